@@ -1,0 +1,55 @@
+"""Hashing files, writing them whole, and the user's cache."""
+
+import hashlib
+import json
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def value_hash(*values: object) -> str:
+    """Hash values that JSON can hold, the same way in every process."""
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
+
+
+@contextmanager
+def whole(path: Path) -> Iterator[Path]:
+    """Yield a draft path that becomes `path` on success, so no reader sees half of it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{secrets.token_hex(4)}-{path.name}")
+    try:
+        yield draft
+        # A folder that another process finished first has the same content.
+        if not (draft.is_dir() and path.is_dir()):
+            draft.replace(path)
+    finally:
+        if draft.is_dir():
+            shutil.rmtree(draft)
+        draft.unlink(missing_ok=True)
+
+
+def write_json(path: Path, value: object) -> None:
+    with whole(path) as draft:
+        text = json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False)
+        draft.write_text(text + "\n", encoding="utf-8")
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def cache_folder(name: str) -> Path:
+    """Name a folder of the user's cache. Everything there can be made again."""
+    root = os.environ.get("VIDCODEX_CACHE") or platformdirs.user_cache_dir("vidcodex")
+    return Path(root).absolute() / name

@@ -1,0 +1,47 @@
+seed: 0
+
+data:
+  annotations: <sample>  # A table's path from this folder, or <sample> for the generated one.
+  videos: null  # The folder that video paths start from. With null, the table's.
+  columns: {video: video, label: label, explanation: explanation}
+  ignore_labels: []  # Rows with these labels are left out.
+  val_share: 0.15  # These two apply where the table marks no such split.
+  test_share: 0.2
+
+phrases:
+  parser: en_core_web_md  # A spaCy pipeline: a name or a folder.
+  encoder: sentence-transformers/all-MiniLM-L6-v2
+
+concepts:
+  lambda: 0.1  # λ: how far different labels push two phrases apart.
+  alpha: 0.5  # α: the prior on label counts. Higher needs more evidence of a difference.
+  gamma: 0.98  # γ: the share of the label information to keep.
+  threshold: 0.25  # The distance within which phrases form a group.
+  min_support: 3  # A group needs this many training clips.
+  max_concepts: 78
+
+video:
+  backbone: mobilenetv3_large_100.ra_in1k  # A timm model: a name or a folder.
+  frames: 16  # Sampled evenly in time from each clip.
+  size: 224  # Each frame is squeezed into a square of this side.
+  crop: null  # [left, top, right, bottom], as fractions of the frame.
+
+train:
+  beta: 1.0  # β: the weight of the concept loss against the label loss.
+  epochs: 25
+  batch_size: 32
+  learning_rate: 0.003
+  hidden: 128
+  dropout: 0.3
+  workers: 1  # Above 1, the model trains under Ray Train.
+
+search:
+  trials: 8  # 0 skips the search.
+  space:  # The first trial has the values above. A parameter that is not listed is fixed.
+    concepts.lambda: {low: 0, high: 0.5}
+    concepts.alpha: {low: 0.1, high: 5, log: true}
+    concepts.gamma: {low: 0.85, high: 1}
+    train.beta: {low: 0.25, high: 4, log: true}
+
+registry:
+  name: vidcodex  # Of the MLflow experiment and the registered model.
