@@ -1,0 +1,1 @@
+"""Annotation tables: read, clean and split them, or generate a sample."""

@@ -1,0 +1,1 @@
+"""A synthetic data set of drawn baseball plays, whose true events are known."""
