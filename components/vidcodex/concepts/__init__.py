@@ -1,0 +1,1 @@
+"""CoDEX: from explanations to a vocabulary of concepts."""
