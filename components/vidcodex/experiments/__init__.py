@@ -1,0 +1,1 @@
+"""Experiments on reduced features: one trial of the search, and the controls."""

@@ -1,0 +1,34 @@
+"""The clips of a project as a network takes them. Test labels are not among them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from vidcodex.dataset.split import label_names, label_numbers, require_splits, split_rows
+from vidcodex.model.examples import Examples
+from vidcodex.model.reduction import Inputs, Reduction
+from vidcodex.video.shards import FeatureShards
+
+
+@dataclass(frozen=True)
+class Corpus:
+    clips: pd.DataFrame
+    readable: NDArray[np.bool_]
+    inputs: Inputs
+
+    def rows(self, split: str) -> NDArray[np.intp]:
+        return split_rows(self.clips, split, self.readable)
+
+    def examples(self, split: str, matrix: NDArray[np.bool_]) -> Examples:
+        rows, names = self.rows(split), label_names(self.clips)
+        labels = label_numbers(self.clips["label"].iloc[rows], names)
+        explained = self.clips["explained"].to_numpy()[rows]
+        return Examples(self.inputs[rows], labels, matrix[rows], explained, len(names))
+
+
+def reduce_corpus(clips: pd.DataFrame, features: FeatureShards) -> tuple[Corpus, Reduction]:
+    require_splits(clips[features.readable])
+    reduction = Reduction(features, split_rows(clips, "train", features.readable))
+    return Corpus(clips, features.readable, reduction.reduce(features)), reduction

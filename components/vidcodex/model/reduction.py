@@ -1,0 +1,86 @@
+"""Split a clip's features into what stays and what changes, and keep the main axes of each.
+
+The split lets the temporal layer see motion whatever the background. The reduction is fitted once,
+without labels, and makes every trial small.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from vidcodex.video.shards import FeatureShards
+
+STILL_AXES, CHANGE_AXES = 256, 64
+MAX_FITTING_ROWS = 4096
+VARIANCE_FLOOR = 0.3  # Of the mean deviation, so that a channel that is nearly dead stays quiet.
+
+
+@dataclass(frozen=True)
+class Inputs:
+    still: NDArray[np.float32]  # [clips, axes]
+    change: NDArray[np.float32]  # [clips, frames, axes]
+
+    def __getitem__(self, clips: NDArray[np.intp]) -> "Inputs":
+        return Inputs(self.still[clips], self.change[clips])
+
+    def tensors(self, device: torch.device | str = "cpu") -> tuple[Tensor, Tensor]:
+        return torch.tensor(self.still, device=device), torch.tensor(self.change, device=device)
+
+
+class PrincipalAxes(nn.Module):
+    """Standardise, project, and scale so that the outputs' mean square is 1."""
+
+    centre: Tensor
+    axes: Tensor
+
+    def __init__(self, rows: Tensor, count: int) -> None:
+        super().__init__()
+        centre, deviation = rows.mean(0), rows.std(0, correction=0)
+        deviation = deviation + VARIANCE_FLOOR * deviation.mean()
+        axes = torch.zeros(rows.shape[1], count)
+        # Where the clips are stills, what is left of their change is rounding error.
+        if deviation.mean() > 1e-5:
+            with torch.random.fork_rng(devices=[]):
+                torch.manual_seed(0)
+                *_, axes = torch.svd_lowrank((rows - centre) / deviation, min(count, *rows.shape))
+            axes = axes / deviation[:, None]
+            axes = axes / ((rows - centre) @ axes).square().mean().sqrt()
+        self.register_buffer("centre", centre)
+        self.register_buffer("axes", axes)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return (rows - self.centre) @ self.axes
+
+
+class Reduction(nn.Module):
+    def __init__(self, features: FeatureShards, training: NDArray[np.intp]) -> None:
+        super().__init__()
+        self.appearance_width = features.appearance_width
+        rng = np.random.default_rng(0)
+        clips = np.sort(rng.permutation(training)[:MAX_FITTING_ROWS])
+        stills, changes = [], []
+        for batch in features.batches(clips):
+            still, change = self._split(torch.from_numpy(batch))
+            frames = change.flatten(0, 1)
+            stills.append(still.clone())
+            share = MAX_FITTING_ROWS * len(batch) // len(clips)
+            changes.append(frames[rng.permutation(len(frames))[:share]])
+        self.still = PrincipalAxes(torch.cat(stills), STILL_AXES)
+        self.change = PrincipalAxes(torch.cat(changes), CHANGE_AXES)
+
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        still, change = self._split(features)
+        return self.still(still), self.change(change)
+
+    def reduce(self, features: FeatureShards) -> Inputs:
+        """Reduce every clip."""
+        batches = features.batches(np.arange(len(features.readable)))
+        stills, changes = zip(*(self(torch.from_numpy(batch)) for batch in batches), strict=True)
+        return Inputs(torch.cat(stills).numpy(), torch.cat(changes).numpy())
+
+    def _split(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        mean = features.mean(dim=1, keepdim=True)
+        return mean[:, 0, : self.appearance_width], features - mean

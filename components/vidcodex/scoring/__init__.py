@@ -1,0 +1,1 @@
+"""The exported bundle: load it, predict, explain, and write the results. No torch."""
