@@ -1,0 +1,1 @@
+"""Thin commands over the API. Results go to stdout, and progress and warnings to stderr."""

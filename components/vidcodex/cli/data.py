@@ -1,0 +1,66 @@
+"""Commands that take an annotation table."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import vidcodex
+from vidcodex.cli.console import chatter_to
+from vidcodex.cli.options import AsJson, Preset, Settings, Table, Videos
+from vidcodex.cli.text import next_steps, say
+from vidcodex.params import parse_settings
+
+
+def init(
+    folder: Annotated[Path, typer.Argument(help="Where to make the project.")],
+    annotations: Annotated[Path, typer.Option(help="The annotation table.")],
+    videos: Videos = None,
+    settings: Settings = None,
+    preset: Preset = "fast",
+) -> None:
+    """Make a project for your own data."""
+    params = parse_settings(settings or [])
+    project = vidcodex.init(
+        folder, annotations=annotations, videos=videos, params=params, preset=preset
+    )
+    say(f"Project   {folder}, with its settings in params.yaml", next_steps(project.folder, "run"))
+
+
+def check(
+    table: Table,
+    videos: Videos = None,
+    text_only: Annotated[bool, typer.Option("--text-only", help="Open no video.")] = False,
+    as_json: AsJson = False,
+    settings: Settings = None,
+    preset: Preset = "fast",
+) -> None:
+    """Show what a run would read from a table, and what it would leave out."""
+    params = parse_settings(settings or [])
+    found = vidcodex.check(table, videos=videos, text_only=text_only, params=params, preset=preset)
+    if as_json:
+        typer.echo(json.dumps(found))
+        return
+    say(
+        f"{found['rows']} rows, {found['clips']} clips",
+        *(f"{clips:7}  {label}" for label, clips in found["labels"].items()),
+        *(f"Row {drop['row']} is left out: {drop['reason']}" for drop in found["dropped"]),
+    )
+
+
+def discover(
+    table: Table,
+    out: Annotated[Path, typer.Option(help="The folder for concepts.json and matrix.csv.")],
+    settings: Settings = None,
+    preset: Preset = "fast",
+) -> None:
+    """Find the concepts in a table's explanations. Opens no video, and needs no project."""
+    params = parse_settings(settings or [])
+    with chatter_to(out / "discover.log"):
+        vocabulary = vidcodex.discover(table, out=out, params=params, preset=preset)
+    say(
+        " → ".join(f"{count} {step}" for step, count in vocabulary.funnel.items()),
+        f"Left out {len(vocabulary.restatements)} phrases that only restate a label.",
+        f"Wrote {out / 'concepts.json'} and {out / 'matrix.csv'}",
+    )

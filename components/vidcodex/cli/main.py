@@ -1,0 +1,50 @@
+"""The `vidcodex` command."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from vidcodex import __version__
+from vidcodex.cli import data, scoring, training
+from vidcodex.cli.console import log, show_records
+from vidcodex.errors import InputError, VidcodexError
+
+COMMANDS = (
+    training.demo,
+    data.init,
+    data.check,
+    data.discover,
+    training.run,
+    scoring.score,
+    scoring.explain,
+    training.ui,
+    training.stage,
+)
+PATH_MISTAKES = (PermissionError, FileExistsError, NotADirectoryError, IsADirectoryError)
+
+
+def main() -> None:
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app.callback(invoke_without_command=True)(_options)
+    for command in COMMANDS:
+        app.command()(command)
+    app.command(hidden=True)(training.flow)
+    show_records()
+    try:
+        app(prog_name="vidcodex")
+    except VidcodexError as error:
+        _fail(error)
+    except OSError as error:
+        _fail((InputError if isinstance(error, PATH_MISTAKES) else VidcodexError)(str(error)))
+
+
+def _options(version: Annotated[bool, typer.Option("--version")] = False) -> None:
+    """Train video classifiers that explain themselves, and score clips with them."""
+    if version:
+        typer.echo(__version__)
+
+
+def _fail(error: VidcodexError) -> None:
+    log.error("%s", error, extra={"exit_status": error.exit_status})
+    sys.exit(error.exit_status)

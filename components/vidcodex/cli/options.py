@@ -1,0 +1,21 @@
+"""Arguments that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Table = Annotated[Path, typer.Argument(help="A table with video, label and explanation columns.")]
+Videos = Annotated[
+    Path | None, typer.Option(help="The folder that video paths start from. Default: the table's.")
+]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Set a parameter. May be repeated."),
+]
+Preset = Annotated[str, typer.Option(help="A named set of parameters: fast or accurate.")]
+Model = Annotated[
+    str | None,
+    typer.Option(help="A bundle folder or an MLflow model URI. Default: the project's champion."),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]

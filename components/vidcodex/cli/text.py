@@ -1,0 +1,59 @@
+"""Results as lines of text."""
+
+import os
+import shlex
+import shutil
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import typer
+
+from vidcodex.cli.console import printable
+
+if TYPE_CHECKING:
+    from vidcodex.project.project import Outcome
+    from vidcodex.scoring.records import Score
+
+
+def say(*lines: str) -> None:
+    typer.echo(printable("\n".join(lines)))
+
+
+def nearby(path: Path) -> str:
+    return os.path.relpath(path) if path.is_relative_to(Path.cwd()) else str(path)
+
+
+def next_steps(project: Path, *commands: str) -> str:
+    """Give commands that work as typed, from this folder and with no environment active."""
+    script, here = Path(sys.argv[0]).absolute(), project == Path.cwd()
+    program = "vidcodex" if shutil.which("vidcodex") else nearby(script) if here else str(script)
+    lines = [f"cd {shlex.quote(nearby(project))}"] * (not here)
+    lines += [f"{shlex.quote(program)} {command}" for command in commands]
+    return "Next      " + "\n          ".join(lines)
+
+
+def describe_outcome(outcome: "Outcome") -> list[str]:
+    metrics, model = outcome.metrics, outcome.metrics["model"]
+    return [
+        f"Accuracy  {model['accuracy']:.1%} on {metrics['test_clips']} test clips "
+        f"(black box {metrics['black_box']['accuracy']:.1%}, "
+        f"shuffled concepts {metrics['shuffled_concepts']['accuracy']:.1%})",
+        f"Concepts  {metrics['concepts']}; those shown give {model['shown_accuracy']:.1%} alone",
+        f"Champion  version {outcome.version}",
+        f"Report    {nearby(outcome.report)}",
+    ]
+
+
+def describe_score(score: "Score") -> list[str]:
+    if score.label is None:
+        return [f"{score.video}: {score.error}"]
+    width = max((len(concept.name) for concept in score.concepts), default=0)
+    return [
+        f"{score.video}: {score.label} ({score.confidence:.0%})" + ", because" * bool(width),
+        *(
+            f"  {c.contribution:+5.1f}  {c.name:<{width}}  {c.start_s:.1f}-{c.end_s:.1f} s"
+            for c in score.concepts
+        ),
+        *(f"  note: {note}" for note in [score.error, *score.warnings] if note),
+    ]

@@ -1,0 +1,100 @@
+"""What flows and Python programs do with a project."""
+
+import json
+import logging
+import os
+import sys
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from vidcodex.errors import InputError
+from vidcodex.files import read_json, write_json
+from vidcodex.ops import dvc
+from vidcodex.params import Params, read_params
+from vidcodex.project.flow_runner import prefect_settings
+from vidcodex.project.scaffold import link_launcher
+from vidcodex.relay import run_child
+from vidcodex.stages.layout import Layout
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    version: int  # The champion's, in the registry.
+    metrics: dict[str, Any]
+    report: Path
+
+
+class Project:
+    def __init__(self, folder: str | os.PathLike[str] = ".") -> None:
+        self.folder = Path(folder).resolve()
+        self.layout = Layout(self.folder)
+        if not self.layout.params.is_file() or not (self.folder / "dvc.yaml").is_file():
+            raise InputError(
+                f"{self.folder} is not a vidcodex project: it needs params.yaml and dvc.yaml.\n"
+                "Go to a project's folder, or make one with `vidcodex init` or `vidcodex demo`."
+            )
+
+    @property
+    def params(self) -> Params:
+        return read_params(self.layout.params)
+
+    @property
+    def champion(self) -> str:
+        """The MLflow URI of the model in service."""
+        return f"models:/{self.params.registry.name}@champion"
+
+    def run(self, fixed: Mapping[str, float] | None = None) -> Outcome:
+        """Run flows/retrain.py. `fixed` sets searchable parameters for this run alone."""
+        self._check(fixed or {})
+        log.info("Starting the flow")
+        command = [sys.executable, "-m", "vidcodex", "flow", json.dumps(dict(fixed or {}))]
+        env = prefect_settings(self.layout)
+        version = run_child(command, folder=self.folder, env=env, log_file=self.layout.log)
+        return Outcome(int(version), read_json(self.layout.metrics), self.layout.report)
+
+    @contextmanager
+    def retraining(self, fixed: Mapping[str, float] | None = None) -> Iterator[list[str]]:
+        """Hold the project for one run, and yield its stages in order."""
+        self._check(fixed or {})
+        try:
+            lock = FileLock(self.layout.lock).acquire(blocking=False)
+        except Timeout:
+            raise InputError(f"Another run is under way in {self.folder}. Wait for it.") from None
+        with lock:
+            link_launcher(self.layout)
+            write_json(self.layout.fixed, dict(fixed or {}))
+            try:
+                yield dvc.stage_names(self.folder)
+            finally:
+                write_json(self.layout.fixed, {})
+
+    def reproduce(self, stage: str) -> None:
+        """Run a stage of dvc.yaml, unless it is up to date."""
+        started = time.monotonic()
+        # DVC cannot see a video appear or vanish. `prepare` can, and takes a second.
+        force = stage == "prepare"
+        ran = dvc.reproduce(self.folder, stage, force=force, log_file=self.layout.log)
+        log.info("%-9s %s", stage, f"{time.monotonic() - started:.0f} s" if ran else "unchanged")
+
+    def register(self) -> int:
+        """Make the bundle in build/model the champion, and give its version."""
+        from vidcodex.stages.register import register
+
+        started = time.monotonic()
+        version = register(self.layout, self.params)
+        log.info("%-9s %.0f s", "register", time.monotonic() - started)
+        return version
+
+    def _check(self, fixed: Mapping[str, float]) -> None:
+        params = self.params
+        if others := sorted(set(fixed) - set(params.recipe.flat())):
+            raise InputError(f"{others[0]} cannot be fixed for one run. Set it in params.yaml.")
+        params.fixing(fixed)

@@ -1,0 +1,59 @@
+"""Make a project from the template files. No file of the user's is overwritten or copied."""
+
+import io
+import re
+import sysconfig
+from pathlib import Path
+
+from ruamel.yaml import YAML
+
+from vidcodex.errors import InputError
+from vidcodex.files import whole
+from vidcodex.ops import dvc
+from vidcodex.params import Params, assign
+from vidcodex.stages.layout import Layout
+
+# In the repository these are links to the files at its root, so that there is one copy of each.
+TEMPLATE = Path(__file__).parents[1] / "template"
+COPIED = ("dvc.yaml", "MLproject", "prefect.yaml", "flows/retrain.py", "flows/score.py")
+IGNORED = ("/.vidcodex/", "/build/", "/logs/", "/mlflow.db", "/mlruns/", "/sample/", "__pycache__/")
+
+
+def create_project(folder: Path, params: Params) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Name a folder for the project.")
+    # DVC empties a stage's outputs before it runs, so those must not be the user's either.
+    reserved = ("params.yaml", *COPIED, "build", "reports/metrics.json", "reports/report.html")
+    if taken := [name for name in reserved if (folder / name).exists()]:
+        raise InputError(f"{folder} already holds {', '.join(taken)}. Choose another folder.")
+
+    layout = Layout(folder)
+    (folder / "flows").mkdir(parents=True, exist_ok=True)
+    dvc.initialise(folder, log_file=layout.log)
+    for name in COPIED:
+        (folder / name).write_bytes((TEMPLATE / name).read_bytes())
+    if not (folder / ".gitignore").exists():
+        (folder / ".gitignore").write_text("".join(f"{line}\n" for line in IGNORED))
+    link_launcher(layout)
+    layout.params.write_text(_params_text(params), encoding="utf-8")
+
+
+def link_launcher(layout: Layout) -> None:
+    """Let `dvc repro` and `mlflow run` find this installation when no environment is active."""
+    with whole(layout.launcher) as draft:
+        draft.symlink_to(Path(sysconfig.get_path("scripts")) / "vidcodex")
+
+
+def model_name(folder: Path) -> str:
+    """Name a project's model after its folder, so that projects can share a registry."""
+    return re.sub(r"[^\w.-]+", "-", folder.name) or "vidcodex"
+
+
+def _params_text(params: Params) -> str:
+    """Give the template, comments and all, with the values that differ from the defaults."""
+    yaml, defaults = YAML(), Params().flat()
+    yaml.width = 1000
+    tree = yaml.load(TEMPLATE / "params.yaml")
+    assign(tree, {name: value for name, value in params.flat().items() if value != defaults[name]})
+    yaml.dump(tree, text := io.StringIO())
+    return text.getvalue()

@@ -1,0 +1,24 @@
+"""Train the controls, and store what they predict for the test clips."""
+
+import numpy as np
+import pandas as pd
+
+from vidcodex.concepts.vocabulary import Vocabulary
+from vidcodex.experiments.controls import black_box, concept_rates, shuffled_concepts
+from vidcodex.experiments.corpus import reduce_corpus
+from vidcodex.files import read_json
+from vidcodex.params import Params, Recipe
+from vidcodex.stages.layout import Layout
+from vidcodex.video.shards import FeatureShards
+
+
+def run(layout: Layout, params: Params) -> None:
+    recipe = Recipe.checked(read_json(layout.recipe))
+    features, matrix = FeatureShards(layout.features), Vocabulary.load(layout.concepts).matrix
+    corpus, _ = reduce_corpus(pd.read_parquet(layout.clips), features)
+    np.savez(
+        layout.controls,
+        black_box=black_box(corpus, features, matrix, recipe),
+        shuffled_concepts=shuffled_concepts(corpus, matrix, recipe),
+        concept_rates=concept_rates(corpus.examples("train", matrix)),
+    )

@@ -1,0 +1,49 @@
+"""Where things are in a project. dvc.yaml names the same paths."""
+
+from pathlib import Path
+
+from vidcodex.params import SAMPLE, DataParams
+
+
+class Layout:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.params = root / "params.yaml"
+        self.sample = root / "sample"
+        self.log = root / "logs" / "vidcodex.log"
+        self.metrics = root / "reports" / "metrics.json"
+        self.report = root / "reports" / "report.html"
+
+        state = root / ".vidcodex"
+        self.launcher = state / "bin" / "vidcodex"
+        self.lock = state / "run.lock"
+        self.fixed = state / "fixed.json"
+        self.hashes = state / "hashes.json"
+        self.prefect = state / "prefect"
+
+        build = root / "build"
+        self.watched = build / "watched"
+        self.library = build / "library.json"
+        self.summary = build / "data" / "summary.json"
+        self.footage = build / "data" / "footage.parquet"
+        self.clips = build / "data" / "clips.parquet"
+        self.explanations = build / "data" / "explanations.parquet"
+        self.test_labels = build / "data" / "test_labels.parquet"
+        self.phrases = build / "phrases"
+        self.backbone = build / "backbone.onnx"
+        self.features = build / "features"
+        self.recipe = build / "recipe.json"
+        self.concepts = build / "concepts"
+        self.model = build / "model"
+        self.losses = build / "losses.json"
+        self.controls = build / "controls.npz"
+
+    def table(self, params: DataParams) -> Path:
+        if params.annotations == SAMPLE:
+            return self.sample / "annotations.csv"
+        return self.root / Path(params.annotations).expanduser()
+
+    def videos(self, params: DataParams) -> Path:
+        if params.videos is None:
+            return self.table(params).parent
+        return self.root / Path(params.videos).expanduser()

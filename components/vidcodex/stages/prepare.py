@@ -1,0 +1,35 @@
+"""Read, clean and split the table. Test labels go to a file that only `evaluate` reads."""
+
+from vidcodex.dataset.annotations import CLIP_KEY
+from vidcodex.dataset.clean import require_usable
+from vidcodex.dataset.sample.generate import NO_LABEL, generate_sample
+from vidcodex.dataset.split import require_splits
+from vidcodex.dataset.usable import usable_annotations
+from vidcodex.files import write_json
+from vidcodex.params import SAMPLE, Params
+from vidcodex.stages.layout import Layout
+from vidcodex.stages.watch import watch
+
+
+def run(layout: Layout, params: Params) -> None:
+    if params.data.annotations == SAMPLE:
+        params = params.updated({"data.ignore_labels": [NO_LABEL, *params.data.ignore_labels]})
+        if not layout.sample.exists():
+            generate_sample(layout.sample)
+    table, videos = layout.table(params.data), layout.videos(params.data)
+
+    data = usable_annotations(table, videos, params.data, memo=layout.hashes)
+    require_usable(data)
+    clips = data.clips()
+    require_splits(clips)
+
+    write_json(layout.summary, data.summary())
+    is_test = clips["split"] == "test"
+    clips[[*CLIP_KEY, "sha256"]].to_parquet(layout.footage)
+    clips.drop(columns="sha256").assign(label=clips["label"].mask(is_test)).to_parquet(layout.clips)
+    clips.loc[is_test, ["label"]].to_parquet(layout.test_labels)
+    data.explanations().to_parquet(layout.explanations)
+
+    watch(layout, table, [videos / name for name in clips["video"].unique()])
+    if not layout.fixed.exists():
+        write_json(layout.fixed, {})

@@ -1,0 +1,44 @@
+"""Train the bottleneck, and export it. The two share a stage, since loading torch takes longer."""
+
+from functools import partial
+
+import pandas as pd
+
+from vidcodex import __version__, progress
+from vidcodex.concepts.vocabulary import Vocabulary
+from vidcodex.dataset.split import label_names
+from vidcodex.experiments.corpus import reduce_corpus
+from vidcodex.files import read_json, write_json
+from vidcodex.model.examples import new_bottleneck
+from vidcodex.model.export import ConceptDetector, export_bundle
+from vidcodex.model.training import fit
+from vidcodex.params import Params, Recipe
+from vidcodex.stages.layout import Layout
+from vidcodex.video.shards import FeatureShards
+
+
+def run(layout: Layout, params: Params) -> None:
+    recipe, vocabulary = Recipe.checked(read_json(layout.recipe)), Vocabulary.load(layout.concepts)
+    features = FeatureShards(layout.features)
+    corpus, reduction = reduce_corpus(pd.read_parquet(layout.clips), features)
+    examples = corpus.examples("train", vocabulary.matrix)
+
+    if recipe.train.workers > 1:
+        from vidcodex.ops.distributed import fit_distributed
+
+        network, losses = fit_distributed(examples, recipe)
+    else:
+        network = new_bottleneck(examples, recipe)
+        losses = fit(network, examples, recipe, on_epoch=partial(progress.report, "Training"))
+
+    write_json(layout.losses, losses)
+    export_bundle(
+        ConceptDetector(reduction, network),
+        layout.model,
+        backbone=layout.backbone,
+        examples=next(features.batches(corpus.rows("train"))),
+        labels=label_names(corpus.clips),
+        concepts=vocabulary.concepts,
+        sampling=params.video.sampling,
+        provenance={"vidcodex": __version__, "backbone": params.video.backbone, **recipe.flat()},
+    )

@@ -1,0 +1,59 @@
+"""Let DVC notice changes in what lies outside a project: the table, the videos and the library.
+
+Listing the videos' folder as a dependency would fail when the project is inside it, and hash files
+that the table never names. So `prepare` has links to just these files as outputs. When a file
+changes, so does the output, and DVC runs the stage again.
+"""
+
+import ast
+import shutil
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from vidcodex.files import file_hash, value_hash, write_json
+from vidcodex.stages import STAGES
+from vidcodex.stages.layout import Layout
+
+PACKAGE = Path(__file__).parents[1]
+
+
+def watch(layout: Layout, table: Path, videos: Iterable[Path]) -> None:
+    sources = {stage: _sources(f"vidcodex.stages.{stage}") for stage in STAGES}
+    write_json(
+        layout.library,
+        {stage: value_hash(*map(file_hash, paths)) for stage, paths in sources.items()},
+    )
+    _link(layout.watched / "table", [table])
+    _link(layout.watched / "library", sorted(set().union(*sources.values())))
+    _link(layout.watched / "videos", videos)
+
+
+def _link(folder: Path, targets: Iterable[Path]) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    for number, target in enumerate(targets):
+        (folder / f"{number}-{target.name[-50:]}").symlink_to(target.absolute())
+
+
+def _sources(module: str) -> list[Path]:
+    """List the library's files that a module imports, directly or not, with their templates."""
+    found: set[Path] = set()
+    pending = [module]
+    while pending:
+        path = PACKAGE.parent / f"{pending.pop().replace('.', '/')}.py"
+        if path not in found and path.is_file():
+            found |= {path, *path.parent.glob(f"{path.stem}.html")}
+            pending += _imports(path)
+    return sorted(found)
+
+
+@cache
+def _imports(path: Path) -> list[str]:
+    nodes = ast.walk(ast.parse(path.read_bytes()))
+    return [
+        name
+        for node in nodes
+        if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("vidcodex")
+        for name in (str(node.module), *(f"{node.module}.{alias.name}" for alias in node.names))
+    ]

@@ -1,0 +1,83 @@
+# The one definition of the pipeline. List a stage after those that it depends on.
+# build/library.json holds a hash of the code behind each stage, so a new release reruns it.
+
+vars:
+  # The longer PATH lets `dvc repro` work when no environment is active.
+  - vidcodex: env PATH="$PATH:.vidcodex/bin:.venv/bin" vidcodex
+
+stages:
+  prepare:
+    cmd: ${vidcodex} stage prepare
+    params: [data]
+    outs:
+      # Links to the stage's real inputs: when one of those changes, it runs again.
+      - build/watched/table: {cache: false}
+      - build/watched/library: {cache: false}
+      - build/watched/videos: {cache: false}
+      - build/library.json
+      - build/data/summary.json
+      - build/data/footage.parquet
+      - build/data/clips.parquet
+      - build/data/explanations.parquet
+      - build/data/test_labels.parquet
+
+  phrases:
+    cmd: ${vidcodex} stage phrases
+    deps: [build/data/clips.parquet, build/data/explanations.parquet]
+    params: [phrases, build/library.json: [phrases]]
+    outs: [build/phrases]
+
+  backbone:
+    cmd: ${vidcodex} stage backbone
+    params: [video.backbone, video.size, build/library.json: [backbone]]
+    outs: [build/backbone.onnx]
+
+  features:
+    cmd: ${vidcodex} stage features
+    deps: [build/data/footage.parquet, build/backbone.onnx]
+    params: [video, build/library.json: [features]]
+    outs: [build/features]
+
+  search:
+    cmd: ${vidcodex} stage search
+    deps: [build/data/clips.parquet, build/phrases, build/features, .vidcodex/fixed.json]
+    params: [seed, concepts, train, search, build/library.json: [search]]
+    outs: [build/recipe.json]
+
+  concepts:
+    cmd: ${vidcodex} stage concepts
+    deps: [build/data/clips.parquet, build/phrases]
+    params: [build/recipe.json: [concepts], build/library.json: [concepts]]
+    outs: [build/concepts]
+
+  train:
+    cmd: ${vidcodex} stage train
+    deps:
+      - build/data/clips.parquet
+      - build/features
+      - build/concepts
+      - build/recipe.json
+      - build/backbone.onnx
+    params: [video, build/library.json: [train]]
+    outs: [build/model, build/losses.json]
+
+  controls:
+    cmd: ${vidcodex} stage controls
+    deps: [build/data/clips.parquet, build/features, build/concepts, build/recipe.json]
+    params: [build/library.json: [controls]]
+    outs: [build/controls.npz]
+
+  evaluate:
+    cmd: ${vidcodex} stage evaluate
+    deps:
+      - build/data/clips.parquet
+      - build/data/test_labels.parquet
+      - build/features
+      - build/concepts
+      - build/model
+      - build/controls.npz
+    params: [data.annotations, build/library.json: [evaluate]]
+    outs:
+      - reports/report.html: {cache: false}
+    metrics:
+      - reports/metrics.json: {cache: false}
