@@ -15,7 +15,7 @@ stages:
       - build/watched/library: {cache: false}
       - build/watched/videos: {cache: false}
       - build/library.json
-      - build/data/summary.json
+      - build/data/rows.parquet
       - build/data/footage.parquet
       - build/data/clips.parquet
       - build/data/explanations.parquet
@@ -40,22 +40,33 @@ stages:
 
   search:
     cmd: ${vidcodex} stage search
-    deps: [build/data/clips.parquet, build/phrases, build/features, .vidcodex/fixed.json]
+    deps:
+      - build/data/clips.parquet
+      - build/phrases
+      - build/features
+      - curation.yaml
+      - .vidcodex/fixed.json
     params: [seed, concepts, train, search, build/library.json: [search]]
     outs: [build/recipe.json]
 
   concepts:
     cmd: ${vidcodex} stage concepts
-    deps: [build/data/clips.parquet, build/phrases]
+    deps: [build/data/clips.parquet, build/data/rows.parquet, build/phrases, curation.yaml]
     params: [build/recipe.json: [concepts], build/library.json: [concepts]]
-    outs: [build/concepts]
+    outs:
+      - build/concepts/concepts.json
+      - build/concepts/matrix.csv
+      - build/concepts/vocabulary.html
+      - build/concepts/phrases.csv
+      - build/concepts/rows.csv
 
   train:
     cmd: ${vidcodex} stage train
     deps:
       - build/data/clips.parquet
       - build/features
-      - build/concepts
+      - build/concepts/concepts.json
+      - build/concepts/matrix.csv
       - build/recipe.json
       - build/backbone.onnx
     params: [video, build/library.json: [train]]
@@ -63,7 +74,12 @@ stages:
 
   controls:
     cmd: ${vidcodex} stage controls
-    deps: [build/data/clips.parquet, build/features, build/concepts, build/recipe.json]
+    deps:
+      - build/data/clips.parquet
+      - build/features
+      - build/concepts/concepts.json
+      - build/concepts/matrix.csv
+      - build/recipe.json
     params: [build/library.json: [controls]]
     outs: [build/controls.npz]
 
@@ -73,7 +89,8 @@ stages:
       - build/data/clips.parquet
       - build/data/test_labels.parquet
       - build/features
-      - build/concepts
+      - build/concepts/concepts.json
+      - build/concepts/matrix.csv
       - build/model
       - build/controls.npz
     params: [data.annotations, build/library.json: [evaluate]]

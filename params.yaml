@@ -9,14 +9,16 @@ data:
   test_share: 0.2
 
 phrases:
+  method: vidcodex  # Or paper: its extraction rules and plain matching, with no guards.
   parser: en_core_web_md  # A spaCy pipeline: a name or a folder.
   encoder: sentence-transformers/all-MiniLM-L6-v2
 
 concepts:
-  lambda: 0.1  # λ: how far different labels push two phrases apart.
+  method: vidcodex  # Or paper: its evidence ratio, plug-in information and names.
+  lambda: 0.2  # λ: how far different labels push two phrases apart.
   alpha: 0.5  # α: the prior on label counts. Higher needs more evidence of a difference.
   gamma: 0.98  # γ: the share of the label information to keep.
-  threshold: 0.25  # The distance within which phrases form a group.
+  threshold: 0.35  # The distance within which phrases form a group.
   min_support: 3  # A group needs this many training clips.
   max_concepts: 78
 
@@ -41,7 +43,7 @@ search:
     concepts.lambda: {low: 0, high: 0.5}
     concepts.alpha: {low: 0.1, high: 5, log: true}
     concepts.gamma: {low: 0.85, high: 1}
-    train.beta: {low: 0.25, high: 4, log: true}
+    train.beta: {low: 0.5, high: 4, log: true}
 
 registry:
   name: vidcodex  # Of the MLflow experiment and the registered model.

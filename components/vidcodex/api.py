@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from vidcodex.concepts.curation import Curation, read_curation
 from vidcodex.errors import InputError
 from vidcodex.params import SAMPLE, preset_params
 from vidcodex.project.project import Project
@@ -36,23 +37,28 @@ def check(
 
 
 def discover(
-    table: PathLike, *, out: PathLike | None = None, params: Settings = None, preset: str = "fast"
+    table: PathLike,
+    *,
+    out: PathLike | None = None,
+    curation: PathLike | None = None,
+    params: Settings = None,
+    preset: str = "fast",
 ) -> "Vocabulary":
-    """Find the concepts in the rows not marked val or test. `out` gets the vocabulary's files."""
+    """Find the concepts in the rows not marked val or test. `out` gets their files and page."""
     from vidcodex.concepts.phrases import find_phrases
-    from vidcodex.concepts.vocabulary import build_vocabulary
     from vidcodex.dataset.clean import read_annotations, require_usable
     from vidcodex.dataset.split import marked_splits
+    from vidcodex.stages.concepts import make_vocabulary
 
     chosen = preset_params(preset, params)
+    corrections = read_curation(Path(curation)) if curation else Curation()
     data = marked_splits(read_annotations(Path(table), chosen.data))
     require_usable(data)
-    clips = data.clips()
+    clips, folder = data.clips(), None if out is None else Path(out)
     phrases = find_phrases(clips, data.explanations(), chosen.phrases)
-    vocabulary = build_vocabulary(phrases, clips, chosen.concepts)
-    if out is not None:
-        vocabulary.save(Path(out), clips)
-    return vocabulary
+    return make_vocabulary(
+        phrases, clips, data.ledger(), chosen.concepts, curation=corrections, out=folder
+    )
 
 
 def init(

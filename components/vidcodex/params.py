@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 from ruamel.yaml import YAML
@@ -14,6 +14,7 @@ from vidcodex.errors import InputError
 SAMPLE = "<sample>"
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
+Method = Literal["vidcodex", "paper"]
 
 
 class Block(BaseModel):
@@ -42,15 +43,17 @@ class DataParams(Block):
 
 
 class PhraseParams(Block):
+    method: Method = "vidcodex"
     parser: str = "en_core_web_md"
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 class ConceptParams(Block):
-    lambda_: float = Field(default=0.1, ge=0, le=2, alias="lambda")
+    method: Method = "vidcodex"
+    lambda_: float = Field(default=0.2, ge=0, le=2, alias="lambda")
     alpha: float = Field(default=0.5, gt=0, le=100)
     gamma: float = Field(default=0.98, gt=0, le=1)
-    threshold: float = Field(default=0.25, ge=0, le=1)
+    threshold: float = Field(default=0.35, ge=0, le=2)
     min_support: int = Field(default=3, ge=1)
     max_concepts: int = Field(default=78, ge=1, le=1000)
 
@@ -106,7 +109,7 @@ class SearchParams(Block):
         "concepts.lambda": Range(low=0, high=0.5),
         "concepts.alpha": Range(low=0.1, high=5, log=True),
         "concepts.gamma": Range(low=0.85, high=1),
-        "train.beta": Range(low=0.25, high=4, log=True),
+        "train.beta": Range(low=0.5, high=4, log=True),
     }
 
 
@@ -175,6 +178,17 @@ class Params(Recipe):
 PRESETS: dict[str, dict[str, object]] = {
     "fast": {},
     "accurate": {"video.backbone": "vit_small_patch14_dinov2.lvd142m"},
+    "paper": {
+        "phrases.method": "paper",
+        "phrases.parser": "en_core_web_lg",
+        "phrases.encoder": "sentence-transformers/paraphrase-distilroberta-base-v1",
+        "concepts.method": "paper",
+        "concepts.gamma": 0.9,
+        # The plain ratio adds about λ to every distance, so the threshold allows for that.
+        "concepts.lambda": 0.05,
+        "concepts.threshold": 0.4,
+        "concepts.max_concepts": 1000,
+    },
 }
 
 
@@ -182,7 +196,7 @@ def preset_params(name: str, values: Mapping[str, object] | None = None) -> Para
     """Give the preset's parameters, with `values` fixed on top."""
     if name not in PRESETS:
         raise InputError(f"There is no preset '{name}'. Choose from: {', '.join(PRESETS)}.")
-    return Params().updated(PRESETS[name]).fixing(values or {})
+    return Params().fixing(PRESETS[name]).fixing(values or {})
 
 
 def read_params(path: Path) -> Params:

@@ -18,7 +18,6 @@ def report(task: str, done: int, total: int) -> None:
 
 def track(items: Iterable[T], task: str, *, total: int) -> Iterator[T]:
     """Yield `items`, and report how many of `total` have passed."""
-    report(task, 0, total)
     reported = time.monotonic()
     for done, item in enumerate(items, start=1):
         if done == total or time.monotonic() - reported > SECONDS_BETWEEN_REPORTS:

@@ -51,16 +51,21 @@ def check(
 
 def discover(
     table: Table,
-    out: Annotated[Path, typer.Option(help="The folder for concepts.json and matrix.csv.")],
+    out: Annotated[Path, typer.Option(help="The folder for the vocabulary and its page.")],
+    curation: Annotated[Path | None, typer.Option(help="A curation.yaml to apply.")] = None,
     settings: Settings = None,
     preset: Preset = "fast",
 ) -> None:
     """Find the concepts in a table's explanations. Opens no video, and needs no project."""
     params = parse_settings(settings or [])
     with chatter_to(out / "discover.log"):
-        vocabulary = vidcodex.discover(table, out=out, params=params, preset=preset)
+        vocabulary = vidcodex.discover(
+            table, out=out, curation=curation, params=params, preset=preset
+        )
     say(
-        " → ".join(f"{count} {step}" for step, count in vocabulary.funnel.items()),
-        f"Left out {len(vocabulary.restatements)} phrases that only restate a label.",
-        f"Wrote {out / 'concepts.json'} and {out / 'matrix.csv'}",
+        "".join(f"{step.capitalize():>12}" for step in vocabulary.funnel),
+        "".join(f"{count:>12}" for count in vocabulary.funnel.values()),
+        f"{vocabulary.coverage:.1%} of the explained training clips have a concept.",
+        f"{len(vocabulary.restatements)} phrases were left out for restating a label.",
+        f"Read and correct the concepts in {out / 'vocabulary.html'}",
     )

@@ -13,7 +13,7 @@ Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Set a parameter. May be repeated."),
 ]
-Preset = Annotated[str, typer.Option(help="A named set of parameters: fast or accurate.")]
+Preset = Annotated[str, typer.Option(help="A named set of parameters: fast, accurate or paper.")]
 Model = Annotated[
     str | None,
     typer.Option(help="A bundle folder or an MLflow model URI. Default: the project's champion."),

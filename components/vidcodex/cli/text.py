@@ -41,7 +41,7 @@ def describe_outcome(outcome: "Outcome") -> list[str]:
         f"shuffled concepts {metrics['shuffled_concepts']['accuracy']:.1%})",
         f"Concepts  {metrics['concepts']}; those shown give {model['shown_accuracy']:.1%} alone",
         f"Champion  version {outcome.version}",
-        f"Report    {nearby(outcome.report)}",
+        f"Reports   {nearby(outcome.report)} and {nearby(outcome.vocabulary_page)}",
     ]
 
 

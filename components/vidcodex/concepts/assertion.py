@@ -2,23 +2,15 @@
 
 from typing import TYPE_CHECKING
 
+from vidcodex.concepts.words import NEGATIONS, word
+
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token
 
-NEGATIONS = frozenset(
-    ["not", "no", "never", "nobody", "nothing", "none", "neither", "nor", "without"]
-)
 # What follows these words need not have happened: "caught before it hit the ground".
 HYPOTHETICAL_MARKS = frozenset(["if", "unless", "whether", "before"])
 HYPOTHETICAL_MODALS = frozenset(["would", "might", "should"])
 DOUBTING_VERBS = frozenset(["doubt", "deny", "wonder", "wish", "hope", "pretend", "suppose"])
-CONTRACTIONS = {"n't": "not", "nt": "not", "ca": "can", "wo": "will", "'re": "are", "'m": "am"}
-
-
-def word(token: "Token") -> str:
-    """Give the token in lower case, with contractions such as "n't" written out."""
-    text = token.lower_.replace("’", "'")
-    return CONTRACTIONS.get(text, text)
 
 
 def cues(doc: "Doc") -> list[list[int]]:

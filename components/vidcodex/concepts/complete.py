@@ -1,17 +1,18 @@
 """CoDEX step 3: find known phrases in explanations whose parse did not yield them."""
 
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from vidcodex.concepts.assertion import cues, word
-from vidcodex.concepts.extract import is_word, join_words
+from vidcodex.concepts.assertion import cues
+from vidcodex.concepts.words import is_word, join_words, word
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Wording:
     """What completion needs of a parse, which is too large to keep.
 
@@ -24,9 +25,10 @@ class Wording:
     last: list[int]
 
     @classmethod
-    def of(cls, doc: "Doc") -> "Wording":
-        spans = [[index, *found] for index, found in enumerate(cues(doc))]
-        words = [word(token) if is_word(token) else "" for token in doc]
+    def of(cls, doc: "Doc", *, guarded: bool = True) -> "Wording":
+        """Without `guarded`, matching is the paper's plain look-up."""
+        spans = [[index, *found * guarded] for index, found in enumerate(cues(doc))]
+        words = [sys.intern(word(token)) if is_word(token) else "" for token in doc]
         return cls(words, [min(span) for span in spans], [max(span) for span in spans])
 
 

@@ -1,75 +1,98 @@
 """CoDEX step 4: group the phrases that mean the same, by their text and their labels."""
 
+from collections import Counter
+
 import fastcluster
 import numpy as np
 from numpy.typing import NDArray
 from scipy.cluster.hierarchy import fcluster
+from scipy.sparse import csr_array
 from scipy.spatial.distance import squareform
 
-from vidcodex.concepts.opposites import opposed
-from vidcodex.concepts.phrases import Phrases
+from vidcodex.concepts.anchors import Anchors
+from vidcodex.concepts.label_distance import label_distance
+from vidcodex.concepts.opposites import Side, Stance, opposed, opposition
+from vidcodex.params import ConceptParams
 
 UNGROUPED = -1
 # So far that no average over the pairs of two clusters brings it under a threshold.
 OPPOSED_DISTANCE = 1e9
-
-
-def log_evidence_ratio(counts: NDArray[np.float64], *, alpha: float) -> NDArray[np.float64]:
-    """For each pair of label counts, the log evidence for two distributions over one (A.2)."""
-
-    def log_evidence(m: NDArray[np.float64]) -> NDArray[np.float64]:
-        total = m.sum(axis=-1, keepdims=True) + alpha * m.shape[-1]
-        return (m * np.log((m + alpha) / total)).sum(axis=-1)
-
-    alone = log_evidence(counts)
-    together = np.stack([log_evidence(row + counts) for row in counts])
-    return alone[:, None] + alone - together
-
-
-def label_distance(counts: NDArray[np.float64], *, alpha: float) -> NDArray[np.float64]:
-    """Map the evidence ratio r to max(0, (r - 1) / (r + 1)).
-
-    The paper's r is unbounded, and about 1 for rare phrases, so λ would tighten the threshold for
-    all of them. This is 0 unless the labels speak against a merge, and never above 1.
-    """
-    distinct, index = np.unique(counts, axis=0, return_inverse=True)
-    bounded = np.tanh(np.maximum(log_evidence_ratio(distinct, alpha=alpha), 0) / 2)
-    return bounded[np.ix_(index, index)]
+# Centres lie closer together than phrases do, so they merge within this share of the threshold.
+CENTRE_SHARE = 0.4
+# A follower need be near just one anchor, and not a cluster on average, so it must be nearer.
+FOLLOWER_SHARE = 0.8
 
 
 def group(
-    phrases: Phrases,
+    anchors: Anchors,
+    stances: list[Stance],
     label_counts: NDArray[np.float64],
-    *,
-    lambda_: float,
-    alpha: float,
-    threshold: float,
+    params: ConceptParams,
 ) -> NDArray[np.intp]:
     """Give each phrase its group's number, or UNGROUPED. `label_counts` is [phrases, labels]."""
-    anchors = phrases.anchors
-    distances = lambda_ * label_distance(label_counts[anchors], alpha=alpha)
-    distances += np.maximum(1 - phrases.vectors @ phrases.vectors.T, 0)
-    sides = phrases.stances[anchors]
-    distances[opposed(sides[:, None], sides)] = OPPOSED_DISTANCE
-    clusters = np.zeros(1, np.intp)
-    if len(anchors) > 1:
-        # Single linkage, which the authors used, chains unrelated phrases into one group.
-        tree = fastcluster.linkage(squareform(distances, checks=False), "average")
-        clusters = fcluster(tree, threshold, "distance").astype(np.intp) - 1
-    return _join_nearest(phrases, clusters, label_counts.sum(axis=1), threshold)
+    counts, sides = label_counts[anchors.phrases], [stances[index] for index in anchors.phrases]
+    clusters = _cluster(anchors.vectors, counts, sides, params, params.threshold)
+    if params.method != "paper":
+        # Average linkage leaves one statement in several clusters, each with its own odd wordings.
+        members = membership(clusters).T
+        centres = members @ (anchors.vectors * counts.sum(axis=1, keepdims=True))
+        centres /= np.linalg.norm(centres, axis=1, keepdims=True)
+        usual = _usual_stances(clusters, sides, counts.sum(axis=1))
+        reach = CENTRE_SHARE * params.threshold
+        clusters = _cluster(centres, members @ counts, usual, params, reach)[clusters]
+    near = anchors.distance <= FOLLOWER_SHARE * params.threshold
+    groups = np.where(near, clusters[anchors.nearest], UNGROUPED)
+    return _without_opposed(groups, stances, label_counts.sum(axis=1))
 
 
-def _join_nearest(
-    phrases: Phrases, clusters: NDArray[np.intp], support: NDArray[np.float64], threshold: float
+def membership(groups: NDArray[np.intp]) -> csr_array:
+    """Give [phrases, groups], with a 1 for each phrase's group."""
+    members = np.flatnonzero(groups != UNGROUPED)
+    ones = np.ones(len(members), np.float32)
+    return csr_array((ones, (members, groups[members])), shape=(len(groups), groups.max() + 1))
+
+
+def _cluster(
+    vectors: NDArray[np.float32],
+    counts: NDArray[np.float64],
+    stances: list[Stance],
+    params: ConceptParams,
+    threshold: float,
 ) -> NDArray[np.intp]:
-    """Put each other phrase in its nearest anchor's group, unless it opposes a phrase there."""
-    groups = np.where(phrases.distance <= threshold, clusters[phrases.nearest], UNGROUPED)
-    taken = np.zeros((clusters.max() + 1, 2), np.uint32)
-    np.bitwise_or.at(taken, clusters, phrases.stances[phrases.anchors])
-    for phrase in np.flatnonzero(groups != UNGROUPED):
-        stance = phrases.stances[phrase]
-        if opposed(stance, taken[groups[phrase]]):
+    """Cluster by Eq. 1. Single linkage, which the authors used, chains unrelated phrases."""
+    if len(vectors) == 1:
+        return np.zeros(1, np.intp)
+    distances = params.lambda_ * label_distance(counts, alpha=params.alpha, method=params.method)
+    distances += np.maximum(1 - vectors @ vectors.T, 0)
+    distances[opposition(stances, stances)] = OPPOSED_DISTANCE
+    tree = fastcluster.linkage(squareform(distances, checks=False), "average")
+    return fcluster(tree, threshold, "distance").astype(np.intp) - 1
+
+
+def _usual_stances(
+    clusters: NDArray[np.intp], stances: list[Stance], counts: NDArray[np.float64]
+) -> list[Stance]:
+    """Give the sides that at least a third of each cluster's mentions take."""
+    taken: list[Counter[Side]] = [Counter() for _ in range(clusters.max() + 1)]
+    for cluster, stance, count in zip(clusters, stances, counts, strict=True):
+        taken[cluster].update(dict.fromkeys(stance, count))
+    return [
+        frozenset(side for side, count in sides.items() if 3 * count >= total)
+        for sides, total in zip(taken, np.bincount(clusters, counts), strict=True)
+    ]
+
+
+def _without_opposed(
+    groups: NDArray[np.intp], stances: list[Stance], counts: NDArray[np.float64]
+) -> NDArray[np.intp]:
+    """Turn away each phrase that opposes a commoner one of its group."""
+    groups, taken = groups.copy(), [Stance()] * (groups.max() + 1)
+    for phrase in np.argsort(-counts, kind="stable").tolist():
+        number, stance = groups[phrase], stances[phrase]
+        if number == UNGROUPED or stance <= taken[number]:
+            continue
+        if opposed(stance, taken[number]):
             groups[phrase] = UNGROUPED
-        elif support[phrase]:  # Held-out phrases come last, and settle nothing.
-            taken[groups[phrase]] |= stance
+        elif counts[phrase]:  # Held-out phrases come last, and settle nothing.
+            taken[number] |= stance
     return groups

@@ -3,6 +3,8 @@
 import asyncio
 import importlib.util
 import logging
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,7 +13,6 @@ from numpy.typing import NDArray
 
 from vidcodex.errors import InputError
 from vidcodex.files import cache_folder, whole
-from vidcodex.progress import track
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -23,7 +24,8 @@ PARSER_HASHES = {
     "en_core_web_md": "7f17980c348cfb26040533a7f94aa228740375c5645256b1861a52a546f14a6c",
     "en_core_web_lg": "7f327ddbca8c1a72d9e2540dfdb11c1a6a0d2303b56d0f0f9420a8c8565850c5",
 }
-PHRASES_PER_CALL = 2048
+
+Encoder = Callable[[list[str]], NDArray[np.float32]]
 
 log = logging.getLogger(__name__)
 
@@ -37,27 +39,18 @@ def load_parser(name: str) -> "Language":
     return spacy.load(source, exclude=["ner"])
 
 
-def embed(parts: list[list[str]], encoder: str) -> NDArray[np.float32]:
-    """Give a unit vector to each text of each part, in order. No batch mixes two parts."""
+def load_encoder(name: str) -> Encoder:
+    """Give a function from texts to unit vectors."""
     from sentence_transformers import SentenceTransformer
 
     try:
-        model = SentenceTransformer(encoder)
+        model = SentenceTransformer(name)
     except (OSError, ValueError) as error:
         raise InputError(
-            f"Cannot load the sentence encoder '{encoder}': {error}\n"
+            f"Cannot load the sentence encoder '{name}': {error}\n"
             "Set phrases.encoder to a model on huggingface.co, or to a folder that holds one."
         ) from error
-    calls = [
-        texts[start : start + PHRASES_PER_CALL]
-        for texts in parts
-        for start in range(0, len(texts), PHRASES_PER_CALL)
-    ]
-    vectors = (
-        model.encode(texts, batch_size=128, normalize_embeddings=True, show_progress_bar=False)
-        for texts in calls
-    )
-    return np.concatenate(list(track(vectors, "Embedding phrases", total=len(calls))))
+    return partial(model.encode, batch_size=64, normalize_embeddings=True, show_progress_bar=False)
 
 
 def _fetch_parser(name: str) -> Path:

@@ -1,61 +1,83 @@
-"""Keep opposites apart. Sentence embeddings put "swung" right beside "did not swing"."""
+"""Keep opposites apart. Sentence embeddings put "swung" right beside "did not swing".
+
+A phrase takes a side in some contrasts: negation, those of contrasts.txt, a word against its
+negative form ("sealed", "unsealed"), and which verdict it reports. Those sides are its stance.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vidcodex.concepts.assertion import NEGATIONS
+from vidcodex.concepts.words import NEGATIONS
 
-# General English, with the two sides of each contrast.
-CONTRASTS = [
-    ("in inside into within through indoors", "out outside outdoors"),
-    ("in inside into within through", "above below over under beneath"),
-    ("above over high higher top upper", "below under beneath low lower bottom"),
-    ("up upward upwards rise rises rose rising", "down downward downwards fall falls fell falling"),
-    ("left", "right"),
-    ("on onto", "off"),
-    ("front forward forwards ahead", "back backward backwards behind"),
-    ("toward towards near", "away far"),
-    ("before early", "after late"),
-    ("first", "second third last"),
-    ("open opens opened opening", "close closes closed closing shut"),
-    ("start starts started starting", "stop stops stopped stopping"),
-    ("enter enters entered entering", "exit exits exited exiting leaves leaving"),
-    ("push pushes pushed pushing", "pull pulls pulled pulling"),
-    ("hit hits hitting", "miss misses missed missing"),
-    ("catch catches caught catching", "drop drops dropped dropping"),
-    ("win wins won winning", "lose loses lost losing"),
-    ("fast quickly", "slow slowly"),
-    ("big large long tall", "small little short tiny"),
-    ("full", "empty"),
-    ("tight", "loose"),
-    ("hot warm", "cold cool"),
-    ("wet", "dry"),
-    ("clean", "dirty"),
-    ("straight", "bent crooked"),
-    ("good correct correctly", "bad wrong incorrect incorrectly"),
-    ("fair", "foul"),
-    ("present", "absent missing"),
-]
-SIDES = [(frozenset(one.split()), frozenset(other.split())) for one, other in CONTRASTS]
+LEXICON = Path(__file__).with_name("contrasts.txt")
+NEGATIVE_PREFIXES = ("un", "non", "dis", "mis", "in", "im", "ir", "il", "ab")
+MIN_STEM = 4
+FAILURES = frozenset("fails failed failing unable refuses refused forgets forgot lacks".split())
+VERDICT_LEADS = frozenset("a an called ruled declared".split())
+UNINFLECTED = ("she", "off", "out", "new", "red", "far")  # "News" is no form of "new".
+
+Side = tuple[str, str]  # A contrast, and the side or sides that a phrase takes in it.
+Stance = frozenset[Side]
 
 
-def stances(phrases: list[str]) -> NDArray[np.uint32]:
-    """Give each phrase two bit masks: the contrasts whose first side it takes, and whose second.
+class Contrasts:
+    def __init__(self, *, labels: Iterable[str], words: Iterable[str]) -> None:
+        """`words` are those of the training phrases, among which negative forms are sought."""
+        self._sides: dict[str, set[Side]] = defaultdict(set)
+        for number, line in enumerate(LEXICON.read_text(encoding="utf-8").splitlines()):
+            for side in map(str.split, line.partition("#")[0].split("|")):
+                for form in (form for base in side for form in _inflections(base)):
+                    self._sides[form].add((str(number), side[0]))
+        known = set(words)
+        for negative in known:
+            for stem in map(negative.removeprefix, NEGATIVE_PREFIXES):
+                if stem != negative and stem in known and len(stem) >= MIN_STEM:
+                    self._sides[stem].add((stem, stem))
+                    self._sides[negative].add((stem, "negative"))
+        self._labels = {label.casefold() for label in labels}
 
-    Bit 0 is negation, on which every phrase takes a side.
-    """
-    masks = np.zeros((len(phrases), 2), np.uint32)
-    for index, phrase in enumerate(phrases):
-        words = set(phrase.split())
-        sides = [0, 0]
-        sides[bool(words & NEGATIONS)] = 1
-        for bit, (one, other) in enumerate(SIDES, start=1):
-            if words.isdisjoint(one) != words.isdisjoint(other):
-                sides[words.isdisjoint(one)] |= 1 << bit
-        masks[index] = sides
-    return masks
+    def stance(self, phrase: str) -> Stance:
+        words = phrase.split()
+        taken: dict[str, set[str]] = defaultdict(set)
+        taken["negation"].add(str(not (NEGATIONS | FAILURES).isdisjoint(words)))
+        for word in words:
+            for contrast, side in self._sides.get(word, ()):
+                taken[contrast].add(side)
+        # "Called a strike" is neither "called a ball" nor "in the strike zone".
+        gives_verdict = words[-1] in self._labels and not VERDICT_LEADS.isdisjoint(words[-2:-1])
+        taken["verdict"].add(words[-1] * gives_verdict)
+        return frozenset((contrast, "|".join(sorted(sides))) for contrast, sides in taken.items())
 
 
-def opposed(one: NDArray[np.uint32], other: NDArray[np.uint32]) -> NDArray[np.bool_]:
-    """Tell which stances take opposite sides of some contrast. The arrays broadcast."""
-    return ((one[..., 0] & other[..., 1]) | (one[..., 1] & other[..., 0])) != 0
+def opposed(one: Stance, other: Stance) -> bool:
+    sides = dict(one)
+    return any(sides.get(contrast, side) != side for contrast, side in other)
+
+
+def opposition(rows: list[Stance], columns: list[Stance]) -> NDArray[np.bool_]:
+    """Give `opposed` for every pair. Opposed stances share more contrasts than sides."""
+    sides = sorted({side for stance in columns for side in stance})
+    contrasts = sorted({contrast for contrast, _ in sides})
+    place = {key: index for index, key in enumerate([*contrasts, *sides])}
+
+    def encode(stances: list[Stance]) -> tuple[NDArray[np.float32], list[int]]:
+        distinct = {stance: index for index, stance in enumerate(set(stances))}
+        matrix = np.zeros((len(distinct), len(place)), np.float32)
+        for row, stance in zip(matrix, distinct, strict=True):
+            row[[place[key] for side in stance for key in (side, side[0]) if key in place]] = 1
+        return matrix, [distinct[stance] for stance in stances]
+
+    (left, row_of), (right, column_of) = encode(rows), encode(columns)
+    left[:, len(contrasts) :] *= -1
+    return (left @ right.T > 0)[row_of][:, column_of]
+
+
+def _inflections(base: str) -> set[str]:
+    if len(base) <= 2 or base in UNINFLECTED:
+        return {base}
+    stems = {base, base.removesuffix("e"), base + base[-1]}
+    return {base, base + "s", base + "es"} | {stem + end for stem in stems for end in ("ed", "ing")}

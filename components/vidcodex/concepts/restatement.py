@@ -1,17 +1,17 @@
 """Spot phrases such as "it was a strike", which predict the label and explain nothing."""
 
 import re
-from collections.abc import Iterable
 
 # Words that only deliver a verdict.
 EMPTY_WORDS = frozenset(
-    "it this that which there he she they s is was are were be been being has had a an "
-    "the in as not make makes made making result results resulted resulting counts "
-    "counted considered clip video shows".split()
+    "it this that which there s is was are were be been being has had will a an the in "
+    "as not make makes made making result results resulted resulting count counts counted "
+    "considered label labeled labelled classified correct answer clip video shows".split()
 )
+LINKS = r"(is|was|s|be|being|ma(kes|de|king) it|result\w* in|considered|(count|label)\w* as)"
 
 
-def restate_labels(phrases: list[str], labels: Iterable[str]) -> list[bool]:
+def restate_labels(phrases: list[str], labels: list[str]) -> list[bool]:
     """Tell which phrases hold nothing but a verdict and the words of labels.
 
     "The cap is cracked" says what was seen even under the label `cracked`, and so does "the ball
@@ -20,9 +20,16 @@ def restate_labels(phrases: list[str], labels: Iterable[str]) -> list[bool]:
     label_words = [set(_words(label)) for label in labels]
     any_label = set().union(*label_words)
 
+    names = "|".join(re.escape(" ".join(_words(label))) for label in labels)
+    verdict = re.compile(rf"\b{LINKS}( not)? an? ({names})$")  # "The pitch was a strike".
+
     def restates(phrase: str) -> bool:
         words = _words(phrase)
+        if verdict.search(" ".join(words)):
+            return True
         content = set(words) - EMPTY_WORDS
+        if not content:  # "It has" says nothing at all.
+            return True
         if phrase.startswith(("the ", "a ", "an ")):
             return any(content <= label for label in label_words)
         return content <= any_label

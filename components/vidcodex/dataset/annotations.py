@@ -12,6 +12,7 @@ CLIP_KEY = ["video", "clip_start_s", "clip_end_s"]
 class Dropped:
     row: int
     reason: str
+    explanation: str
     intended: bool = False  # The user asked for it, so it is no sign of bad data.
 
 
@@ -25,7 +26,7 @@ class Annotations:
     def without(self, unwanted: pd.Series, reason: str, *, intended: bool = False) -> "Annotations":
         """Leave rows out. In `reason`, `{column}` stands for each row's value."""
         dropped = (
-            Dropped(row["row"], reason.format(**row), intended)
+            Dropped(row["row"], reason.format(**row), row["explanation"], intended)
             for row in self.rows[unwanted].to_dict("records")
         )
         return Annotations(self.rows[~unwanted], tuple(sorted([*self.dropped, *dropped])))
@@ -48,6 +49,14 @@ class Annotations:
         """Give the columns clip and text, for the rows that have an explanation."""
         table = pd.DataFrame({"clip": self.clip_numbers(), "text": self.rows["explanation"]})
         return table[table["text"] != ""].sort_values(["clip", "text"], ignore_index=True)
+
+    def ledger(self) -> pd.DataFrame:
+        """List every row of the table, with the reason in `left_out` if it was."""
+        kept = self.rows[["row", "video", "split", "explanation"]]
+        dropped = [(drop.row, drop.explanation, drop.reason) for drop in self.dropped]
+        left_out = pd.DataFrame(dropped, columns=["row", "explanation", "left_out"])
+        ledger = pd.concat([kept, left_out]).astype({"row": int}).fillna("")
+        return ledger.sort_values("row", ignore_index=True)
 
     def summary(self) -> dict[str, Any]:
         clips = self.clips()

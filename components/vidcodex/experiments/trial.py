@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
+from vidcodex.concepts.curate import Edits
+from vidcodex.concepts.discovery import discover_concepts
 from vidcodex.concepts.phrases import Phrases
-from vidcodex.concepts.vocabulary import build_vocabulary
 from vidcodex.evaluation.measures import Truth, measure_model
 from vidcodex.experiments.corpus import Corpus
 from vidcodex.model.examples import new_bottleneck
@@ -17,13 +18,23 @@ OBJECTIVE = ("macro_f1", "shown_accuracy", "shown_precision", "concept_auc")
 
 
 @dataclass(frozen=True)
+class TrialInputs:
+    """What all trials share."""
+
+    corpus: Corpus
+    phrases: Phrases
+    edits: Edits
+
+
+@dataclass(frozen=True)
 class TrialResult:
     metrics: dict[str, float]
     losses: list[float]
 
 
-def run_trial(recipe: Recipe, corpus: Corpus, phrases: Phrases) -> TrialResult:
-    vocabulary = build_vocabulary(phrases, corpus.clips, recipe.concepts)
+def run_trial(recipe: Recipe, inputs: TrialInputs) -> TrialResult:
+    corpus, phrases, edits = inputs.corpus, inputs.phrases, inputs.edits
+    vocabulary = discover_concepts(phrases, corpus.clips, recipe.concepts, edits).vocabulary
     training, validation = (corpus.examples(split, vocabulary.matrix) for split in ("train", "val"))
     network = new_bottleneck(training, recipe)
     losses = fit(network, training, recipe)

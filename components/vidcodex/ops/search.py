@@ -15,10 +15,8 @@ from ray.tune.search import ConcurrencyLimiter
 from ray.tune.search.optuna import OptunaSearch
 
 from vidcodex import progress
-from vidcodex.concepts.phrases import Phrases
 from vidcodex.errors import InputError
-from vidcodex.experiments.corpus import Corpus
-from vidcodex.experiments.trial import TrialResult, run_trial
+from vidcodex.experiments.trial import TrialInputs, TrialResult, run_trial
 from vidcodex.params import Range, Recipe, SearchParams
 from vidcodex.video.workers import core_count
 
@@ -32,7 +30,7 @@ log = logging.getLogger(__name__)
 
 
 def search(
-    recipe: Recipe, params: SearchParams, corpus: Corpus, phrases: Phrases, *, record: Recorder
+    recipe: Recipe, params: SearchParams, inputs: TrialInputs, *, record: Recorder
 ) -> Recipe:
     """Give the recipe with the best objective. `recipe` is tried first, and stays unless beaten."""
     first = {name: recipe.flat()[name] for name in params.space}
@@ -43,7 +41,7 @@ def search(
     observer = _Observer(recipe, params.trials, record)
     progress.report("Searching", 0, params.trials)
     with local_ray() as scratch:
-        trainable = tune.with_parameters(_trainable, recipe=recipe, corpus=corpus, phrases=phrases)
+        trainable = tune.with_parameters(_trainable, recipe=recipe, inputs=inputs)
         gpus = min(gpu_count(), 1) / -(-at_once // max(gpu_count(), 1))
         tune.Tuner(
             tune.with_resources(trainable, {"cpu": 1, "gpu": gpus}),
@@ -59,7 +57,7 @@ def search(
             run_config=tune.RunConfig(storage_path=str(scratch), callbacks=[observer], verbose=0),
         ).fit()
     # About the standard error of a mean of four shares. A smaller gain is likely luck.
-    return observer.best(margin=0.25 / len(corpus.rows("val")) ** 0.5)
+    return observer.best(margin=0.25 / len(inputs.corpus.rows("val")) ** 0.5)
 
 
 def _distribution(bounds: Range, first: float) -> Any:
@@ -68,11 +66,9 @@ def _distribution(bounds: Range, first: float) -> Any:
     return tune.loguniform(low, high) if bounds.log and low > 0 else tune.uniform(low, high)
 
 
-def _trainable(
-    config: dict[str, float], recipe: Recipe, corpus: Corpus, phrases: Phrases
-) -> dict[str, Any]:
+def _trainable(config: dict[str, float], recipe: Recipe, inputs: TrialInputs) -> dict[str, Any]:
     try:
-        result = run_trial(recipe.updated(config), corpus, phrases)
+        result = run_trial(recipe.updated(config), inputs)
     except InputError as error:
         return {"objective": 0.0, "outcome": str(error)}
     return {"objective": result.metrics["objective"], "outcome": asdict(result)}

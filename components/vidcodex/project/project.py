@@ -13,6 +13,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from vidcodex.concepts.curation import read_curation
 from vidcodex.errors import InputError
 from vidcodex.files import read_json, write_json
 from vidcodex.ops import dvc
@@ -30,6 +31,7 @@ class Outcome:
     version: int  # The champion's, in the registry.
     metrics: dict[str, Any]
     report: Path
+    vocabulary_page: Path
 
 
 class Project:
@@ -58,7 +60,8 @@ class Project:
         command = [sys.executable, "-m", "vidcodex", "flow", json.dumps(dict(fixed or {}))]
         env = prefect_settings(self.layout)
         version = run_child(command, folder=self.folder, env=env, log_file=self.layout.log)
-        return Outcome(int(version), read_json(self.layout.metrics), self.layout.report)
+        pages = self.layout.report, self.layout.concepts / "vocabulary.html"
+        return Outcome(int(version), read_json(self.layout.metrics), *pages)
 
     @contextmanager
     def retraining(self, fixed: Mapping[str, float] | None = None) -> Iterator[list[str]]:
@@ -98,3 +101,4 @@ class Project:
         if others := sorted(set(fixed) - set(params.recipe.flat())):
             raise InputError(f"{others[0]} cannot be fixed for one run. Set it in params.yaml.")
         params.fixing(fixed)
+        read_curation(self.layout.curation)  # A slip there should not wait for the slow stages.

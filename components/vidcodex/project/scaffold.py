@@ -15,7 +15,14 @@ from vidcodex.stages.layout import Layout
 
 # In the repository these are links to the files at its root, so that there is one copy of each.
 TEMPLATE = Path(__file__).parents[1] / "template"
-COPIED = ("dvc.yaml", "MLproject", "prefect.yaml", "flows/retrain.py", "flows/score.py")
+COPIED = (
+    "dvc.yaml",
+    "curation.yaml",
+    "MLproject",
+    "prefect.yaml",
+    "flows/retrain.py",
+    "flows/score.py",
+)
 IGNORED = ("/.vidcodex/", "/build/", "/logs/", "/mlflow.db", "/mlruns/", "/sample/", "__pycache__/")
 
 

@@ -1,15 +1,62 @@
-"""Build the vocabulary that the chosen recipe gives."""
+"""Build the vocabulary that the chosen recipe and the curation give, with its page."""
+
+import logging
+from pathlib import Path
 
 import pandas as pd
 
+from vidcodex.concepts.curate import resolve
+from vidcodex.concepts.curation import Curation, read_curation
+from vidcodex.concepts.discovery import discover_concepts
+from vidcodex.concepts.fates import phrase_fates, row_fates
 from vidcodex.concepts.phrases import Phrases
-from vidcodex.concepts.vocabulary import build_vocabulary
+from vidcodex.concepts.vocabulary import Vocabulary
 from vidcodex.files import read_json
-from vidcodex.params import Params, Recipe
+from vidcodex.params import ConceptParams, Params, Recipe
+from vidcodex.reports.vocabulary_page import write_vocabulary_page
 from vidcodex.stages.layout import Layout
+
+LOW_COVERAGE = 0.8
+
+log = logging.getLogger(__name__)
 
 
 def run(layout: Layout, params: Params) -> None:
-    clips, recipe = pd.read_parquet(layout.clips), Recipe.checked(read_json(layout.recipe))
-    vocabulary = build_vocabulary(Phrases.load(layout.phrases), clips, recipe.concepts)
-    vocabulary.save(layout.concepts, clips)
+    make_vocabulary(
+        Phrases.load(layout.phrases),
+        pd.read_parquet(layout.clips),
+        pd.read_parquet(layout.rows),
+        Recipe.checked(read_json(layout.recipe)).concepts,
+        curation=read_curation(layout.curation),
+        out=layout.concepts,
+    )
+
+
+def make_vocabulary(
+    phrases: Phrases,
+    clips: pd.DataFrame,
+    rows: pd.DataFrame,
+    params: ConceptParams,
+    *,
+    curation: Curation,
+    out: Path | None,
+) -> Vocabulary:
+    phrases, edits = resolve(curation, phrases, clips)
+    discovery = discover_concepts(phrases, clips, params, edits)
+    vocabulary = discovery.vocabulary
+
+    warnings = [f"In the curation, {problem}" for problem in edits.unmatched]
+    if vocabulary.coverage < LOW_COVERAGE:
+        warnings.append(
+            f"{1 - vocabulary.coverage:.0%} of the explained training clips have no concept. "
+            "rows.csv says why for each. More explanations, or a higher concepts.gamma, "
+            "concepts.threshold or concepts.max_concepts, would help."
+        )
+    for warning in warnings:
+        log.warning("%s", warning)
+    if out:
+        vocabulary.save(out, clips)
+        fates = phrase_fates(phrases, discovery)
+        rows = row_fates(rows, phrases, fates)
+        write_vocabulary_page(out, vocabulary, fates, rows, curation=curation, warnings=warnings)
+    return vocabulary

@@ -9,6 +9,7 @@ class Layout:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.params = root / "params.yaml"
+        self.curation = root / "curation.yaml"
         self.sample = root / "sample"
         self.log = root / "logs" / "vidcodex.log"
         self.metrics = root / "reports" / "metrics.json"
@@ -24,7 +25,7 @@ class Layout:
         build = root / "build"
         self.watched = build / "watched"
         self.library = build / "library.json"
-        self.summary = build / "data" / "summary.json"
+        self.rows = build / "data" / "rows.parquet"
         self.footage = build / "data" / "footage.parquet"
         self.clips = build / "data" / "clips.parquet"
         self.explanations = build / "data" / "explanations.parquet"

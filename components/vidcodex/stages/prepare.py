@@ -23,7 +23,7 @@ def run(layout: Layout, params: Params) -> None:
     clips = data.clips()
     require_splits(clips)
 
-    write_json(layout.summary, data.summary())
+    data.ledger().to_parquet(layout.rows)
     is_test = clips["split"] == "test"
     clips[[*CLIP_KEY, "sha256"]].to_parquet(layout.footage)
     clips.drop(columns="sha256").assign(label=clips["label"].mask(is_test)).to_parquet(layout.clips)

@@ -37,5 +37,5 @@ def _record(tracker: Tracker, run: str, layout: Layout, params: Params) -> None:
         losses=read_json(layout.losses),
     )
     vocabulary, lock = layout.concepts / "concepts.json", layout.root / "dvc.lock"
-    for path in (layout.metrics, layout.report, layout.params, vocabulary, lock):
+    for path in (layout.metrics, layout.report, layout.params, layout.curation, vocabulary, lock):
         tracker.client.log_artifact(run, str(path))

@@ -1,5 +1,7 @@
 """Choose the recipe. Later stages read it from here alone, even when there are no trials."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from vidcodex.files import read_json, write_json
@@ -15,14 +17,21 @@ def run(layout: Layout, params: Params) -> None:
 
 
 def _search(layout: Layout, params: Params) -> Recipe:
+    from vidcodex.concepts.curate import resolve
+    from vidcodex.concepts.curation import read_curation
     from vidcodex.concepts.phrases import Phrases
     from vidcodex.experiments.corpus import reduce_corpus
-    from vidcodex.experiments.trial import TrialResult
+    from vidcodex.experiments.trial import TrialInputs, TrialResult
     from vidcodex.ops.search import search
     from vidcodex.ops.tracking import Tracker
     from vidcodex.video.shards import FeatureShards
 
-    corpus, _ = reduce_corpus(pd.read_parquet(layout.clips), FeatureShards(layout.features))
+    clips = pd.read_parquet(layout.clips)
+    corpus, _ = reduce_corpus(clips, FeatureShards(layout.features))
+    phrases, edits = resolve(read_curation(layout.curation), Phrases.load(layout.phrases), clips)
+    inputs = TrialInputs(
+        corpus, replace(phrases, wordings=[]), edits
+    )  # Only `resolve` needs those.
     tracker = Tracker(layout.root, params.registry.name)
     with tracker.run("search") as parent:
 
@@ -34,5 +43,4 @@ def _search(layout: Layout, params: Params) -> Recipe:
                 else:
                     tracker.log(run, metrics=outcome.metrics, losses=outcome.losses)
 
-        phrases = Phrases.load(layout.phrases)
-        return search(params.recipe, params.search, corpus, phrases, record=record)
+        return search(params.recipe, params.search, inputs, record=record)

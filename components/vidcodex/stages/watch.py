@@ -16,6 +16,7 @@ from vidcodex.stages import STAGES
 from vidcodex.stages.layout import Layout
 
 PACKAGE = Path(__file__).parents[1]
+DATA_FILES = ("*.html", "*.js", "*.txt")
 
 
 def watch(layout: Layout, table: Path, videos: Iterable[Path]) -> None:
@@ -37,13 +38,13 @@ def _link(folder: Path, targets: Iterable[Path]) -> None:
 
 
 def _sources(module: str) -> list[Path]:
-    """List the library's files that a module imports, directly or not, with their templates."""
+    """List the library's files that a module imports, directly or not, and the data beside them."""
     found: set[Path] = set()
     pending = [module]
     while pending:
         path = PACKAGE.parent / f"{pending.pop().replace('.', '/')}.py"
         if path not in found and path.is_file():
-            found |= {path, *path.parent.glob(f"{path.stem}.html")}
+            found |= {path, *(file for kind in DATA_FILES for file in path.parent.glob(kind))}
             pending += _imports(path)
     return sorted(found)
 

@@ -1,0 +1,89 @@
+"""Embed phrases, and keep clustering small.
+
+Clustering is quadratic, so only the commonest training phrases, the anchors, take part. Every other
+phrase, held-out ones included, follows its nearest anchor.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vidcodex.concepts.extract import Statement
+from vidcodex.concepts.language_models import Encoder
+from vidcodex.concepts.opposites import Stance, opposition
+from vidcodex.progress import track
+
+MAX_ANCHORS = 4000
+MAX_FOLLOWERS = 40_000  # Of training phrases. Embedding is the slowest step of discovery.
+PHRASES_PER_BLOCK = 4096
+STEM_LETTERS = 4
+# Alone, a sentence's vector is mostly about its subject, which many phrases share.
+FOCUS_WEIGHT = 0.35
+
+
+@dataclass(frozen=True)
+class Anchors:
+    phrases: NDArray[np.intp]  # [anchors], the number of each one's phrase
+    vectors: NDArray[np.float32]  # [anchors, dimensions]
+    nearest: NDArray[np.intp]  # [phrases], into the anchors
+    distance: NDArray[np.float32]  # [phrases], the cosine distance to that anchor
+
+
+def find_anchors(
+    statements: list[Statement],
+    stances: list[Stance],
+    weights: NDArray[np.float64],
+    eligible: NDArray[np.bool_],
+    encode: Encoder,
+) -> Anchors:
+    """Choose anchors by `weights`, which are 0 for held-out phrases, and attach the others."""
+    heaviest = np.argsort(-weights * eligible, kind="stable")[:MAX_ANCHORS]
+    anchors = np.sort(heaviest[(weights * eligible)[heaviest] > 0])
+    vectors = _embed([statements[index] for index in anchors], encode)
+    nearest = np.zeros(len(statements), np.intp)
+    distance = np.full(len(statements), np.inf, np.float32)
+    nearest[anchors], distance[anchors] = np.arange(len(anchors)), 0
+
+    waiting = eligible & (distance > 0)
+    if (waiting & (weights > 0)).sum() > MAX_FOLLOWERS:
+        overlap = _word_overlap([statement.text for statement in statements], weights > 0, anchors)
+        waiting &= overlap >= np.sort(overlap[waiting & (weights > 0)])[-MAX_FOLLOWERS]
+    # A vector's last digits depend on its batch, so held-out phrases never share one with others.
+    blocks = [
+        part[start : start + PHRASES_PER_BLOCK]
+        for learned in (weights > 0, weights == 0)
+        # Phrases with the same focus sit together, so that it is embedded once.
+        for part in [sorted(np.flatnonzero(waiting & learned), key=lambda i: statements[i].focus)]
+        for start in range(0, len(part), PHRASES_PER_BLOCK)
+    ]
+    anchor_stances = [stances[index] for index in anchors]
+    for block in track(blocks, "Embedding phrases", total=len(blocks)):
+        distances = 1 - _embed([statements[index] for index in block], encode) @ vectors.T
+        distances[opposition([stances[index] for index in block], anchor_stances)] = np.inf
+        nearest[block], distance[block] = distances.argmin(axis=1), distances.min(axis=1)
+    return Anchors(anchors, vectors, nearest, distance)
+
+
+def _word_overlap(
+    texts: list[str], learned: NDArray[np.bool_], anchors: NDArray[np.intp]
+) -> NDArray[np.float32]:
+    """Give each text's highest TF-IDF similarity to an anchor: a cheap sign that one is near."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    tfidf = TfidfVectorizer(
+        analyzer=lambda text: [word[:STEM_LETTERS] for word in text.split()], dtype=np.float32
+    )
+    rows = tfidf.fit(texts[index] for index in np.flatnonzero(learned)).transform(texts)
+    columns = rows[anchors].T.toarray()
+    starts = range(0, len(texts), PHRASES_PER_BLOCK)
+    return np.concatenate([(rows[s : s + PHRASES_PER_BLOCK] @ columns).max(axis=1) for s in starts])
+
+
+def _embed(statements: list[Statement], encode: Encoder) -> NDArray[np.float32]:
+    texts = sorted({text for s in statements for text in (s.text, s.focus)})
+    vector_of = dict(zip(texts, encode(texts), strict=True))
+    whole = np.stack([vector_of[statement.text] for statement in statements])
+    focus = np.stack([vector_of[statement.focus] for statement in statements])
+    vectors = (1 - FOCUS_WEIGHT) * whole + FOCUS_WEIGHT * focus
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)

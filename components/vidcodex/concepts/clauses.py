@@ -1,0 +1,157 @@
+"""Take clauses apart in the dependency tree: subject, verb, objects, and what may extend them."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from vidcodex.concepts.words import NEGATIONS, word
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc, Token
+
+Tokens = list["Token"]
+
+CLAUSES = frozenset("ROOT conj advcl ccomp relcl acl parataxis dep".split())
+SUBJECTS = frozenset("nsubj nsubjpass expl".split())
+AUXILIARIES = frozenset("aux auxpass neg".split())
+OBJECTS = frozenset("dobj dative attr acomp oprd".split())
+PREPOSITIONS = frozenset("prep agent".split())
+MODIFIERS = frozenset("det compound amod poss case nummod nmod neg prt".split())
+VERBS, NOUNS = ("VERB", "AUX"), ("NOUN", "PROPN", "PRON")
+RELATIVE_PRONOUNS = frozenset("which that who".split())
+# Adverbs that link sentences or add stress, and describe nothing.
+FILLERS = frozenset(
+    "then so also just therefore thus however additionally really very actually clearly when where "
+    "how why still instead even again now finally simply anyway indeed likely only".split()
+)
+
+
+@dataclass(frozen=True)
+class Clause:
+    subject: Tokens
+    predicate: Tokens  # The verb with what it cannot do without, or a fragment that has no verb.
+    extensions: list[Tokens]  # Each may follow the predicate.
+    has_object: bool
+
+
+def clauses(doc: "Doc") -> Iterator[Clause]:
+    for head in doc:
+        if head.dep_ in CLAUSES and head.pos_ in VERBS:
+            subject = _subject(head)
+            if subject or head.dep_ in ("ROOT", "conj"):
+                yield from _predicates(head, subject)
+        elif head.dep_ == "ROOT" and not any(child.dep_ == "acl" for child in head.children):
+            for fragment in (head, *_conjuncts(head)):  # "A crack in the cap", "low and away".
+                yield Clause([], _complement(fragment), _extensions(fragment), has_object=False)
+
+
+def _subject(verb: "Token") -> Tokens:
+    """Find the subject, across "and", and in place of "which"."""
+    own = next((child for child in verb.children if child.dep_ in SUBJECTS), None)
+    modifies_noun = verb.dep_ in ("relcl", "acl") and verb.head.pos_ in NOUNS
+    if modifies_noun and (own is None or word(own) in RELATIVE_PRONOUNS):
+        return _noun_phrase(verb.head)
+    if own is not None:
+        return _noun_phrase(own)
+    return _subject(verb.head) if verb.dep_ == "conj" else []
+
+
+def _predicates(verb: "Token", subject: Tokens) -> Iterator[Clause]:
+    """Give the clause, and again for each second object: "is bent and rusty" is two."""
+    objects = _objects(verb)
+    variants = [objects]
+    if objects:
+        variants += [[*objects[:-1], other] for other in _conjuncts(objects[-1])]
+    for variant in variants:
+        core, extensions = _verb_phrase(verb, variant)
+        has_object = any(token.i > verb.i for token in core) or _is_passive(core)
+        yield Clause(subject, _shared_auxiliaries(verb) + core, extensions, has_object)
+
+
+def _objects(verb: "Token") -> Tokens:
+    return [child for child in verb.rights if child.dep_ in OBJECTS]
+
+
+def _conjuncts(head: "Token") -> Tokens:
+    return [other for other in head.conjuncts if other.i > head.i and other.pos_ not in VERBS]
+
+
+def _is_passive(tokens: Tokens) -> bool:
+    return any(token.dep_ == "auxpass" for token in tokens)
+
+
+def _shared_auxiliaries(verb: "Token") -> Tokens:
+    """In "was hit and caught" or "did not swing or move", the second verb shares the first's."""
+    stands_alone = any(child.dep_ in SUBJECTS | AUXILIARIES for child in verb.children)
+    if verb.dep_ != "conj" or stands_alone:
+        return []
+    first = verb.head
+    shared = _shared_auxiliaries(first) + [c for c in first.lefts if c.dep_ in AUXILIARIES]
+    negated = any(word(token) in NEGATIONS for token in shared)
+    contrasted = negated and not any(word(child) in ("or", "nor") for child in first.children)
+    participle = verb.tag_ == "VBD" and _is_passive(shared) and not _objects(verb)
+    return shared if (verb.tag_ == first.tag_ or participle) and not contrasted else []
+
+
+def _verb_phrase(verb: "Token", objects: Tokens) -> tuple[Tokens, list[Tokens]]:
+    core, extensions = [verb], _extensions(verb)
+    adverbs = [c for c in verb.rights if c.dep_ == "advmod" and word(c) not in FILLERS]
+    for part in objects + adverbs:
+        core += _complement(part)
+        extensions += _extensions(part)
+    for child in verb.children:
+        if child.dep_ in AUXILIARIES or child.dep_ == "prt":
+            core.append(child)
+        elif child.dep_ in ("xcomp", "ccomp") and child.i > verb.i:  # "Failed to stop".
+            inner_core, inner_extensions = _verb_phrase(child, _objects(child))
+            is_verb = child.pos_ in VERBS
+            core += _own_subject(child) + (inner_core if is_verb else _complement(child))
+            extensions += inner_extensions
+    return _in_order(core), extensions
+
+
+def _own_subject(verb: "Token") -> Tokens:
+    return [t for child in verb.children if child.dep_ in SUBJECTS for t in _noun_phrase(child)]
+
+
+def _extensions(head: "Token") -> list[Tokens]:
+    """Give each prepositional phrase on `head`, alone and with each one on its own object."""
+    found = []
+    for first in (c for c in head.rights if c.dep_ in PREPOSITIONS and not _is_of(c)):
+        for preposition in (first, *_conjuncts(first)):
+            if len(phrase := _complement(preposition)) > 1:
+                nouns = [child for child in preposition.rights if child.dep_ == "pobj"]
+                found += [phrase, *(phrase + more for noun in nouns for more in _extensions(noun))]
+    return found
+
+
+def _complement(head: "Token") -> Tokens:
+    """Give a noun, adjective, adverb or preposition with the words that complete it."""
+    tokens = _noun_phrase(head)
+    for child in head.children:
+        chained = head.pos_ == "ADP" and child.dep_ == "prep"
+        degree = child.dep_ == "advmod" and child.i < head.i and word(child) not in FILLERS
+        if child.dep_ == "pcomp" and child.pos_ in VERBS:  # "Without the batter swinging".
+            tokens += _own_subject(child) + _verb_phrase(child, _objects(child))[0]
+        elif child.dep_ in ("pobj", "pcomp") or chained or degree:
+            tokens += _complement(child)
+    return _in_order(tokens)
+
+
+def _noun_phrase(head: "Token") -> Tokens:
+    tokens = [head]
+    for child in head.children:
+        if child.dep_ in MODIFIERS:
+            tokens += _noun_phrase(child)
+        elif _is_of(child):
+            tokens += _complement(child)
+    return _in_order(tokens)
+
+
+def _is_of(token: "Token") -> bool:
+    """Tell an "of", which belongs to the word before it: "a group of people", "out of reach"."""
+    return token.dep_ == "prep" and word(token) == "of"
+
+
+def _in_order(tokens: Iterable["Token"]) -> Tokens:
+    return sorted(set(tokens), key=lambda token: token.i)

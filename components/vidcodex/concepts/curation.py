@@ -1,0 +1,57 @@
+"""curation.yaml: an expert's corrections to the vocabulary, which name concepts by phrase."""
+
+import difflib
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints, ValidationError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from vidcodex.errors import InputError
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+Texts = Annotated[list[Text], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+
+SHAPES = {
+    "rename": "a phrase, a colon and its new name on each line",
+    "merge": "a list of lists of phrases, such as - [one phrase, another]",
+    "split": "a list of phrases, or of lists of phrases",
+    "drop": "a list of phrases",
+    "pin": "a list of phrases",
+    "add": "a name, a colon and a list of wordings on each line",
+}
+
+
+class Curation(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    rename: dict[Text, Text] = {}
+    merge: list[list[Text]] = []
+    split: list[Texts] = []
+    drop: Texts = []
+    pin: Texts = []
+    add: dict[Text, Texts] = {}
+
+
+def read_curation(path: Path) -> Curation:
+    try:
+        # The base loader keeps every value as text, so that the phrase "no" does not become false.
+        content = YAML(typ="base").load(path.read_text(encoding="utf-8-sig")) or {}
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except (OSError, YAMLError) as error:
+        raise InputError(f"Cannot read {path}: {error}") from None
+    if not isinstance(content, dict):
+        raise InputError(f"{path} must hold sections such as 'rename:' and 'drop:'.")
+    for section in set(content) - set(SHAPES):
+        nearest = difflib.get_close_matches(str(section).lower(), SHAPES, n=1, cutoff=0)[0]
+        raise InputError(f"{path} has a section '{section}'. Did you mean '{nearest}'?")
+    try:
+        return Curation.model_validate({key: value for key, value in content.items() if value})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        section = str(problem["loc"][0])
+        raise InputError(
+            f"In {path}, '{section}' takes {SHAPES[section]}. It has: {problem['input']}"
+        ) from None

@@ -1,0 +1,122 @@
+const MAX_ANSWERS = 25;
+const byId = (id) => document.getElementById(id);
+
+// Looking up what became of a phrase or a row. Users' text only ever goes in as text.
+
+function describePhrase([, , fate, group]) {
+  return {
+    "concept": `in the concept “${group}”`,
+    "pruned": `grouped with “${group}”, and pruned: it adds too little to the other concepts`,
+    "too rare": `grouped with “${group}”, which too few training clips hold`,
+    "dropped by the curation": `grouped with “${group}”, which the curation drops`,
+    "restates a label": "left out: it only restates a label",
+    "in no group": "in no group: it is near none, or opposes a commoner phrase of the nearest",
+  }[fate];
+}
+
+function describeRow([, , fate, held]) {
+  const phrases = held.map((index) => data.phrases[index]);
+  return phrases.map((phrase) => `${phrase[0]} → ${describePhrase(phrase)}`).join("\n") || fate;
+}
+
+function table(header, rows) {
+  const element = document.createElement("table");
+  const top = element.createTHead().insertRow();
+  for (const name of header) top.appendChild(document.createElement("th")).textContent = name;
+  const body = element.createTBody();
+  for (const cells of rows.slice(0, MAX_ANSWERS)) {
+    const row = body.insertRow();
+    for (const cell of cells) row.insertCell().innerText = cell;
+  }
+  if (rows.length > MAX_ANSWERS) body.insertRow().insertCell().innerText = `and ${rows.length - MAX_ANSWERS} more`;
+  return element;
+}
+
+function lookUp() {
+  const plain = (text) => text.toLowerCase().replace(/n['’]t\b/g, " not").replace(/[.,;!?\s]+/g, " ").trim();
+  const query = plain(byId("query").value);
+  const answer = byId("answer");
+  answer.replaceChildren();
+  if (!query) return;
+  const isNumber = /^\d+$/.test(query);
+  const phrases = isNumber ? [] : data.phrases.filter(([text]) => text.includes(query));
+  phrases.sort((a, b) => (b[0] === query) - (a[0] === query));
+  const rows = data.rows.filter(([row, text]) => (isNumber ? row === +query : plain(text).includes(query)));
+  if (phrases.length) {
+    answer.append(table(["phrase", "training clips", "fate"], phrases.map((p) => [p[0], p[1], describePhrase(p)])));
+    return;
+  }
+  if (!isNumber || !rows.length) {
+    answer.appendChild(document.createElement("p")).textContent = rows.length
+      ? "Not extracted: no phrase holds these words, but these rows do. To make them a concept, list them under “add” in curation.yaml."
+      : "Nothing in the table matches.";
+  }
+  if (rows.length) answer.append(table(["row", "explanation", "fate"], rows.map((r) => [r[0], r[1], describeRow(r)])));
+}
+
+// Curating. The saved file holds the curation that made this page, with the changes on top.
+
+const cards = [...document.querySelectorAll(".concept")].map((card, index) => ({
+  ...data.concepts[index],
+  card,
+  renamed: card.querySelector(".name"),
+  into: card.querySelector(".merge"),
+  dropped: card.querySelector(".drop"),
+}));
+
+// A name given by an earlier curation is no phrase, so such a concept goes by its commonest.
+const keyOf = (concept) => (concept.phrases.includes(concept.name) ? concept.name : concept.phrases[0]);
+
+function curate() {
+  const curation = structuredClone(data.curation);
+  const names = new Map(Object.entries(curation.rename));
+  let changes = 0;
+  for (const concept of cards) {
+    const name = concept.renamed.value.trim();
+    const target = cards[concept.into.value];
+    const drop = concept.dropped.checked;
+    concept.card.classList.toggle("dropped", drop);
+    concept.card.classList.toggle("merged", Boolean(target));
+    if (drop) {
+      curation.drop.push(keyOf(concept));
+    } else if (target && !target.dropped.checked) {
+      curation.merge.push([keyOf(target), keyOf(concept)]);
+      for (const [phrase, given] of names) if (given === concept.name) names.delete(phrase);
+      if (!names.has(keyOf(target))) names.set(keyOf(target), target.name);
+    } else if (name && name !== concept.name) {
+      for (const [phrase, given] of names) if (given === concept.name) names.delete(phrase);
+      names.set(keyOf(concept), name);
+    } else {
+      continue;
+    }
+    changes += 1;
+  }
+  byId("changes").textContent = `${changes} change${changes === 1 ? "" : "s"}`;
+  byId("bar").hidden = !changes;
+  return { ...curation, rename: Object.fromEntries(names) };
+}
+
+function asYaml(curation) {
+  const quote = JSON.stringify; // JSON's strings and lists are YAML too.
+  const section = ([name, entries]) => {
+    const lines = Array.isArray(entries)
+      ? entries.map((entry) => `  - ${quote(entry)}\n`)
+      : Object.entries(entries).map(([key, value]) => `  ${quote(key)}: ${quote(value)}\n`);
+    return `${name}:\n${lines.join("")}`;
+  };
+  return Object.entries(curation).map(section).join("");
+}
+
+function save() {
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(new Blob([asYaml(curate())], { type: "text/yaml" }));
+  link.download = "curation.yaml";
+  link.click();
+}
+
+for (const concept of cards) {
+  cards.forEach((other, index) => other === concept || concept.into.add(new Option(other.name, index)));
+  concept.card.addEventListener("input", curate);
+}
+byId("query").addEventListener("input", lookUp);
+byId("save").addEventListener("click", save);
