@@ -8,6 +8,7 @@ EMPTY_WORDS = frozenset(
     "as not make makes made making result results resulted resulting count counts counted "
     "considered label labeled labelled classified correct answer clip video shows".split()
 )
+ARTICLES = ("the", "a", "an")
 LINKS = r"(is|was|s|be|being|ma(kes|de|king) it|result\w* in|considered|(count|label)\w* as)"
 
 
@@ -30,7 +31,8 @@ def restate_labels(phrases: list[str], labels: list[str]) -> list[bool]:
         content = set(words) - EMPTY_WORDS
         if not content:  # "It has" says nothing at all.
             return True
-        if phrase.startswith(("the ", "a ", "an ")):
+        has_own_subject = words[0] in ARTICLES or (words[0] in content and len(words) > 2)
+        if has_own_subject:
             return any(content <= label for label in label_words)
         return content <= any_label
 

@@ -1,0 +1,54 @@
+import csv
+import os
+import subprocess
+import sysconfig
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+
+REPOSITORY = Path(__file__).parents[1]
+SCRIPTS = Path(sysconfig.get_path("scripts"))
+
+
+def command(program, *arguments, cwd=None, status=0):
+    """Run an installed program as a user does who has not activated the environment."""
+    path = [part for part in os.environ["PATH"].split(os.pathsep) if Path(part) != SCRIPTS]
+    done = subprocess.run(
+        [SCRIPTS / program, *map(str, arguments)],
+        cwd=cwd,
+        env={**os.environ, "PATH": os.pathsep.join(path)},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+def write_table(path, rows, header=("video", "label", "explanation")):
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([header, *rows])
+    return path
+
+
+def write_video(path, images, *, codec="h264", times=None, rotation=0, options=None):
+    """Write RGB images at 10 frames a second, or at `times`, in tenths of a second."""
+    with av.open(str(path), "w", options=options or {}) as container:
+        stream = container.add_stream(codec, rate=10)
+        stream.height, stream.width = images[0].shape[:2]
+        stream.codec_context.gop_size = 8
+        stream.options = {"qmin": "1", "qmax": "1"} if codec == "mpeg4" else {}
+        if rotation:
+            stream.set_display_rotation(rotation)
+        for image, time in zip(images, times or range(len(images)), strict=True):
+            frame = av.VideoFrame.from_ndarray(image, format="rgb24")
+            frame.pts, frame.time_base = time, Fraction(1, 10)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path
+
+
+def counting_images(count):
+    """Give grey images whose level is six times their number."""
+    return [np.full((48, 64, 3), 6 * number, np.uint8) for number in range(count)]

@@ -1,0 +1,231 @@
+"""The whole pipeline on the sample, through the commands that users type.
+
+The tests share one project. Those that change it come last.
+"""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+import zipfile
+
+import pandas as pd
+import psutil
+import pytest
+
+import vidcodex
+from helpers import REPOSITORY, SCRIPTS, command
+from vidcodex.files import read_json
+
+pytestmark = pytest.mark.slow
+
+LABELS = ["ball", "foul", "retreat", "steal", "strike"]
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo") / "my pitches"
+    return folder, command("vidcodex", "demo", folder, "--set", "search.trials=3")
+
+
+@pytest.fixture(scope="module")
+def project(demo):
+    return demo[0]
+
+
+@pytest.fixture(scope="module")
+def client(project):
+    from mlflow import MlflowClient
+
+    return MlflowClient(*[f"sqlite:///{project}/mlflow.db"] * 2)
+
+
+def stages_run(project):
+    lines = command("dvc", "repro", cwd=project).stdout.splitlines()
+    return [line.split("'")[1] for line in lines if line.startswith("Running stage")]
+
+
+def test_the_demo_learns_the_sample_through_its_concepts(project):
+    metrics = read_json(project / "reports" / "metrics.json")
+    model = metrics["model"]
+    assert min(model["accuracy"], model["shown_accuracy"], model["explained"]) >= 0.9
+    assert min(model["concept_auc"], metrics["black_box"]["accuracy"]) >= 0.9
+    assert metrics["shuffled_concepts"]["accuracy"] < model["accuracy"] - 0.2
+    assert set(metrics["label_only"]) == {"concept_auc", "shown_precision"}
+
+
+def test_it_ends_with_a_summary_and_keeps_chatter_in_the_log(demo):
+    project, done = demo
+    assert "steal.mp4: steal" in done.stdout
+    assert "Champion  version 1" in done.stdout
+    assert "Flow run" in (project / "logs" / "vidcodex.log").read_text()
+    assert not any(word in done.stderr for word in ("Flow run", "INFO", "Warning", "it/s"))
+
+
+def test_no_process_outlives_the_run(project):
+    folders = {p.pid: p.info["cwd"] for p in psutil.process_iter(["cwd"])}
+    assert str(project) not in folders.values()
+
+
+def test_only_the_evaluation_gets_test_labels(project):
+    clips = pd.read_parquet(project / "build" / "data" / "clips.parquet")
+    assert (clips["label"].isna() == (clips["split"] == "test")).all()
+
+
+def test_each_trial_is_a_run_and_the_first_has_the_defaults(client):
+    experiment = client.get_experiment_by_name("my-pitches").experiment_id
+    runs = {run.info.run_name: run for run in client.search_runs([experiment])}
+    assert set(runs) == {"search", "trial 1", "trial 2", "trial 3", "model"}
+    assert {run.info.status for run in runs.values()} == {"FINISHED"}
+    trials = [runs[f"trial {n}"].data for n in (1, 2, 3)]
+    for name in ("concepts.lambda", "concepts.alpha", "concepts.gamma", "train.beta"):
+        assert len({trial.params[name] for trial in trials}) == 3
+    assert trials[0].params["concepts.gamma"] == "0.98"
+    assert all(0.5 < trial.metrics["objective"] <= 1 for trial in trials)
+
+
+def test_scoring_the_test_clips_gives_the_reported_accuracy(project):
+    data = project / "build" / "data"
+    labels = pd.read_parquet(data / "test_labels.parquet")["label"]
+    videos = pd.read_parquet(data / "clips.parquet")["video"][labels.index]
+    scores = vidcodex.load_model(project=project).score(project / "sample" / v for v in videos)
+    reported = read_json(project / "reports" / "metrics.json")["model"]["accuracy"]
+    assert (scores.to_frame()["label"] == labels.to_numpy()).mean() == reported
+    for score in scores:
+        parts = [score.base, score.others, *(concept.contribution for concept in score.concepts)]
+        assert sum(parts) == pytest.approx(score.logit, abs=1e-3)
+        assert all(0 <= concept.start_s < concept.end_s <= 3 for concept in score.concepts)
+
+
+def test_a_bad_clip_costs_only_itself(project, tmp_path):
+    (tmp_path / "empty.mp4").touch()
+    arguments = ["score", tmp_path / "empty.mp4", "sample/new", "--out", tmp_path / "s.jsonl"]
+    command("vidcodex", *arguments, cwd=project, status=3)
+    records = [json.loads(line) for line in (tmp_path / "s.jsonl").read_text().splitlines()]
+    assert [record["label"] for record in records] == [None, *LABELS]
+    assert records[0]["error"] == "the file is empty"
+    arguments = ["explain", "sample/new/ball.mp4", "--model", "build/model", "--json"]
+    assert json.loads(command("vidcodex", *arguments, cwd=project).stdout) == records[1]
+
+
+def test_a_damaged_or_newer_bundle_is_refused(project, tmp_path):
+    bundle = shutil.copytree(project / "build" / "model", tmp_path / "model")
+    (bundle / "concepts.onnx").write_bytes(b"cut")
+    with pytest.raises(vidcodex.InputError, match=r"damaged: concepts\.onnx"):
+        vidcodex.load_model(bundle)
+    (bundle / "manifest.json").write_text('{"format": 2}')
+    with pytest.raises(vidcodex.InputError, match="Upgrade vidcodex"):
+        vidcodex.load_model(bundle)
+
+
+def test_an_unknown_model_is_named(project):
+    with pytest.raises(vidcodex.InputError, match="There is no model models:/my-pitches/9"):
+        vidcodex.load_model("models:/my-pitches/9", project=project)
+
+
+def test_the_registered_model_scores_bytes_with_its_own_code_and_no_torch(project):
+    program = """
+import sys, mlflow.pyfunc, pandas
+model = mlflow.pyfunc.load_model("models:/my-pitches@champion")
+(record,) = model.predict(pandas.DataFrame({"video": [open("sample/new/foul.mp4", "rb").read()]}))
+print(record["label"], "torch" in sys.modules, "mlruns" in sys.modules["vidcodex"].__file__)
+"""
+    assert command(sys.executable, "-c", program, cwd=project).stdout.split() == [
+        "foul",
+        "False",
+        "True",
+    ]
+
+
+def test_the_scoring_flow_writes_its_file(project, monkeypatch):
+    from vidcodex.project.flow_runner import prefect_settings
+
+    for name, value in prefect_settings(vidcodex.Project(project).layout).items():
+        monkeypatch.setenv(name, value)
+    command(sys.executable, "-c", "from flows.score import score; score('sample/new')", cwd=project)
+    assert pd.read_json(project / "reports/scores.jsonl", lines=True)["label"].tolist() == LABELS
+
+
+def test_the_report_shows_the_figures(project, browser):
+    page = browser.new_page()
+    page.goto((project / "reports" / "report.html").as_uri())
+    accuracy = read_json(project / "reports" / "metrics.json")["model"]["accuracy"]
+    assert f"right label to {accuracy:.1%}" in page.inner_text(".lead")
+    assert "synthetic" in page.inner_text(".notice")
+
+
+def test_the_ui_serves_the_registry_on_loopback(project):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    server = psutil.Popen([SCRIPTS / "vidcodex", "ui", "--port", str(port)], cwd=project)
+    try:
+        listening = []
+        for _ in range(240):
+            time.sleep(0.5)
+            sockets = (s for p in server.children(recursive=True) for s in p.net_connections())
+            if listening := [tuple(s.laddr) for s in sockets if s.status == "LISTEN"]:
+                break
+        assert listening == [("127.0.0.1", port)]
+        url = f"http://127.0.0.1:{port}/api/2.0/mlflow/registered-models/get?name=my-pitches"
+        with urllib.request.urlopen(url) as response:
+            assert json.load(response)["registered_model"]["aliases"][0]["alias"] == "champion"
+    finally:
+        for process in (*server.children(recursive=True), server):
+            process.kill()
+
+
+def test_the_wheel_holds_the_template_and_nothing_at_the_top(tmp_path):
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
+    subprocess.run(build, cwd=REPOSITORY, check=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        assert {name.split("/")[0].split("-")[0] for name in wheel.namelist()} == {"vidcodex"}
+        for name in ("dvc.yaml", "params.yaml", "curation.yaml", "MLproject", "flows/retrain.py"):
+            assert wheel.read(f"vidcodex/template/{name}") == (REPOSITORY / name).read_bytes()
+        assert "vidcodex/concepts/contrasts.txt" in wheel.namelist()
+
+
+def test_with_nothing_new_nothing_runs_or_is_registered(project):
+    os.utime(project / "sample" / "videos" / "0001.mp4")
+    assert stages_run(project) == []
+    assert vidcodex.Project(project).run().version == 1
+
+
+def test_mlflow_run_fixes_parameters_for_one_run_and_the_curation_applies(project, client):
+    (project / "curation.yaml").write_text("rename: {the batter swung: a swing}")
+    before = (project / "params.yaml").read_text()
+    values = ["-Plambda=0.1", "-Palpha=1", "-Pgamma=0.99", "-Pbeta=2"]
+    done = command("mlflow", "run", ".", "--env-manager", "local", *values, cwd=project)
+    assert "phrases   unchanged" in done.stderr
+    assert "features  unchanged" in done.stderr
+    champion = client.get_model_version_by_alias("my-pitches", "champion")
+    assert int(champion.version) == 2
+    assert client.get_run(champion.run_id).data.params["train.beta"] == "2.0"
+    assert (project / "params.yaml").read_text() == before
+    assert "a swing" in [c.name for c in vidcodex.load_model(project=project).manifest.concepts]
+
+
+def test_dvc_notices_a_replaced_video_and_an_edited_table(project):
+    def stale():
+        return "prepare" in json.loads(command("dvc", "status", "--json", cwd=project).stdout)
+
+    assert not stale()
+    shutil.copy(project / "sample/new/foul.mp4", project / "sample/videos/0001.mp4")
+    assert stale()
+    command("dvc", "repro", "prepare", cwd=project)
+    assert not stale()
+    with (project / "sample" / "annotations.csv").open("a") as table:
+        table.write("new/ball.mp4,ball,the pitch was high\n")
+    assert stale()
+
+
+def test_bad_input_in_a_stage_exits_2_and_spares_the_champion(project):
+    for video in sorted((project / "sample" / "videos").iterdir())[:200]:
+        video.unlink()
+    done = command("vidcodex", "run", cwd=project, status=2)
+    assert "rows cannot be used" in done.stderr
+    assert "Traceback" not in done.stderr
+    assert vidcodex.load_model(project=project).labels == LABELS

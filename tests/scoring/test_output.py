@@ -1,0 +1,55 @@
+import csv
+import json
+
+import pyarrow.parquet as pq
+import pytest
+
+from vidcodex import InputError
+from vidcodex.scoring.inputs import find_videos
+from vidcodex.scoring.output import write_scores
+from vidcodex.scoring.records import Score, ShownConcept
+
+LABELS = ["+1", "b"]
+SCORES = [
+    Score(video="gone.mp4", status="error", error="no file", model="m"),
+    Score(
+        video="=1+1.mp4",
+        status="ok",
+        model="m",
+        label="+1",
+        logit=-1.5,
+        probabilities={"+1": 0.75, "b": 0.25},
+        concepts=[ShownConcept("x", "@home", True, 0.9, 0.1, 2.0, 0.5, 1.0)],
+    ),
+]
+
+
+def test_csv_is_flat_and_holds_no_formula(tmp_path):
+    write_scores(SCORES, tmp_path / "s.csv", LABELS)
+    failed, scored = csv.DictReader((tmp_path / "s.csv").read_text().splitlines())
+    assert (failed["error"], failed["concept_1_name"]) == ("no file", "")
+    columns = ["video", "label", "concept_1_name", "logit", "probability_b"]
+    assert [scored[name] for name in columns] == ["'=1+1.mp4", "'+1", "'@home", "-1.5", "0.25"]
+
+
+def test_parquet_and_jsonl_hold_the_same_records(tmp_path):
+    for name in ("s.jsonl", "s.parquet"):
+        write_scores(SCORES, tmp_path / name, LABELS)
+    lines = [json.loads(line) for line in (tmp_path / "s.jsonl").read_text().splitlines()]
+    failed, scored = pq.read_table(tmp_path / "s.parquet").to_pylist()
+    assert lines[1]["concepts"][0]["name"] == "@home"
+    assert scored == lines[1]
+    assert failed["error"] == lines[0]["error"] == "no file"
+
+
+def test_folders_give_their_videos_in_order_and_named_files_are_kept(tmp_path):
+    (tmp_path / "sub").mkdir()
+    for name in ("b.MP4", "a.mov", "sub/c.avi", "notes.txt", "._a.mov"):
+        (tmp_path / name).touch()
+    found = find_videos([tmp_path / "named.bin", tmp_path])
+    assert [path.name for path in found] == ["named.bin", "a.mov", "b.MP4", "c.avi"]
+
+
+def test_a_folder_with_no_videos_is_refused(tmp_path):
+    with pytest.raises(InputError, match="holds no videos"):
+        find_videos(tmp_path)

@@ -1,0 +1,46 @@
+import json
+import os
+import sys
+
+import pytest
+
+from factory import factory_rows
+from helpers import command, write_table
+
+
+def test_check_prints_json_on_stdout(tmp_path):
+    table = write_table(tmp_path / "t.csv", [*factory_rows(10), ("x.mp4", "", "no label")])
+    assert json.loads(command("vidcodex", "check", table, "--text-only", "--json").stdout) == {
+        "rows": 11,
+        "clips": 10,
+        "labels": {"faulty": 5, "good": 5},
+        "dropped": [{"row": 12, "reason": "it has no label"}],
+    }
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["run"], "is not a vidcodex project"),
+        (["check", "absent.csv"], "absent.csv"),
+        (["init", "new", "--annotations", "absent.csv"], "absent.csv"),
+        (["demo", "--preset", "best"], "fast, accurate, paper"),
+        (["score", ".", "--out", "scores.txt"], ".jsonl, .csv, .parquet"),
+        (["explain", "a.mp4", "--model", "."], "is not a bundle"),
+        (["stage", "bake"], "Choose from: prepare"),
+    ],
+)
+def test_bad_usage_exits_2_with_its_cause_and_makes_nothing(tmp_path, arguments, message):
+    done = command("vidcodex", *arguments, cwd=tmp_path, status=2)
+    assert message in done.stderr
+    assert "Traceback" not in done.stderr
+    assert not os.listdir(tmp_path)  # noqa: PTH208
+
+
+def test_the_command_line_and_scoring_load_no_heavy_library():
+    program = (
+        "import sys, vidcodex.cli.main, vidcodex.api, vidcodex.scoring.bundle, "
+        "vidcodex.dataset.usable; print(*sys.modules)"
+    )
+    loaded = set(command(sys.executable, "-c", program).stdout.split())
+    assert not loaded & {"torch", "spacy", "ray", "prefect", "mlflow", "sklearn"}
