@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vidcodex.concepts.opposites import Contrasts, opposed, opposition
-from vidcodex.concepts.pronouns import PronounReader
 from vidcodex.concepts.restatement import restate_labels
+from vidcodex.concepts.rewording import PronounReader
 from vidcodex.concepts.words import as_phrase
 
 stance = Contrasts(labels=["ball", "strike"], words=["sealed", "unsealed", "cap"]).stance

@@ -38,11 +38,20 @@ def clauses(doc: "Doc") -> Iterator[Clause]:
     for head in doc:
         if head.dep_ in CLAUSES and head.pos_ in VERBS:
             subject = _subject(head)
-            if subject or head.dep_ in ("ROOT", "conj"):
+            if (subject or head.dep_ in ("ROOT", "conj")) and not is_opinion(head):
                 yield from _predicates(head, subject)
         elif head.dep_ == "ROOT" and not any(child.dep_ == "acl" for child in head.children):
             for fragment in (head, *_conjuncts(head)):  # "A crack in the cap", "low and away".
-                yield Clause([], _complement(fragment), _extensions(fragment), has_object=False)
+                tokens = _complement(fragment)
+                if not any(token.text == "," for token in doc[tokens[0].i : tokens[-1].i]):
+                    yield Clause([], tokens, _extensions(fragment), has_object=False)
+
+
+def is_opinion(verb: "Token") -> bool:
+    """Tell the verbs of "I think" and "it looks like", which are about the annotator."""
+    subject = [word(child) for child in verb.children if child.dep_ in SUBJECTS]
+    seems = verb.lemma_ in ("look", "seem", "appear") and not _objects(verb)
+    return subject == ["i"] or (subject == ["it"] and seems)
 
 
 def _subject(verb: "Token") -> Tokens:
@@ -50,10 +59,19 @@ def _subject(verb: "Token") -> Tokens:
     own = next((child for child in verb.children if child.dep_ in SUBJECTS), None)
     modifies_noun = verb.dep_ in ("relcl", "acl") and verb.head.pos_ in NOUNS
     if modifies_noun and (own is None or word(own) in RELATIVE_PRONOUNS):
-        return _noun_phrase(verb.head)
+        return _noun_phrase(_antecedent(verb))
     if own is not None:
         return _noun_phrase(own)
     return _subject(verb.head) if verb.dep_ == "conj" else []
+
+
+def _antecedent(verb: "Token") -> "Token":
+    """In "hit a ball into the air, which was caught", give the ball. The parser says the air."""
+    noun = verb.head
+    if noun.dep_ == "pobj" and verb.dep_ == "relcl" and _is_passive(list(verb.children)):
+        siblings = noun.head.head.children
+        return next((token for token in siblings if token.dep_ in ("dobj", "nsubjpass")), noun)
+    return noun
 
 
 def _predicates(verb: "Token", subject: Tokens) -> Iterator[Clause]:

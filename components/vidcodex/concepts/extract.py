@@ -7,24 +7,29 @@ into the stands" also gives "the batter hit the ball".
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from vidcodex.concepts.assertion import cues
-from vidcodex.concepts.clauses import VERBS, Clause, Tokens, clauses
-from vidcodex.concepts.words import NEGATIONS, PRONOUNS, text_of, word
+from vidcodex.concepts.clauses import FILLERS, VERBS, Clause, Tokens, clauses, is_opinion
+from vidcodex.concepts.words import NEGATIONS, PRONOUNS, is_word, text_of, word
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc
 
 MAX_WORDS = 12
+MAX_WORDS_AS_TYPED = 7
+SUBSTANCE = frozenset("NOUN VERB ADJ".split())
 CONTENT = frozenset("NOUN PROPN VERB ADJ ADV NUM ADP".split())
 FINITE = frozenset("VBD VBP VBZ MD".split())
+NEED_AN_OBJECT = frozenset("in on at to for with from into by".split())
 DISAGREEMENTS = (("NN", "VBP"), ("NNS", "VBZ"))  # "A man are", "men is".
 
 
 @dataclass(frozen=True, slots=True)
 class Statement:
     text: str
+    predicate: str  # All but the subject.
     focus: str  # The part that carries the news: the extension, or else the predicate.
     whole: bool = True  # Nothing was cut from its end.
     sound: bool = True  # It makes sense wherever it is found. "The ball went" does not.
@@ -34,22 +39,39 @@ class Statement:
 def extract_statements(doc: "Doc") -> list[Statement]:
     """Give what the explanation asserts, in lower case and without punctuation."""
     doubts = cues(doc)
-    statements = []
-    for clause in clauses(doc):
+    statements, used = [], set[int]()
+
+    def take(clause: Clause) -> None:
         for extension in ([], *clause.extensions):
             tokens = clause.subject + clause.predicate + extension
             held = {token.i for token in tokens}
             asserted = all(cue in held for token in tokens for cue in doubts[token.i])
             if asserted and len(tokens) <= MAX_WORDS and _says_something(tokens):
                 statements.append(_statement(clause, extension))
+                used.update(held)
+
+    for clause in clauses(doc):
+        take(clause)
+    # The parser stumbles on notes such as "batter swings and misses", so take those as they stand.
+    for part in _short_parts(doc):
+        if any(t.pos_ in SUBSTANCE and t.i not in used for t in part):
+            take(Clause([], part, [], has_object=False))
     return statements
+
+
+def _short_parts(doc: "Doc") -> Iterator[Tokens]:
+    """Give the short stretches between punctuation marks, but for those about the annotator."""
+    for _, run in groupby(doc, key=lambda token: token.is_punct and token.text != "-"):
+        part = [token for token in run if is_word(token) and word(token) not in FILLERS]
+        if len(part) <= MAX_WORDS_AS_TYPED and not any(map(is_opinion, part)):
+            yield part
 
 
 def extract_by_paper_rules(doc: "Doc") -> list[Statement]:
     """Give each constituent that Table 1 of the paper admits. Subtrees stand for constituents."""
     constituents = ([t for t in head.subtree if not t.is_punct] for head in doc)
     return [
-        Statement(text_of(tokens), focus=text_of(tokens))
+        Statement(text_of(tokens), predicate=text_of(tokens), focus=text_of(tokens))
         for tokens in constituents
         if any(_included(tokens)) and not any(token.pos_ == "SCONJ" for token in tokens)
     ]
@@ -72,6 +94,7 @@ def _statement(clause: Clause, extension: Tokens) -> Statement:
     sound = bool(clause.subject) and (bool(extension) or (clause.has_object and not negated))
     return Statement(
         text=text_of(tokens),
+        predicate=text_of(clause.predicate + extension),
         focus=text_of(extension or clause.predicate),
         whole=bool(extension) or not clause.extensions,
         sound=sound,
@@ -89,6 +112,7 @@ def _clarity(subject: Tokens, tokens: Tokens) -> float:
         (finite is not None and (number, finite.tag_) in DISAGREEMENTS, 0.1),
         (any(word(token) in PRONOUNS for token in subject), 0.05),
         (any(word(token) in PRONOUNS for token in tokens[len(subject) :]), 0.2),
+        (word(tokens[-1]) in NEED_AN_OBJECT, 0.05),
         (number == "NN" and subject[0].pos_ == "NOUN", 0.2),  # "Batter swung".
     ]
     return math.prod(factor for present, factor in flaws if present)
@@ -99,5 +123,5 @@ def _says_something(tokens: Tokens) -> bool:
     last = tokens[-1]
     dangling = last.pos_ in ("AUX", "DET", "PART", "CCONJ", "SCONJ") or word(last) == "of"
     has_verb = any(token.pos_ in VERBS for token in tokens)
-    content = sum(token.pos_ in CONTENT or word(token) in NEGATIONS for token in tokens)
+    content = sum(t.pos_ in CONTENT and t.lemma_ not in ("be", "have") for t in tokens)
     return content >= (1 if has_verb and len(tokens) > 1 else 2) and not dangling

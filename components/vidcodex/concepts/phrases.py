@@ -1,7 +1,7 @@
 """The slow half of discovery: parse, complete and embed. None of it depends on λ, α or γ."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +15,8 @@ from vidcodex.concepts.language_models import load_encoder
 from vidcodex.concepts.mentions import find_mentions
 from vidcodex.concepts.opposites import Contrasts, Stance
 from vidcodex.concepts.parse import parse_all
-from vidcodex.concepts.pronouns import PronounReader
 from vidcodex.concepts.restatement import restate_labels
+from vidcodex.concepts.rewording import as_meant
 from vidcodex.dataset.split import label_names
 from vidcodex.errors import InputError
 from vidcodex.files import read_json, write_json
@@ -97,8 +97,7 @@ def find_phrases(clips: pd.DataFrame, explanations: pd.DataFrame, params: Phrase
     statements = [found.statements[text] for text in texts]
     clarity = np.array([s.clarity * (found.said[s.text] + 0.5) ** 0.7 for s in statements])
     if params.method != "paper":
-        read = PronounReader(+found.said).read
-        statements = [replace(s, text=read(s.text)) for s in statements]
+        statements = as_meant(statements, +found.said)
     anchors = find_anchors(statements, stances, weights, ~restates, load_encoder(params.encoder))
     wordings = [parse.wording for parse in parses]
     return Phrases(

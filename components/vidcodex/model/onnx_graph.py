@@ -21,6 +21,7 @@ def export_graph(
     module.eval()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DeprecationWarning)
+        warnings.simplefilter("ignore", torch.jit.TracerWarning)  # type: ignore[attr-defined]
         # Tracing exports MobileNetV3 in 2 s, and torch.export takes 14 s.
         torch.onnx.export(
             module,

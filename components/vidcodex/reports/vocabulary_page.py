@@ -62,9 +62,11 @@ def write_vocabulary_page(
 
 
 def _examples(rows: pd.DataFrame) -> dict[str, list[str]]:
-    """Give each concept a few distinct explanations from training rows."""
+    """Give each concept a few short explanations from training rows."""
     pairs = rows[rows["split"] == "train"][["concepts", "explanation"]].explode("concepts")
-    first = pairs.dropna().drop_duplicates().groupby("concepts").head(EXAMPLES)
+    pairs = pairs.dropna().drop_duplicates()
+    by_length = pairs.sort_values("explanation", key=lambda texts: texts.str.len(), kind="stable")
+    first = by_length.groupby("concepts").head(EXAMPLES)
     return first.groupby("concepts")["explanation"].agg(list).to_dict()
 
 

@@ -23,6 +23,7 @@ def run(layout: Layout, params: Params) -> None:
     clips = data.clips()
     require_splits(clips)
 
+    layout.rows.parent.mkdir(parents=True, exist_ok=True)
     data.ledger().to_parquet(layout.rows)
     is_test = clips["split"] == "test"
     clips[[*CLIP_KEY, "sha256"]].to_parquet(layout.footage)

@@ -1,18 +1,40 @@
-"""Read "it was caught" as "the ball was caught", going by how the corpus fills the same slot."""
+"""Reword phrases for the encoder, by what the corpus takes for granted. Users never see this."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
+
+from vidcodex.concepts.extract import Statement
 
 PRONOUNS = frozenset("it he she they him them".split())
 ARTICLES = frozenset("the a an".split())
 MIN_VOTES = 3  # Slots that must agree on a pronoun's usual meaning.
+GIVEN_SHARE = 0.25
 
 Slot = tuple[str, str]  # The words before and after.
 
 
+def as_meant(statements: list[Statement], said: Counter[str]) -> list[Statement]:
+    """`said` counts the training explanations that state each phrase."""
+    read, uses = PronounReader(said).read, Counter[str]()
+    for text, count in said.items():
+        uses.update(dict.fromkeys(text.split(), count))
+    # "With the ball" is no news where a ball is in every other phrase.
+    given = {word for word, count in uses.items() if count > GIVEN_SHARE * said.total()} | {"it"}
+    return [
+        replace(
+            s,
+            text=read(s.text),
+            focus=s.predicate if s.focus.rpartition(" ")[2] in given else s.focus,
+        )
+        for s in statements
+    ]
+
+
 class PronounReader:
+    """Reads "it was caught" as "the ball was caught", by how the corpus fills the same slot."""
+
     def __init__(self, said: Mapping[str, int]) -> None:
-        """`said` counts the training explanations that state each phrase."""
         self._fillers: dict[Slot, Counter[str]] = defaultdict(Counter)
         slots = [(w, i) for text in said for w in [text.split()] for i in range(len(w))]
         asked = {_slot(words, at, 1) for words, at in slots if words[at] in PRONOUNS}
