@@ -23,6 +23,7 @@ def read(tmp_path, rows, **params):
         (("x", "{odd}", "why"), "'{odd}' has fewer than 3 clips"),
         (("x", "ball", "why", "holdout"), "its split is 'holdout'"),
         (("x", "ball", "why", "", "1:30"), "clip_start_s is '1:30'"),
+        (("x", "ball", "why", "", "1,500"), "clip_start_s is '1,500'"),
         (("x", "ball", "why", "", "4", "2"), "not after"),
         (("x", "ball", "why", "", "", "", "more"), "more values than the header"),
         (("x", "ball", "y" * 5001), "over 5000 characters"),
@@ -48,7 +49,7 @@ def test_the_majority_label_wins_and_a_tie_drops_the_clip(tmp_path):
 
 
 def test_segments_of_one_video_are_separate_clips(tmp_path):
-    rows = [("x", "ball", "", "", "0", "2"), ("x", "strike", "", "", "2", "4.5")]
+    rows = [("x", "ball", "", "", "0", "2"), ("x", "strike", "", "", "2", "4,5")]
     clips = read(tmp_path, rows).clips().query("video == 'x'")
     assert clips[["clip_end_s", "label", "explained"]].to_numpy().tolist() == [
         [2, "ball", False],

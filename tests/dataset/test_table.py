@@ -36,6 +36,11 @@ def test_rows_are_numbered_as_a_spreadsheet_shows_them(tmp_path):
     assert read(tmp_path, text)["row"].tolist() == [3, 5]
 
 
+def test_an_optional_column_is_found_however_it_is_spaced(tmp_path):
+    table = read(tmp_path, "video,label,explanation,Clip Start (s)\na,b,c,1.5")
+    assert table["clip_start_s"].tolist() == ["1.5"]
+
+
 def test_columns_may_have_other_names(tmp_path):
     table = read(tmp_path, CLEAN.replace("explanation", "Why"), columns=Columns(explanation="why"))
     assert table["explanation"].tolist() == ["low, and away", "café"]

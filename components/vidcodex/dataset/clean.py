@@ -2,6 +2,7 @@
 
 import logging
 import posixpath
+import unicodedata
 from collections import Counter
 from pathlib import Path
 
@@ -66,7 +67,7 @@ def _tidy_path(video: str) -> str:
 
 
 def _fold(label: str) -> str:
-    return " ".join(label.casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().split())
 
 
 def _one_spelling(rows: pd.DataFrame) -> pd.Series:
@@ -86,7 +87,9 @@ def _read_splits(data: Annotations) -> Annotations:
 
 def _read_times(data: Annotations) -> Annotations:
     for column in ("clip_start_s", "clip_end_s"):
-        seconds = pd.to_numeric(data.rows[column], errors="coerce").astype(float)
+        # "1,5" has a decimal comma. "1,500" could be either, and is refused.
+        typed = data.rows[column].str.replace(r"^(\d+),(\d\d?)$", r"\1.\2", regex=True)
+        seconds = pd.to_numeric(typed, errors="coerce").astype(float)
         bad = (data.rows[column] != "") & ~(np.isfinite(seconds) & (seconds >= 0))
         data = data.without(bad, f"its {column} is '{{{column}}}', not seconds such as 12.5")
         data = data.assign(**{column: seconds[~bad]})

@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -98,4 +99,5 @@ def _split_rows(
 
 
 def _tidy(name: str) -> str:
-    return name.strip().casefold()
+    """Spell "Clip Start (s)" and "clip_start_s" alike."""
+    return "_".join(re.findall(r"[^\W_]+", name.casefold()))
