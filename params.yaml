@@ -15,7 +15,7 @@ phrases:
 
 concepts:
   method: vidcodex  # Or paper: its evidence ratio, plug-in information and names.
-  lambda: 0.2  # λ: how far different labels push two phrases apart.
+  lambda: 0.4  # λ: how far different labels push two phrases apart.
   alpha: 0.5  # α: the prior on label counts. Higher needs more evidence of a difference.
   gamma: 0.98  # γ: the share of the label information to keep.
   threshold: 0.35  # The distance within which phrases form a group.
@@ -40,7 +40,7 @@ train:
 search:
   trials: 8  # 0 skips the search.
   space:  # The first trial has the values above. A parameter that is not listed is fixed.
-    concepts.lambda: {low: 0, high: 0.5}
+    concepts.lambda: {low: 0, high: 0.8}
     concepts.alpha: {low: 0.1, high: 5, log: true}
     concepts.gamma: {low: 0.85, high: 1}
     train.beta: {low: 0.5, high: 4, log: true}

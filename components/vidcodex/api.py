@@ -47,12 +47,15 @@ def discover(
     """Find the concepts in the rows not marked val or test. `out` gets their files and page."""
     from vidcodex.concepts.phrases import find_phrases
     from vidcodex.dataset.clean import read_annotations, require_usable
-    from vidcodex.dataset.split import marked_splits
-    from vidcodex.stages.concepts import make_vocabulary
+    from vidcodex.stages.concepts import TABLES_WRITTEN, make_vocabulary
 
+    if out is not None and Path(table).resolve() in [
+        Path(out).resolve() / n for n in TABLES_WRITTEN
+    ]:
+        raise InputError(f"Discovery would write over {table}. Name another folder for its output.")
     chosen = preset_params(preset, params)
     corrections = read_curation(Path(curation)) if curation else Curation()
-    data = marked_splits(read_annotations(Path(table), chosen.data))
+    data = read_annotations(Path(table), chosen.data)
     require_usable(data)
     clips, folder = data.clips(), None if out is None else Path(out)
     phrases = find_phrases(clips, data.explanations(), chosen.phrases)

@@ -50,7 +50,7 @@ class PhraseParams(Block):
 
 class ConceptParams(Block):
     method: Method = "vidcodex"
-    lambda_: float = Field(default=0.2, ge=0, le=2, alias="lambda")
+    lambda_: float = Field(default=0.4, ge=0, le=2, alias="lambda")
     alpha: float = Field(default=0.5, gt=0, le=100)
     gamma: float = Field(default=0.98, gt=0, le=1)
     threshold: float = Field(default=0.35, ge=0, le=2)
@@ -106,7 +106,7 @@ class Range(Block):
 class SearchParams(Block):
     trials: int = Field(default=8, ge=0)
     space: dict[str, Range] = {
-        "concepts.lambda": Range(low=0, high=0.5),
+        "concepts.lambda": Range(low=0, high=0.8),
         "concepts.alpha": Range(low=0.1, high=5, log=True),
         "concepts.gamma": Range(low=0.85, high=1),
         "train.beta": Range(low=0.5, high=4, log=True),

@@ -106,6 +106,17 @@ def test_a_pin_outlasts_pruning_and_rarity(discover):
     assert [concept.name for concept in vocabulary.concepts][1:] == ["a moth circles the lamp"]
 
 
+def test_a_restatement_can_be_pinned_and_a_shared_name_is_warned_of(discover, caplog):
+    vocabulary = discover(curation="rename: {it is good: same, the cap is cracked: same}")
+    assert concept_of(vocabulary, "it is good").name == "same"
+    assert 'gives 2 concepts the name "same"' in caplog.text
+
+
+def test_the_table_is_never_written_over(tmp_path):
+    with pytest.raises(vidcodex.InputError, match="would write over"):
+        vidcodex.discover(write_table(tmp_path / "rows.csv", factory_rows()), out=tmp_path)
+
+
 def test_an_entry_that_matches_nothing_gets_the_nearest_phrases(discover, caplog):
     discover(curation="drop: the cap is crakced")
     assert (

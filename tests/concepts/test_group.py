@@ -27,9 +27,14 @@ def test_lambda_parts_phrases_of_different_labels_and_no_others():
     assert together([[9, 0], [9, 0]], **{"lambda": 2})
 
 
+def test_by_default_decisive_labels_part_phrases_that_the_encoder_cannot():
+    groups = group(anchors_at([0, 0]), [frozenset()] * 2, np.eye(2) * 10, ConceptParams())
+    assert groups[0] != groups[1]
+
+
 def test_a_higher_alpha_needs_more_evidence():
-    assert not together([[3, 0], [0, 3]], alpha=0.1)
-    assert together([[3, 0], [0, 3]], alpha=50)
+    assert not together([[2, 0], [0, 2]], alpha=0.1)
+    assert together([[2, 0], [0, 2]], alpha=100)
 
 
 def test_followers_join_their_anchor_only_when_near():

@@ -7,7 +7,9 @@ from vidcodex.concepts.restatement import restate_labels
 from vidcodex.concepts.rewording import PronounReader
 from vidcodex.concepts.words import as_phrase
 
-stance = Contrasts(labels=["ball", "strike"], words=["sealed", "unsealed", "cap"]).stance
+stance = Contrasts(
+    labels=["ball", "strike"], words=["sealed", "unsealed", "overcooked", "undercooked"]
+).stance
 
 
 @pytest.mark.parametrize(
@@ -23,6 +25,11 @@ stance = Contrasts(labels=["ball", "strike"], words=["sealed", "unsealed", "cap"
         ("the umpire called a ball", "the umpire called a strike", True),
         ("the batter never swung", "the hitter did not swing", False),
         ("the ball was inside the zone", "the pitch was in the zone", False),
+        ("the car almost hit the post", "the car hit the post", True),
+        ("the steak is overcooked", "the steak is undercooked", True),
+        ("he fills the tank", "he empties the tank", True),
+        ("there are six screws", "there are 7 screws", True),
+        ("there are six screws", "there are 6 screws", False),
         ("the car turns left", "the car turns", False),
     ],
 )
@@ -47,6 +54,9 @@ def test_the_matrix_of_opposition_matches_pair_by_pair(rows, columns):
         ("the pitch was not a strike", True),
         ("that makes it an out", True),
         ("the umpire called a strike", False),
+        ("the part is faulty", True),
+        ("it is definitely a strike", True),
+        ("the faulty valve leaks oil", False),
         ("the cap is cracked", False),
         ("the ball was out", False),
         ("ball was out", False),
@@ -54,7 +64,7 @@ def test_the_matrix_of_opposition_matches_pair_by_pair(rows, columns):
     ],
 )
 def test_restatements(phrase, restates):
-    assert restate_labels([phrase], ["Strike", "ball", "out", "cracked"]) == [restates]
+    assert restate_labels([phrase], ["Strike", "ball", "out", "cracked", "faulty"]) == [restates]
 
 
 def test_a_pronoun_is_read_as_what_usually_fills_its_slot():

@@ -48,6 +48,11 @@ def test_the_majority_label_wins_and_a_tie_drops_the_clip(tmp_path):
     assert data.summary()["labels"] == {"ball": 4, "strike": 3}
 
 
+def test_a_split_mark_outlives_its_row(tmp_path):
+    data = read(tmp_path, [("x", "none", "", "test"), ("x", "ball", "why")], ignore_labels=["none"])
+    assert data.clips().query("video == 'x'")["split"].tolist() == ["test"]
+
+
 def test_segments_of_one_video_are_separate_clips(tmp_path):
     rows = [("x", "ball", "", "", "0", "2"), ("x", "strike", "", "", "2", "4,5")]
     clips = read(tmp_path, rows).clips().query("video == 'x'")

@@ -8,14 +8,16 @@ from hypothesis import strategies as st
 from helpers import counting_images, write_table, write_video
 from vidcodex import InputError
 from vidcodex.dataset.annotations import Annotations
-from vidcodex.dataset.split import carve_splits, require_splits
+from vidcodex.dataset.split import carve_splits, marked_splits, require_splits
 from vidcodex.dataset.usable import usable_annotations
 from vidcodex.params import DataParams
 
 
 def splits(videos, *, groups="", marks=""):
     columns = {"row": range(len(videos)), "video": videos, "group": groups, "split": marks}
-    data = carve_splits(Annotations(pd.DataFrame(columns)), val_share=0.15, test_share=0.2)
+    data = carve_splits(
+        marked_splits(Annotations(pd.DataFrame(columns))), val_share=0.15, test_share=0.2
+    )
     return dict(zip(data.rows["video"], data.rows["split"], strict=True))
 
 

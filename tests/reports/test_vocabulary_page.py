@@ -49,7 +49,8 @@ def test_users_text_stays_text(page):
 def test_its_controls_save_a_curation_that_discovery_applies(page, folder):
     page.fill("#skewed-label .name", 'label: "askew" #1')
     page.check("#the-cap-has-a-crack .drop")
-    page.select_option("#the-bottle-is-empty .merge", label="the cap is not sealed")
+    page.select_option("#the-bottle-is-empty .merge", label="the neck leaks")
+    page.select_option("#the-neck-leaks .merge", label="the cap is not sealed")
     with page.expect_download() as download:
         page.click("#save")
     vocabulary = vidcodex.discover(folder / "t.csv", curation=download.value.path())

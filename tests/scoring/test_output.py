@@ -50,6 +50,15 @@ def test_folders_give_their_videos_in_order_and_named_files_are_kept(tmp_path):
     assert [path.name for path in found] == ["named.bin", "a.mov", "b.MP4", "c.avi"]
 
 
+def test_linked_folders_are_followed_once(tmp_path):
+    for name in ("clips", "camera"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "camera" / "a.mp4").touch()
+    (tmp_path / "clips" / "linked").symlink_to(tmp_path / "camera")
+    (tmp_path / "camera" / "back").symlink_to(tmp_path / "clips")
+    assert find_videos(tmp_path / "clips") == [tmp_path / "clips" / "linked" / "a.mp4"]
+
+
 def test_a_folder_with_no_videos_is_refused(tmp_path):
     with pytest.raises(InputError, match="holds no videos"):
         find_videos(tmp_path)

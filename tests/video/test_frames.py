@@ -22,6 +22,7 @@ def numbers(clip, sampling=FOUR):
         ("a.mp4", "h264", 0),
         ("a.mp4", "h264", 80),
         ("a.mkv", "h264", 0),
+        ("a.mkv", "h264", 80),
         ("a.ts", "h264", 0),
         ("a.h264", "h264", 0),
         ("a.avi", "h264", 0),
@@ -65,9 +66,10 @@ def test_frames_are_turned_upright_and_then_cropped(tmp_path, rotation, crop):
     assert read_frames(Clip(video), Sampling(size=32, crop=crop)).images.mean() > 220
 
 
-def test_a_file_that_lacks_its_second_half_says_so(tmp_path):
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi"])
+def test_a_file_that_lacks_its_second_half_says_so(tmp_path, name):
     images = list(np.random.default_rng(0).integers(256, size=(40, 48, 64, 3), dtype=np.uint8))
-    video = write_video(tmp_path / "a.mp4", images, options={"movflags": "faststart"})
+    video = write_video(tmp_path / name, images, options={"movflags": "faststart"})
     video.write_bytes(video.read_bytes()[: video.stat().st_size // 2])
     assert "of 4.0 s" in read_frames(Clip(video), FOUR).damage
     assert read_frames(Clip(video, 0, 1), FOUR).damage is None

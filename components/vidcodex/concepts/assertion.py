@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from vidcodex.concepts.words import NEGATIONS, word
+from vidcodex.concepts.words import NEAR_MISSES, NEGATIONS, word
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token
@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 # What follows these words need not have happened: "caught before it hit the ground".
 HYPOTHETICAL_MARKS = frozenset(["if", "unless", "whether", "before"])
 HYPOTHETICAL_MODALS = frozenset(["would", "might", "should"])
+HEDGES = frozenset(["maybe", "perhaps", "possibly"])
 DOUBTING_VERBS = frozenset(["doubt", "deny", "wonder", "wish", "hope", "pretend", "suppose"])
 
 
@@ -27,7 +28,9 @@ def _scope(cue: "Token") -> list["Token"]:
     text, head = word(cue), cue.head
     if cue.dep_ == "mark" and text in HYPOTHETICAL_MARKS:
         return list(head.subtree)
-    if cue.dep_ == "aux" and text in HYPOTHETICAL_MODALS:
+    if text == "?":
+        return list(cue.sent)
+    if text in NEAR_MISSES or text in HEDGES or (cue.dep_ == "aux" and text in HYPOTHETICAL_MODALS):
         return _predicate(head)
     if cue.lemma_ in DOUBTING_VERBS:
         return [t for child in cue.children if child.dep_ == "ccomp" for t in child.subtree]
@@ -35,6 +38,8 @@ def _scope(cue: "Token") -> list["Token"]:
         return []
     if text == "without":
         return list(cue.subtree)
+    if word(head) == "longer":
+        return _predicate(head.head)
     negated = head if cue.dep_ in ("neg", "det", "advmod", "preconj") else cue
     if negated.dep_ in ("nsubj", "nsubjpass"):
         return [*negated.subtree, *_predicate(negated.head)]

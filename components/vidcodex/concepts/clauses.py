@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from vidcodex.concepts.assertion import HEDGES
 from vidcodex.concepts.words import NEGATIONS, word
 
 if TYPE_CHECKING:
@@ -22,8 +23,10 @@ RELATIVE_PRONOUNS = frozenset("which that who".split())
 # Adverbs that link sentences or add stress, and describe nothing.
 FILLERS = frozenset(
     "then so also just therefore thus however additionally really very actually clearly when where "
-    "how why still instead even again now finally simply anyway indeed likely only".split()
+    "how why still instead even again now finally simply anyway indeed likely only "
+    "definitely obviously certainly probably".split()
 )
+OPINIONS = frozenset("think believe guess feel suppose reckon see know say tell".split())
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,8 @@ def clauses(doc: "Doc") -> Iterator[Clause]:
     for head in doc:
         if head.dep_ in CLAUSES and head.pos_ in VERBS:
             subject = _subject(head)
-            if (subject or head.dep_ in ("ROOT", "conj")) and not is_opinion(head):
+            continues = head.dep_ == "conj" and head.head.dep_ in CLAUSES
+            if (subject or head.dep_ == "ROOT" or continues) and not is_opinion(head):
                 yield from _predicates(head, subject)
         elif head.dep_ == "ROOT" and not any(child.dep_ == "acl" for child in head.children):
             for fragment in (head, *_conjuncts(head)):  # "A crack in the cap", "low and away".
@@ -51,7 +55,9 @@ def is_opinion(verb: "Token") -> bool:
     """Tell the verbs of "I think" and "it looks like", which are about the annotator."""
     subject = [word(child) for child in verb.children if child.dep_ in SUBJECTS]
     seems = verb.lemma_ in ("look", "seem", "appear") and not _objects(verb)
-    return subject == ["i"] or (subject == ["it"] and seems)
+    return (subject in (["i"], ["we"]) and verb.lemma_ in OPINIONS and not _objects(verb)) or (
+        subject == ["it"] and seems
+    )
 
 
 def _subject(verb: "Token") -> Tokens:
@@ -60,8 +66,10 @@ def _subject(verb: "Token") -> Tokens:
     modifies_noun = verb.dep_ in ("relcl", "acl") and verb.head.pos_ in NOUNS
     if modifies_noun and (own is None or word(own) in RELATIVE_PRONOUNS):
         return _noun_phrase(_antecedent(verb))
-    if own is not None:
-        return _noun_phrase(own)
+    if own is not None:  # With "a man and a woman", both.
+        joined = (c for noun in (own, *_conjuncts(own)) for c in noun.children if c.dep_ == "cc")
+        nouns = (token for noun in (own, *_conjuncts(own)) for token in _noun_phrase(noun))
+        return _in_order([*nouns, *joined])
     return _subject(verb.head) if verb.dep_ == "conj" else []
 
 
@@ -113,7 +121,12 @@ def _shared_auxiliaries(verb: "Token") -> Tokens:
 
 def _verb_phrase(verb: "Token", objects: Tokens) -> tuple[Tokens, list[Tokens]]:
     core, extensions = [verb], _extensions(verb)
-    adverbs = [c for c in verb.rights if c.dep_ == "advmod" and word(c) not in FILLERS]
+    opening = max((c.i for c in verb.lefts if c.dep_ in SUBJECTS), default=verb.i - 2)
+    adverbs = [
+        child
+        for child in verb.children
+        if child.dep_ == "advmod" and child.i > opening and word(child) not in FILLERS | HEDGES
+    ]
     for part in objects + adverbs:
         core += _complement(part)
         extensions += _extensions(part)
@@ -149,7 +162,8 @@ def _complement(head: "Token") -> Tokens:
     for child in head.children:
         chained = head.pos_ == "ADP" and child.dep_ == "prep"
         degree = child.dep_ == "advmod" and child.i < head.i and word(child) not in FILLERS
-        if child.dep_ == "pcomp" and child.pos_ in VERBS:  # "Without the batter swinging".
+        # "Without the batter swinging", "about to hit".
+        if child.dep_ in ("pcomp", "xcomp") and child.pos_ in VERBS:
             tokens += _own_subject(child) + _verb_phrase(child, _objects(child))[0]
         elif child.dep_ in ("pobj", "pcomp") or chained or degree:
             tokens += _complement(child)

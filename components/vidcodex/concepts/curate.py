@@ -38,7 +38,7 @@ def resolve(curation: Curation, phrases: Phrases, clips: pd.DataFrame) -> tuple[
         return phrases, Edits()
     training = (clips["split"] == "train").to_numpy()
     phrases = _with_added(phrases, [text for texts in curation.add.values() for text in texts])
-    learned = np.flatnonzero(phrases.presence()[training].sum(axis=0) * ~phrases.restates)
+    learned = np.flatnonzero(phrases.presence()[training].sum(axis=0))
     number = {as_phrase(phrases.texts[index]): int(index) for index in learned}
     number |= {phrases.texts[index]: int(index) for index in learned}
     unmatched: list[str] = []

@@ -104,7 +104,8 @@ def _choose(
     kept = [number for number in dict.fromkeys(picked + pinned) if number not in surplus]
     if not kept:
         raise InputError(
-            f"No statement recurs in {params.min_support} training clips, so there are no "
-            "concepts.\nExplain more clips, or lower concepts.min_support."
+            f"There are no concepts: no statement recurs in {params.min_support} training clips, "
+            "but for any that the curation drops.\n"
+            "Explain more clips, or lower concepts.min_support."
         )
     return Pruning(kept, pruning.curve)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from vidcodex.concepts.assertion import cues
+from vidcodex.concepts.assertion import HEDGES, HYPOTHETICAL_MARKS, cues
 from vidcodex.concepts.clauses import FILLERS, VERBS, Clause, Tokens, clauses, is_opinion
 from vidcodex.concepts.words import NEGATIONS, PRONOUNS, is_word, text_of, word
 
@@ -56,14 +56,22 @@ def extract_statements(doc: "Doc") -> list[Statement]:
     for part in _short_parts(doc):
         if any(t.pos_ in SUBSTANCE and t.i not in used for t in part):
             take(Clause([], part, [], has_object=False))
+    # A sentence of one word is a note too: "Smoke."
+    for words in ([token for token in sentence if is_word(token)] for sentence in doc.sents):
+        if len(words) == 1 and words[0].pos_ in {*SUBSTANCE, "PROPN"} and not doubts[words[0].i]:
+            statements.append(_statement(Clause([], words, [], has_object=False), []))
     return statements
 
 
 def _short_parts(doc: "Doc") -> Iterator[Tokens]:
-    """Give the short stretches between punctuation marks, but for those about the annotator."""
+    """Give the short stretches between punctuation marks, but for guesses and opinions."""
     for _, run in groupby(doc, key=lambda token: token.is_punct and token.text != "-"):
         part = [token for token in run if is_word(token) and word(token) not in FILLERS]
-        if len(part) <= MAX_WORDS_AS_TYPED and not any(map(is_opinion, part)):
+        hedged = any(word(token) in HEDGES for token in part)
+        conditional = bool(part) and word(part[0]) in HYPOTHETICAL_MARKS
+        if len(part) <= MAX_WORDS_AS_TYPED and not (
+            hedged or conditional or any(map(is_opinion, part))
+        ):
             yield part
 
 

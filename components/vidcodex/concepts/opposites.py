@@ -1,9 +1,10 @@
 """Keep opposites apart. Sentence embeddings put "swung" right beside "did not swing".
 
-A phrase takes a side in some contrasts: negation, those of contrasts.txt, a word against its
-negative form ("sealed", "unsealed"), and which verdict it reports. Those sides are its stance.
+A phrase takes a side in some contrasts: negation, near misses, numbers, those of contrasts.txt,
+prefixes ("unsealed", "overcooked"), and which verdict it reports. Those sides are its stance.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
@@ -11,10 +12,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from vidcodex.concepts.words import NEGATIONS
+from vidcodex.concepts.words import NEAR_MISSES, NEGATIONS
 
 LEXICON = Path(__file__).with_name("contrasts.txt")
 NEGATIVE_PREFIXES = ("un", "non", "dis", "mis", "in", "im", "ir", "il", "ab")
+OPPOSITE_PREFIXES = ("over under", "up down", "in out", "pre post")
+NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
 MIN_STEM = 4
 FAILURES = frozenset("fails failed failing unable refuses refused forgets forgot lacks".split())
 VERDICT_LEADS = frozenset("a an called ruled declared".split())
@@ -38,13 +41,23 @@ class Contrasts:
                 if stem != negative and stem in known and len(stem) >= MIN_STEM:
                     self._sides[stem].add((stem, stem))
                     self._sides[negative].add((stem, "negative"))
+        for word in known:
+            for pair in OPPOSITE_PREFIXES:
+                for prefix in filter(word.startswith, pair.split()):
+                    if len(stem := word.removeprefix(prefix)) >= MIN_STEM:
+                        self._sides[word].add((f"{pair} {stem}", prefix))
+        for value, name in enumerate(NUMBERS):
+            self._sides[name].add(("number", str(value)))
         self._labels = {label.casefold() for label in labels}
 
     def stance(self, phrase: str) -> Stance:
         words = phrase.split()
         taken: dict[str, set[str]] = defaultdict(set)
         taken["negation"].add(str(not (NEGATIONS | FAILURES).isdisjoint(words)))
+        taken["near miss"].add(str(not NEAR_MISSES.isdisjoint(words)))
         for word in words:
+            if word.isdigit():
+                taken["number"].add(word)
             for contrast, side in self._sides.get(word, ()):
                 taken[contrast].add(side)
         # "Called a strike" is neither "called a ball" nor "in the strike zone".
@@ -79,5 +92,7 @@ def opposition(rows: list[Stance], columns: list[Stance]) -> NDArray[np.bool_]:
 def _inflections(base: str) -> set[str]:
     if len(base) <= 2 or base in UNINFLECTED:
         return {base}
-    stems = {base, base.removesuffix("e"), base + base[-1]}
-    return {base, base + "s", base + "es"} | {stem + end for stem in stems for end in ("ed", "ing")}
+    stems = {base, base.removesuffix("e"), base + base[-1], re.sub("y$", "i", base)}
+    return {base, base + "s", re.sub("y$", "i", base) + "es"} | {
+        stem + end for stem in stems for end in ("ed", "ing")
+    }

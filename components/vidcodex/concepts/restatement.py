@@ -6,7 +6,13 @@ import re
 EMPTY_WORDS = frozenset(
     "it this that which there s is was are were be been being has had will a an the in "
     "as not make makes made making result results resulted resulting count counts counted "
-    "considered label labeled labelled classified correct answer clip video shows".split()
+    "considered label labeled labelled classified answer clip video shows "
+    "definitely obviously certainly probably clearly".split()
+)
+# Labels that judge a thing, and describe nothing: "the part is faulty" is no reason for `faulty`.
+JUDGEMENTS = frozenset(
+    "good bad ok okay fine faulty defective normal abnormal acceptable unacceptable correct "
+    "incorrect wrong safe unsafe valid invalid legal illegal suspicious positive negative".split()
 )
 ARTICLES = ("the", "a", "an")
 LINKS = r"(is|was|s|be|being|ma(kes|de|king) it|result\w* in|considered|(count|label)\w* as)"
@@ -29,7 +35,7 @@ def restate_labels(phrases: list[str], labels: list[str]) -> list[bool]:
         if verdict.search(" ".join(words)):
             return True
         content = set(words) - EMPTY_WORDS
-        if not content:  # "It has" says nothing at all.
+        if not content or (content & any_label & JUDGEMENTS and len(content) <= 2):
             return True
         has_own_subject = words[0] in ARTICLES or (words[0] in content and len(words) > 2)
         if has_own_subject:

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
 
 CONTRACTIONS = {"n't": "not", "nt": "not", "ca": "can", "wo": "will", "'re": "are", "'m": "am"}
 NEGATIONS = frozenset("not no never nobody nothing none neither nor without".split())
+NEAR_MISSES = frozenset("almost nearly hardly scarcely rarely seldom".split())
 PRONOUNS = frozenset("i you he she it we they him them this that which who one something".split())
 
 

@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 
 from vidcodex.dataset.annotations import Annotations
+from vidcodex.dataset.split import SPLITS, marked_splits
 from vidcodex.dataset.table import read_table
 from vidcodex.errors import InputError
 from vidcodex.params import DataParams
 
 SPLIT_NAMES = {
-    **dict.fromkeys(["", "train", "training"], "train"),
+    **dict.fromkeys(["train", "training"], "train"),
     **dict.fromkeys(["val", "valid", "validation", "dev"], "val"),
     **dict.fromkeys(["test", "testing"], "test"),
 }
@@ -32,13 +33,15 @@ def read_annotations(table: Path, params: DataParams) -> Annotations:
     overflow = "it has more values than the header: put text that holds a separator in quotes"
     data = data.without(data.rows["overflow"], overflow)
     data = data.without(data.rows["video"] == "", "it names no video")
+    # Before any more rows go, since the one that marks a group as test may be among them.
+    data = _read_splits(data.assign(video=data.rows["video"].map(_tidy_path)))
     data = data.without(data.rows["label"] == "", "it has no label")
     too_long = data.rows["explanation"].str.len() > MAX_EXPLANATION_LENGTH
     data = data.without(too_long, f"its explanation is over {MAX_EXPLANATION_LENGTH} characters")
-    data = data.assign(video=data.rows["video"].map(_tidy_path), label=_one_spelling(data.rows))
+    data = data.assign(label=_one_spelling(data.rows))
     ignored = data.rows["label"].map(_fold).isin([_fold(name) for name in params.ignore_labels])
     data = data.without(ignored, "the label '{label}' is in data.ignore_labels", intended=True)
-    data = _read_times(_read_splits(data))
+    data = _read_times(data)
     return without_rare_labels(_keep_majority_labels(data))
 
 
@@ -78,11 +81,10 @@ def _one_spelling(rows: pd.DataFrame) -> pd.Series:
 
 
 def _read_splits(data: Annotations) -> Annotations:
-    known = data.rows["split"].str.casefold().isin(list(SPLIT_NAMES))
-    data = data.without(~known, "its split is '{split}', not train, val or test")
-    # A blank stays blank, since another row of the clip or its group may name the split.
-    named = data.rows["split"].str.casefold().map(SPLIT_NAMES)
-    return data.assign(split=named.where(data.rows["split"] != "", ""))
+    names = data.rows["split"].map(lambda typed: SPLIT_NAMES.get(typed.casefold(), typed))
+    data = marked_splits(data.assign(split=names))
+    known = data.rows["split"].isin(SPLITS)
+    return data.without(~known, "its split is '{split}', not train, val or test")
 
 
 def _read_times(data: Annotations) -> Annotations:

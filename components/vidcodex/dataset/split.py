@@ -21,7 +21,6 @@ def marked_splits(data: Annotations) -> Annotations:
 
 def carve_splits(data: Annotations, *, val_share: float, test_share: float) -> Annotations:
     """Carve whichever of val and test the table lacks from train, a whole group at a time."""
-    data = marked_splits(data)
     marked = data.rows["split"]
     lot = data.rows["group"].map({group: _lot(group) for group in data.rows["group"].unique()})
     split = marked

@@ -67,30 +67,40 @@ const cards = [...document.querySelectorAll(".concept")].map((card, index) => ({
 // A name given by an earlier curation is no phrase, so such a concept goes by its commonest.
 const keyOf = (concept) => (concept.phrases.includes(concept.name) ? concept.name : concept.phrases[0]);
 
+// Follow merges to the concept that the others end up in. In a circle, the first on the page leads.
+function leaderOf(concept) {
+  const path = [concept];
+  for (let next; (next = cards[path.at(-1).into.value]); path.push(next)) {
+    if (path.includes(next)) return cards.find((card) => path.slice(path.indexOf(next)).includes(card));
+  }
+  return path.at(-1);
+}
+
 function curate() {
   const curation = structuredClone(data.curation);
   const names = new Map(Object.entries(curation.rename));
+  const forgetName = (concept) => names.forEach((name, phrase) => name === concept.name && names.delete(phrase));
+  const leaders = cards.map((concept) => (concept.dropped.checked ? concept : leaderOf(concept)));
   let changes = 0;
-  for (const concept of cards) {
-    const name = concept.renamed.value.trim();
-    const target = cards[concept.into.value];
-    const drop = concept.dropped.checked;
+  cards.forEach((concept, index) => {
+    const leader = leaders[index];
+    const name = concept.renamed.value.trim() || concept.name;
+    const [drop, merge] = [leader.dropped.checked, leader !== concept];
+    const absorbs = leaders.filter((other) => other === concept).length > 1;
     concept.card.classList.toggle("dropped", drop);
-    concept.card.classList.toggle("merged", Boolean(target));
+    concept.card.classList.toggle("merged", merge);
+    concept.renamed.disabled = drop || merge;
+    changes += drop || merge || name !== concept.name;
     if (drop) {
       curation.drop.push(keyOf(concept));
-    } else if (target && !target.dropped.checked) {
-      curation.merge.push([keyOf(target), keyOf(concept)]);
-      for (const [phrase, given] of names) if (given === concept.name) names.delete(phrase);
-      if (!names.has(keyOf(target))) names.set(keyOf(target), target.name);
-    } else if (name && name !== concept.name) {
-      for (const [phrase, given] of names) if (given === concept.name) names.delete(phrase);
+    } else if (merge) {
+      forgetName(concept);
+      curation.merge.push([keyOf(leader), keyOf(concept)]);
+    } else if (absorbs || name !== concept.name) {
+      forgetName(concept);
       names.set(keyOf(concept), name);
-    } else {
-      continue;
     }
-    changes += 1;
-  }
+  });
   byId("changes").textContent = `${changes} change${changes === 1 ? "" : "s"}`;
   byId("bar").hidden = !changes;
   return { ...curation, rename: Object.fromEntries(names) };

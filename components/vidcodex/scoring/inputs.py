@@ -1,7 +1,7 @@
 """Turn the files and folders that a user names into a list of videos."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from vidcodex.errors import InputError
@@ -20,7 +20,7 @@ def find_videos(paths: PathLike | Iterable[PathLike]) -> list[Path]:
     for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
         if not path.is_dir():
             videos.append(path)
-        elif found := sorted(file for file in path.rglob("*") if _is_video(file, path)):
+        elif found := list(_walk(path, set())):
             videos += found
         else:
             endings = " ".join(sorted(VIDEO_ENDINGS))
@@ -28,6 +28,11 @@ def find_videos(paths: PathLike | Iterable[PathLike]) -> list[Path]:
     return videos
 
 
-def _is_video(file: Path, folder: Path) -> bool:
-    hidden = any(part.startswith(".") for part in file.relative_to(folder).parts)
-    return file.suffix.lower() in VIDEO_ENDINGS and not hidden and not file.is_dir()
+def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    """Skip what is hidden, and follow links, but into no folder twice."""
+    seen.add(folder.resolve())
+    for entry in sorted(entry for entry in folder.iterdir() if not entry.name.startswith(".")):
+        if not entry.is_dir():
+            yield from [entry] * (entry.suffix.lower() in VIDEO_ENDINGS)
+        elif entry.resolve() not in seen:
+            yield from _walk(entry, seen)

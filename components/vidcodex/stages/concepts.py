@@ -1,6 +1,7 @@
 """Build the vocabulary that the chosen recipe and the curation give, with its page."""
 
 import logging
+from collections import Counter
 from pathlib import Path
 
 import pandas as pd
@@ -16,6 +17,7 @@ from vidcodex.params import ConceptParams, Params, Recipe
 from vidcodex.reports.vocabulary_page import write_vocabulary_page
 from vidcodex.stages.layout import Layout
 
+TABLES_WRITTEN = ("matrix.csv", "phrases.csv", "rows.csv")
 LOW_COVERAGE = 0.8
 
 log = logging.getLogger(__name__)
@@ -46,6 +48,12 @@ def make_vocabulary(
     vocabulary = discovery.vocabulary
 
     warnings = [f"In the curation, {problem}" for problem in edits.unmatched]
+    names = Counter(concept.name for concept in vocabulary.concepts)
+    warnings += [
+        f'The curation gives {count} concepts the name "{name}". To make them one, merge them.'
+        for name, count in names.items()
+        if count > 1
+    ]
     if vocabulary.coverage < LOW_COVERAGE:
         warnings.append(
             f"{1 - vocabulary.coverage:.0%} of the explained training clips have no concept. "

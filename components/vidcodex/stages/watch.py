@@ -34,7 +34,10 @@ def _link(folder: Path, targets: Iterable[Path]) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     for number, target in enumerate(targets):
-        (folder / f"{number}-{target.name[-50:]}").symlink_to(target.absolute())
+        # DVC stops at a link that leads nowhere, and its error shows only this name.
+        (folder / f"{number}-{target.name[-50:]} (if missing, use vidcodex run)").symlink_to(
+            target.absolute()
+        )
 
 
 def _sources(module: str) -> list[Path]:

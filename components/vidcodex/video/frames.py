@@ -120,23 +120,34 @@ def _measure(container: InputContainer, stream: VideoStream) -> _Timeline:
     tick, frame_s = float(stream.time_base or 0), float(1 / (stream.guessed_rate or 25))
     # AVI stores only decoding times, and the others that FFmpeg makes up are out of order.
     is_avi = container.format.name == "avi"
-    stamps = [
-        packet.dts if is_avi else packet.pts
-        for packet in container.demux(stream)
-        if packet.size and not packet.is_discard
-    ]
+    stamps, last_s = [], 0.0
+    for packet in container.demux():
+        if packet.size and not packet.is_discard:
+            stamp = packet.dts if is_avi else packet.pts
+            end = ((stamp or 0) + (packet.duration or 0)) * float(packet.time_base or 0)
+            last_s = max(last_s, end)
+            stamps += [stamp] * (packet.stream.index == stream.index)
     if not stamps:
         raise VideoError("the video has no frames")
     stamped = np.sort([stamp * tick for stamp in stamps if stamp is not None])
     unstamped = len(stamped) < len(stamps)  # A raw stream.
     times = np.arange(len(stamps)) * frame_s if unstamped else stamped
     duration = times[-1] - times[0] + (np.median(np.diff(times)) if len(times) > 1 else frame_s)
-    promised = (stream.duration or 0) * tick
-    # A last frame may stay on show for long, so only frames that are missing count as damage.
-    cut_off = promised - duration > MISSING_TAIL_S and len(stamps) < stream.frames
-    damage = f"the video is cut off after {duration:.1f} s of {promised:.1f} s" if cut_off else None
+    promised = _promised_end(container, stream)
+    cut_off = promised - last_s > MISSING_TAIL_S
+    damage = f"the video is cut off after {last_s:.1f} s of {promised:.1f} s" if cut_off else None
     counted = list(times - times[0]) if is_avi or unstamped else None
     return _Timeline(times[0], duration, counted, damage)
+
+
+def _promised_end(container: InputContainer, stream: VideoStream) -> float:
+    """Give the time at which the header says that the file ends, in formats whose header knows."""
+    name, duration = container.format.name, (container.duration or 0) / av.time_base
+    if name == "avi":
+        return float(stream.frames * (stream.time_base or 0))
+    if name.startswith("mov"):
+        return duration + (container.start_time or 0) / av.time_base
+    return duration if name.startswith("matroska") else 0.0
 
 
 def _decode(
