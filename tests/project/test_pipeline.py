@@ -13,6 +13,7 @@ import time
 import urllib.request
 import zipfile
 
+import numpy as np
 import pandas as pd
 import psutil
 import pytest
@@ -56,6 +57,14 @@ def test_the_demo_learns_the_sample_through_its_concepts(project):
     assert min(model["concept_auc"], metrics["black_box"]["accuracy"]) >= 0.9
     assert metrics["shuffled_concepts"]["accuracy"] < model["accuracy"] - 0.2
     assert set(metrics["label_only"]) == {"concept_auc", "shown_precision"}
+
+
+def test_the_black_box_is_the_stronger_of_its_two_kinds(project):
+    labels = pd.read_parquet(project / "build/data/test_labels.parquet")["label"].map(LABELS.index)
+    with np.load(project / "build" / "controls.npz") as controls:
+        network, regression = (controls["black_boxes"].argmax(2) == labels.to_numpy()).mean(axis=1)
+    assert regression < 0.9  # Pooled features cannot see which way the runner goes.
+    assert read_json(project / "reports" / "metrics.json")["black_box"]["accuracy"] == network
 
 
 def test_it_ends_with_a_summary_and_keeps_chatter_in_the_log(demo):

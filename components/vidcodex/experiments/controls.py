@@ -23,10 +23,10 @@ NETWORK_SETTINGS = [(1, 0.3), (1, 0.6), (0.3, 0.3), (0.3, 0.6)]  # Learning rate
 REGRESSION_SETTINGS = [0.001, 0.01, 0.1, 1]
 
 
-def black_box(
+def black_boxes(
     corpus: Corpus, features: FeatureShards, matrix: NDArray[np.bool_], recipe: Recipe
 ) -> Floats:
-    """Give the test clips' label probabilities, from the black box that validates best."""
+    """Give [2, test clips, labels]: the network's and the regression's that validate best."""
     training, labels = corpus.examples("train", matrix), corpus.examples("val", matrix).labels
 
     def merit(candidate: list[Floats]) -> tuple[float, float]:
@@ -34,9 +34,11 @@ def black_box(
         likelihood = np.log(on_val[np.arange(len(labels)), labels] + 1e-9).mean()
         return (on_val.argmax(axis=1) == labels).mean(), likelihood
 
-    candidates = _candidates(corpus, features, training, recipe)
-    total = len(NETWORK_SETTINGS) + len(REGRESSION_SETTINGS)
-    return max(track(candidates, "Training black boxes", total=total), key=merit)[1]
+    networks, total = len(NETWORK_SETTINGS), len(NETWORK_SETTINGS) + len(REGRESSION_SETTINGS)
+    found = list(
+        track(_candidates(corpus, features, training, recipe), "Training black boxes", total=total)
+    )
+    return np.stack([max(kind, key=merit)[1] for kind in (found[:networks], found[networks:])])
 
 
 def shuffled_concepts(

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from vidcodex.concepts.vocabulary import Vocabulary
-from vidcodex.experiments.controls import black_box, concept_rates, shuffled_concepts
+from vidcodex.experiments.controls import black_boxes, concept_rates, shuffled_concepts
 from vidcodex.experiments.corpus import reduce_corpus
 from vidcodex.files import read_json
 from vidcodex.params import Params, Recipe
@@ -18,7 +18,7 @@ def run(layout: Layout, params: Params) -> None:
     corpus, _ = reduce_corpus(pd.read_parquet(layout.clips), features)
     np.savez(
         layout.controls,
-        black_box=black_box(corpus, features, matrix, recipe),
+        black_boxes=black_boxes(corpus, features, matrix, recipe),
         shuffled_concepts=shuffled_concepts(corpus, matrix, recipe),
         concept_rates=concept_rates(corpus.examples("train", matrix)),
     )

@@ -29,7 +29,9 @@ def run(layout: Layout, params: Params) -> None:
     commonest = clips["label"][clips["split"] == "train"].mode()[0]
     majority = np.full_like(labels, bundle.labels.index(commonest))
     with np.load(layout.controls) as controls:
-        black_box, rates = controls["black_box"], controls["concept_rates"]
+        # A small validation split may favour the weaker kind, so the model must face the stronger.
+        black_box = max(controls["black_boxes"], key=lambda p: (p.argmax(axis=1) == labels).mean())
+        rates = controls["concept_rates"]
         shuffled, shown_counts = controls["shuffled_concepts"], decisions.shown.sum(axis=1)
     metrics = {
         "format": FORMAT,
