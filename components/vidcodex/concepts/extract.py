@@ -7,7 +7,7 @@ into the stands" also gives "the batter hit the ball".
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import TYPE_CHECKING
 
 from vidcodex.concepts.assertion import HEDGES, HYPOTHETICAL_MARKS, cues
@@ -115,10 +115,14 @@ def _clarity(subject: Tokens, tokens: Tokens) -> float:
     finite = next((token for token in tokens if token.tag_ in FINITE), None)
     number = next((token.tag_ for token in subject if token.dep_.startswith("nsubj")), "")
     flaws = [
-        (not subject, 0.2),
+        (not subject, 0.2 if finite is None else 0.005),  # "Are fighting each other".
+        (
+            any(a.lemma_ == "be" and b.tag_ in ("VB", "VBP", "VBZ") for a, b in pairwise(tokens)),
+            0.01,
+        ),
         (finite is None, 0.15),
         (finite is not None and (number, finite.tag_) in DISAGREEMENTS, 0.1),
-        (any(word(token) in PRONOUNS for token in subject), 0.05),
+        (any(word(token) in PRONOUNS for token in subject), 0.02),
         (any(word(token) in PRONOUNS for token in tokens[len(subject) :]), 0.2),
         (word(tokens[-1]) in NEED_AN_OBJECT, 0.05),
         (number == "NN" and subject[0].pos_ == "NOUN", 0.2),  # "Batter swung".
