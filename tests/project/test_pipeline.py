@@ -20,6 +20,7 @@ import pytest
 
 import vidcodex
 from helpers import REPOSITORY, SCRIPTS, command
+from vidcodex.api import demo_project
 from vidcodex.files import read_json
 
 pytestmark = pytest.mark.slow
@@ -30,7 +31,10 @@ LABELS = ["ball", "foul", "retreat", "steal", "strike"]
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo") / "my pitches"
-    return folder, command("vidcodex", "demo", folder, "--set", "search.trials=3")
+    demo_project(folder, params={"search.trials": 3})
+    for ignored_by_git in (".vidcodex", "logs"):  # Start as a fresh clone does.
+        shutil.rmtree(folder / ignored_by_git)
+    return folder, command("vidcodex", "demo", folder)
 
 
 @pytest.fixture(scope="module")

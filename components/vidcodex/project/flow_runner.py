@@ -14,6 +14,7 @@ def prefect_settings(layout: Layout) -> dict[str, str]:
     """Prefect reads these as it is imported, which is why the flow gets a process of its own."""
     if os.environ.get("PREFECT_API_URL"):
         return {}
+    layout.prefect.mkdir(parents=True, exist_ok=True)  # Prefect makes no parent folders.
     password = f"vidcodex:{secrets.token_hex(16)}"  # Or any user or web page here could call it.
     return {
         "PREFECT_HOME": str(layout.prefect),
