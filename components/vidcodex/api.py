@@ -1,12 +1,12 @@
 """What Python programs and flows call. Each function imports what it needs, so all start fast."""
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from vidcodex.concepts.curation import Curation, read_curation
 from vidcodex.errors import InputError
+from vidcodex.files import PathLike
 from vidcodex.params import SAMPLE, preset_params
 from vidcodex.project.project import Project
 from vidcodex.project.scaffold import create_project, model_name
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 __all__ = ["Project", "check", "demo_project", "discover", "init", "load_model"]
 
-PathLike = str | os.PathLike[str]
 Settings = Mapping[str, object] | None
 
 

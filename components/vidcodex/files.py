@@ -12,6 +12,8 @@ from typing import Any
 
 import platformdirs
 
+PathLike = str | os.PathLike[str]
+
 
 def file_hash(path: Path) -> str:
     with path.open("rb") as file:

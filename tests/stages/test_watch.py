@@ -12,11 +12,13 @@ def test_a_change_in_the_library_marks_just_the_stages_that_use_it(tmp_path, mon
 
     def stages_marked_by(name):
         watch.watch(layout, tmp_path / "t.csv", [])
-        before = read_json(layout.library)
+        before = read_json(layout.code_hashes)
         with (package / name).open("a") as file:
             file.write("\n")
         watch.watch(layout, tmp_path / "t.csv", [])
-        return {stage for stage, now in read_json(layout.library).items() if now != before[stage]}
+        return {
+            stage for stage, now in read_json(layout.code_hashes).items() if now != before[stage]
+        }
 
     assert stages_marked_by("model/training.py") == {"search", "train", "controls"}
     assert stages_marked_by("concepts/contrasts.txt") >= {"phrases"}

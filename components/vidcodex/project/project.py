@@ -2,7 +2,6 @@
 
 import json
 import logging
-import os
 import sys
 import time
 from collections.abc import Iterator, Mapping
@@ -15,7 +14,7 @@ from filelock import FileLock, Timeout
 
 from vidcodex.concepts.curation import read_curation
 from vidcodex.errors import InputError
-from vidcodex.files import read_json, write_json
+from vidcodex.files import PathLike, read_json, write_json
 from vidcodex.ops import dvc
 from vidcodex.params import Params, read_params
 from vidcodex.project.flow_runner import prefect_settings
@@ -35,7 +34,7 @@ class Outcome:
 
 
 class Project:
-    def __init__(self, folder: str | os.PathLike[str] = ".") -> None:
+    def __init__(self, folder: PathLike = ".") -> None:
         self.folder = Path(folder).resolve()
         self.layout = Layout(self.folder)
         if not self.layout.params.is_file() or not (self.folder / "dvc.yaml").is_file():

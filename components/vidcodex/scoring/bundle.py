@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from vidcodex.errors import VideoError
+from vidcodex.files import PathLike
 from vidcodex.progress import track
 from vidcodex.scoring.decision import Classifier, Floats, decide, time_span
-from vidcodex.scoring.inputs import PathLike, find_videos
+from vidcodex.scoring.inputs import find_videos
 from vidcodex.scoring.manifest import BACKBONE, CLASSIFIER, CONCEPTS, bundle_hash, read_manifest
 from vidcodex.scoring.output import write_scores
 from vidcodex.scoring.records import Score, Scores, ShownConcept

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from vidcodex.errors import InputError
-
-PathLike = str | os.PathLike[str]
+from vidcodex.files import PathLike
 
 VIDEO_ENDINGS = frozenset(
     ".3gp .asf .avi .dv .flv .gif .h264 .hevc .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts "

@@ -24,7 +24,7 @@ class Layout:
 
         build = root / "build"
         self.watched = build / "watched"
-        self.library = build / "library.json"
+        self.code_hashes = build / "library.json"
         self.rows = build / "data" / "rows.parquet"
         self.footage = build / "data" / "footage.parquet"
         self.clips = build / "data" / "clips.parquet"

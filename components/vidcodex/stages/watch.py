@@ -22,7 +22,7 @@ DATA_FILES = ("*.html", "*.js", "*.txt")
 def watch(layout: Layout, table: Path, videos: Iterable[Path]) -> None:
     sources = {stage: _sources(f"vidcodex.stages.{stage}") for stage in STAGES}
     write_json(
-        layout.library,
+        layout.code_hashes,
         {stage: value_hash(*map(file_hash, paths)) for stage, paths in sources.items()},
     )
     _link(layout.watched / "table", [table])
