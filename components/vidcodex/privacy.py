@@ -1,4 +1,4 @@
-"""Switches that keep the libraries from calling home."""
+"""Switches that keep the libraries from calling home, or printing over our output."""
 
 import os
 
@@ -7,6 +7,7 @@ SWITCHES = {
     "DVC_NO_ANALYTICS": "1",
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     "MLFLOW_MODEL_CATALOG_URI": "",
     "ORT_DISABLE_TELEMETRY": "1",
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",

@@ -135,6 +135,13 @@ def test_a_damaged_or_newer_bundle_is_refused(project, tmp_path):
         vidcodex.load_model(bundle)
 
 
+def test_fetching_the_champion_from_python_prints_nothing(project, tmp_path, monkeypatch):
+    monkeypatch.setenv("VIDCODEX_CACHE", str(tmp_path))
+    monkeypatch.delenv("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR")
+    done = command(sys.executable, "-c", "import vidcodex; vidcodex.load_model()", cwd=project)
+    assert done.stdout + done.stderr == ""
+
+
 def test_an_unknown_model_is_named(project):
     with pytest.raises(vidcodex.InputError, match="There is no model models:/my-pitches/9"):
         vidcodex.load_model("models:/my-pitches/9", project=project)

@@ -55,7 +55,6 @@ def show_records() -> None:
     if parent_is_listening():
         handler = logging.StreamHandler(stream)
         handler.setFormatter(RelayFormatter())
-    os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     log.propagate = False
