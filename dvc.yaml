@@ -29,7 +29,7 @@ stages:
 
   backbone:
     cmd: ${vidcodex} stage backbone
-    params: [video.backbone, video.size, build/library.json: [backbone]]
+    params: [video.backbone, video.size, video.pooling, build/library.json: [backbone]]
     outs: [build/backbone.onnx]
 
   features:
@@ -51,11 +51,17 @@ stages:
 
   concepts:
     cmd: ${vidcodex} stage concepts
-    deps: [build/data/clips.parquet, build/data/rows.parquet, build/phrases, curation.yaml]
+    deps:
+      - build/data/clips.parquet
+      - build/data/rows.parquet
+      - build/phrases
+      - build/features
+      - curation.yaml
     params: [build/recipe.json: [concepts], build/library.json: [concepts]]
     outs:
       - build/concepts/concepts.json
       - build/concepts/matrix.csv
+      - build/concepts/mentions.npy
       - build/concepts/vocabulary.html
       - build/concepts/phrases.csv
       - build/concepts/rows.csv
@@ -66,7 +72,7 @@ stages:
       - build/data/clips.parquet
       - build/features
       - build/concepts/concepts.json
-      - build/concepts/matrix.csv
+      - build/concepts/mentions.npy
       - build/recipe.json
       - build/backbone.onnx
     params: [video, build/library.json: [train]]
@@ -78,7 +84,7 @@ stages:
       - build/data/clips.parquet
       - build/features
       - build/concepts/concepts.json
-      - build/concepts/matrix.csv
+      - build/concepts/mentions.npy
       - build/recipe.json
     params: [build/library.json: [controls]]
     outs: [build/controls.npz]
@@ -90,7 +96,7 @@ stages:
       - build/data/test_labels.parquet
       - build/features
       - build/concepts/concepts.json
-      - build/concepts/matrix.csv
+      - build/concepts/mentions.npy
       - build/model
       - build/controls.npz
     params: [data.annotations, build/library.json: [evaluate]]
@@ -98,3 +104,5 @@ stages:
       - reports/report.html: {cache: false}
     metrics:
       - reports/metrics.json: {cache: false}
+    plots:
+      - reports/plots: {cache: false}

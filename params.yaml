@@ -21,20 +21,29 @@ concepts:
   threshold: 0.35  # The distance within which phrases form a group.
   min_support: 3  # A group needs this many training clips.
   max_concepts: 78
+  shortlist: 130  # In a run, pruning chooses from this many groups: those that video shows best.
 
 video:
-  backbone: mobilenetv3_large_100.ra_in1k  # A timm model: a name or a folder.
+  backbone: mobilenetv3_large_100.ra_in1k  # A timm or torchvision name, or a timm folder.
+  pooling: moments  # Or max, as in the paper, which forgets where things are.
   frames: 16  # Sampled evenly in time from each clip.
   size: 224  # Each frame is squeezed into a square of this side.
   crop: null  # [left, top, right, bottom], as fractions of the frame.
 
 train:
+  bottleneck: attention  # Or plain, with no attention. Or none, for a black box.
+  classifier: evidence  # Or the paper's linear or mlp, whose explanations are less true.
+  temporal: convolution  # Or lstm.
   beta: 1.0  # β: the weight of the concept loss against the label loss.
-  epochs: 25
-  batch_size: 32
+  targets: share  # How many of a clip's explanations hold a concept. Or any, as in the paper.
+  oversampling: 0.3  # From 0, each clip equally often, to 1, each label equally often.
+  mixup: true
+  noise: 0.9  # Added to the features in training.
+  epochs: 30
+  batch_size: 64
   learning_rate: 0.003
-  hidden: 128
-  dropout: 0.3
+  hidden: 512
+  dropout: 0.5
   workers: 1  # Above 1, the model trains under Ray Train.
 
 search:

@@ -7,7 +7,7 @@ from prefect import flow, task
 
 
 @flow
-def retrain(folder: str = ".", fixed: dict[str, float] | None = None) -> int:
+def retrain(folder: str = ".", fixed: dict[str, bool | float | str] | None = None) -> int:
     """Give the champion's version. `fixed` sets parameters, such as train.beta, for this run."""
     project = Project(folder)
     with project.retraining(fixed) as stages:

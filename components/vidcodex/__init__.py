@@ -7,10 +7,19 @@ from vidcodex.errors import InputError, VidcodexError
 from vidcodex.privacy import switch_off_telemetry
 
 if TYPE_CHECKING:
-    from vidcodex.api import Project, check, discover, init, load_model
+    from vidcodex.api import Project, check, discover, explain, init, load_model
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Project", "VidcodexError", "check", "discover", "init", "load_model"]
+__all__ = [
+    "InputError",
+    "Project",
+    "VidcodexError",
+    "check",
+    "discover",
+    "explain",
+    "init",
+    "load_model",
+]
 
 # The only work done on import: the libraries read their switches as they load.
 switch_off_telemetry()

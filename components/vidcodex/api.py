@@ -14,8 +14,9 @@ from vidcodex.project.scaffold import create_project, model_name
 if TYPE_CHECKING:
     from vidcodex.concepts.vocabulary import Vocabulary
     from vidcodex.scoring.bundle import Bundle
+    from vidcodex.scoring.explanation import Explanation
 
-__all__ = ["Project", "check", "demo_project", "discover", "init", "load_model"]
+__all__ = ["Project", "check", "demo_project", "discover", "explain", "init", "load_model"]
 
 Settings = Mapping[str, object] | None
 
@@ -113,6 +114,27 @@ def load_model(ref: PathLike | None = None, *, project: PathLike = ".") -> "Bund
     from vidcodex.ops.registry import fetch_bundle
 
     return Bundle(fetch_bundle(Path(project).resolve(), uri))
+
+
+def explain(
+    video: PathLike,
+    *,
+    model: "PathLike | Bundle | None" = None,
+    fix: Mapping[str, bool] | None = None,
+    html: PathLike | None = None,
+) -> "Explanation":
+    """Explain one clip. `fix` corrects concepts, by name or id, and `html` gets a page."""
+    from vidcodex.scoring.bundle import Bundle
+
+    if html is not None and Path(html).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"Cannot write the page to {html}. Name a file that ends in .html.")
+    bundle = model if isinstance(model, Bundle) else load_model(model)
+    explanation = bundle.explain(video, fix=fix)
+    if html is not None and explanation.frames:
+        from vidcodex.reports.clip_page import write_clip_page
+
+        write_clip_page(Path(html), explanation)
+    return explanation
 
 
 def _folder_of_videos(videos: PathLike) -> Path:

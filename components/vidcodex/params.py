@@ -15,6 +15,7 @@ SAMPLE = "<sample>"
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Method = Literal["vidcodex", "paper"]
+Pooling = Literal["moments", "max"]
 
 
 class Block(BaseModel):
@@ -56,6 +57,7 @@ class ConceptParams(Block):
     threshold: float = Field(default=0.35, ge=0, le=2)
     min_support: int = Field(default=3, ge=1)
     max_concepts: int = Field(default=78, ge=1, le=1000)
+    shortlist: int | None = Field(default=130, ge=1)
 
 
 class Sampling(Block):
@@ -75,6 +77,7 @@ class Sampling(Block):
 
 class VideoParams(Sampling):
     backbone: str = "mobilenetv3_large_100.ra_in1k"
+    pooling: Pooling = "moments"
 
     @property
     def sampling(self) -> Sampling:
@@ -82,12 +85,19 @@ class VideoParams(Sampling):
 
 
 class TrainParams(Block):
+    bottleneck: Literal["attention", "plain", "none"] = "attention"
+    classifier: Literal["evidence", "linear", "mlp"] = "evidence"
+    temporal: Literal["convolution", "lstm"] = "convolution"
     beta: float = Field(default=1.0, gt=0, le=1000)
-    epochs: int = Field(default=25, ge=1)
-    batch_size: int = Field(default=32, ge=2)
+    targets: Literal["share", "any"] = "share"
+    oversampling: Fraction = 0.3
+    mixup: bool = True
+    noise: float = Field(default=0.9, ge=0, le=10)
+    epochs: int = Field(default=30, ge=1)
+    batch_size: int = Field(default=64, ge=2)
     learning_rate: float = Field(default=0.003, gt=0, le=1)
-    hidden: int = Field(default=128, ge=4, le=4096)
-    dropout: float = Field(default=0.3, ge=0, lt=1)
+    hidden: int = Field(default=512, ge=8, le=4096)
+    dropout: float = Field(default=0.5, ge=0, lt=1)
     workers: int = Field(default=1, ge=1)
 
 
@@ -175,6 +185,13 @@ class Params(Recipe):
         return self
 
 
+PAPER_MODEL: dict[str, object] = {
+    "train.bottleneck": "attention",
+    "train.classifier": "mlp",
+    "train.targets": "any",
+    "train.oversampling": 1.0,
+    "train.mixup": False,
+}
 PRESETS: dict[str, dict[str, object]] = {
     "fast": {},
     "accurate": {"video.backbone": "vit_small_patch14_dinov2.lvd142m"},
@@ -188,6 +205,12 @@ PRESETS: dict[str, dict[str, object]] = {
         "concepts.lambda": 0.05,
         "concepts.threshold": 0.4,
         "concepts.max_concepts": 1000,
+        "concepts.shortlist": None,
+        "video.backbone": "inception_v3.tv_in1k",
+        "video.pooling": "max",
+        "video.frames": 360,
+        **PAPER_MODEL,
+        "search.trials": 0,
     },
 }
 

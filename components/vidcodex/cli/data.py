@@ -10,7 +10,7 @@ import vidcodex
 from vidcodex.cli.console import chatter_to
 from vidcodex.cli.options import AsJson, Preset, Settings, Table, Videos
 from vidcodex.cli.text import next_steps, say
-from vidcodex.params import parse_settings
+from vidcodex.params import PRESETS, parse_settings
 
 
 def init(
@@ -21,11 +21,19 @@ def init(
     preset: Preset = "fast",
 ) -> None:
     """Make a project for your own data."""
+    from vidcodex.video.runtime import has_cuda
+
     params = parse_settings(settings or [])
     project = vidcodex.init(
         folder, annotations=annotations, videos=videos, params=params, preset=preset
     )
     say(f"Project   {folder}, with its settings in params.yaml", next_steps(project.folder, "run"))
+    if preset == "fast" and "video.backbone" not in params and has_cuda():
+        backbone = PRESETS["accurate"]["video.backbone"]
+        say(
+            "This machine has a GPU, which suits the accurate preset. To use that, pass",
+            f"--preset accurate to init, or set video.backbone to {backbone} in params.yaml.",
+        )
 
 
 def check(

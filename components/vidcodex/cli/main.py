@@ -18,6 +18,7 @@ COMMANDS = (
     training.run,
     scoring.score,
     scoring.explain,
+    training.ablate,
     training.ui,
     training.stage,
 )

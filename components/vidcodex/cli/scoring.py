@@ -10,8 +10,9 @@ import typer
 
 import vidcodex
 from vidcodex.cli.console import log
+from vidcodex.cli.explanations import describe_explanation
 from vidcodex.cli.options import AsJson, Model
-from vidcodex.cli.text import describe_score, say
+from vidcodex.cli.text import say
 from vidcodex.errors import InputError
 
 if TYPE_CHECKING:
@@ -53,13 +54,25 @@ def score(
 def explain(
     video: Annotated[Path, typer.Argument(help="A video file.", dir_okay=False)],
     model: Model = None,
+    fix: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="CONCEPT=0|1", help="Correct a concept, and decide again. May be repeated."
+        ),
+    ] = None,
     as_json: AsJson = False,
+    html: Annotated[
+        Path | None, typer.Option(help="Also write a page with the clip's frames.")
+    ] = None,
 ) -> None:
     """Show one clip's label, and the concepts behind it."""
-    (record,) = vidcodex.load_model(model).score([video])
+    from vidcodex.scoring.corrections import parse_fixes
+
+    explanation = vidcodex.explain(video, model=model, fix=parse_fixes(fix or []), html=html)
+    record = explanation.score
     if as_json:
         typer.echo(json.dumps(record.to_dict()))
     if record.status == "error":
         raise InputError(f"{record.video}: {record.error}")
     if not as_json:
-        say(*describe_score(record))
+        say(*describe_explanation(explanation), *[f"Wrote {html}"] * bool(html))

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 import typer
 
 from vidcodex.cli.console import printable
+from vidcodex.evaluation.verdict import check_explanations, overall
 
 if TYPE_CHECKING:
     from vidcodex.project.project import Outcome
-    from vidcodex.scoring.records import Score
 
 
 def say(*lines: str) -> None:
@@ -39,21 +39,7 @@ def describe_outcome(outcome: "Outcome") -> list[str]:
         f"Accuracy  {model['accuracy']:.1%} on {metrics['test_clips']} test clips "
         f"(black box {metrics['black_box']['accuracy']:.1%}, "
         f"shuffled concepts {metrics['shuffled_concepts']['accuracy']:.1%})",
-        f"Concepts  {metrics['concepts']}; those shown give {model['shown_accuracy']:.1%} alone",
+        f"Concepts  {metrics['concepts']}. {overall(check_explanations(metrics))}",
         f"Champion  version {outcome.version}",
         f"Reports   {nearby(outcome.report)} and {nearby(outcome.vocabulary_page)}",
-    ]
-
-
-def describe_score(score: "Score") -> list[str]:
-    if score.label is None:
-        return [f"{score.video}: {score.error}"]
-    width = max((len(concept.name) for concept in score.concepts), default=0)
-    return [
-        f"{score.video}: {score.label} ({score.confidence:.0%})" + ", because" * bool(width),
-        *(
-            f"  {c.contribution:+5.1f}  {c.name:<{width}}  {c.start_s:.1f}-{c.end_s:.1f} s"
-            for c in score.concepts
-        ),
-        *(f"  note: {note}" for note in [score.error, *score.warnings] if note),
     ]

@@ -9,8 +9,9 @@ import typer
 
 import vidcodex
 from vidcodex.cli.console import chatter_to
+from vidcodex.cli.explanations import describe_score
 from vidcodex.cli.options import Preset, Settings
-from vidcodex.cli.text import describe_outcome, describe_score, nearby, next_steps, say
+from vidcodex.cli.text import describe_outcome, nearby, next_steps, say
 from vidcodex.errors import InputError
 from vidcodex.params import parse_settings
 from vidcodex.stages import STAGES
@@ -63,6 +64,23 @@ def run(
     outcome = project.run({name: numbers[name] for name in texts})
     steps = next_steps(project.folder, "score CLIPS --out scores.csv", "ui")
     say("", *describe_outcome(outcome), steps)
+
+
+def ablate(
+    backbone: Annotated[
+        list[str] | None, typer.Option(help="Compare it with the project's own. May be repeated.")
+    ] = None,
+    text_only: Annotated[bool, typer.Option("--text-only", help="Open no video.")] = False,
+) -> None:
+    """Make the CoDEX paper's tables on this project's validation clips, over three seeds."""
+    project = vidcodex.Project()
+    with chatter_to(project.layout.log):
+        results = project.ablate(backbones=backbone or [], text_only=text_only)
+
+    from vidcodex.reports.ablation_page import as_tables
+
+    say(*(f"\n{title}\n{table.to_string()}" for title, table in as_tables(results).items()))
+    say("", f"Report    {nearby(project.layout.ablation / 'tables.html')}")
 
 
 def ui(port: Annotated[int, typer.Option(min=1, max=65535)] = 5000) -> None:

@@ -4,15 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
-from scipy.sparse import csc_array
 
-from vidcodex.concepts.curate import Edits, regroup
-from vidcodex.concepts.group import group, membership
+from vidcodex.concepts.candidates import Candidates, find_candidates
+from vidcodex.concepts.curate import Edits
 from vidcodex.concepts.information import shares
 from vidcodex.concepts.naming import clearest, slug
 from vidcodex.concepts.phrases import Phrases
 from vidcodex.concepts.prune import Pruning, prune
+from vidcodex.concepts.shortlist import Visibility, shortlist
 from vidcodex.concepts.vocabulary import Concept, Vocabulary
 from vidcodex.dataset.annotations import CLIP_KEY
 from vidcodex.errors import InputError
@@ -24,81 +23,46 @@ class Discovery:
     """A vocabulary, and how it came about."""
 
     vocabulary: Vocabulary
-    groups: NDArray[np.intp]  # [phrases], each one's group or UNGROUPED
-    counts: NDArray[np.float64]  # [phrases], the training clips that hold it
+    candidates: Candidates
     kept: list[int]  # The group of each concept.
-    candidates: NDArray[np.intp]  # The groups that pruning chose from.
-    dropped: NDArray[np.intp]  # The groups that the curation dropped.
 
 
 def discover_concepts(
-    phrases: Phrases, clips: pd.DataFrame, params: ConceptParams, edits: Edits
+    phrases: Phrases,
+    clips: pd.DataFrame,
+    params: ConceptParams,
+    edits: Edits,
+    *,
+    visibility: Visibility | None = None,
 ) -> Discovery:
     """Learn concepts from the training clips, and say which of them every clip holds."""
-    training = np.flatnonzero((clips["split"] == "train") & clips["explained"])
-    labels, names = pd.factorize(clips["label"].iloc[training], sort=True)
-    by_label = np.eye(len(names))[labels]
-    phrase_presence = phrases.presence()
-    label_counts = phrase_presence[training].T @ by_label
-    counts = label_counts.sum(axis=1)
-
-    groups = regroup(group(phrases.anchors, phrases.stances, label_counts, params), phrases, edits)
-    presence = (phrase_presence @ membership(groups) > 0).astype(np.float32)
-    learned = presence[training].tocsc()
-    dropped = np.unique(groups[edits.drops])
-    candidates = np.setdiff1d(np.flatnonzero(learned.sum(axis=0) >= params.min_support), dropped)
-    pinned = np.setdiff1d(groups[edits.pins], dropped).tolist()
-    pruning = _choose(learned, labels, candidates, pinned, params)
-
-    concepts: list[Concept] = []
-    chosen = learned[:, pruning.kept]
-    given_names = {groups[phrase]: name for phrase, name in edits.names.items()}
-    details = zip(pruning.kept, chosen.T @ by_label, shares(chosen, labels), strict=True)
-    for number, support, share in details:
-        members = np.flatnonzero((groups == number) & (counts > 0))
-        texts = [phrases.texts[i] for i in members[np.argsort(-counts[members], kind="stable")]]
-        name = texts[0] if params.method == "paper" else clearest(phrases, members, counts)
-        name = given_names.get(number, name)
-        concept = Concept(
-            id=slug(name, {*CLIP_KEY, *(other.id for other in concepts)}),
-            name=name,
-            phrases=texts,
-            support=int(support.sum()),
-            support_by_label={label: int(n) for label, n in zip(names, support, strict=True)},
-            information_share=round(float(share), 4),
-        )
-        concepts.append(concept)
-
-    found = int((counts > 0).sum())
+    candidates = find_candidates(phrases, clips, params, edits)
+    pruning = choose(candidates, params, visibility)
+    learned = candidates.counts > 0
     vocabulary = Vocabulary(
-        concepts,
-        matrix=presence[:, pruning.kept].toarray() > 0,
+        _name(pruning.kept, candidates, phrases, params, edits),
+        mentions=candidates.mentions[:, pruning.kept].toarray(),
         # Completion finds more mentions of the same phrases, as in the paper.
         funnel={
-            "extraction": found,
-            "completion": found,
-            "grouping": len(candidates),
-            "pruning": len(concepts),
+            "extraction": int(learned.sum()),
+            "completion": int(learned.sum()),
+            "grouping": len(candidates.eligible),
+            "pruning": len(pruning.kept),
         },
-        coverage=round(float((chosen.sum(axis=1) > 0).mean()), 4),
-        restatements=[phrases.texts[i] for i in np.flatnonzero(phrases.restates & (counts > 0))],
+        coverage=round(float((candidates.presence[:, pruning.kept].sum(axis=1) > 0).mean()), 4),
+        restatements=[phrases.texts[i] for i in np.flatnonzero(phrases.restates & learned)],
         information_bits=[round(bits, 4) for bits in pruning.curve],
     )
-    return Discovery(vocabulary, groups, counts, pruning.kept, candidates, dropped)
+    return Discovery(vocabulary, candidates, pruning.kept)
 
 
-def _choose(
-    presence: csc_array,
-    labels: NDArray[np.intp],
-    candidates: NDArray[np.intp],
-    pinned: list[int],
-    params: ConceptParams,
-) -> Pruning:
+def choose(candidates: Candidates, params: ConceptParams, visibility: Visibility | None) -> Pruning:
     """Prune the candidates. Pinned groups stay, and take the places of the last ones picked."""
-    pruning = (
-        prune(presence[:, candidates], labels, params) if len(candidates) else Pruning([], [0])
-    )
-    picked = candidates[pruning.kept].tolist()
+    eligible, pinned = shortlist(candidates, params, visibility), candidates.pinned
+    pruning = Pruning([], [0])
+    if len(eligible):
+        pruning = prune(candidates.presence[:, eligible], candidates.labels, params)
+    picked = eligible[pruning.kept].tolist()
     free = [number for number in picked if number not in pinned]
     surplus = free[max(params.max_concepts - len(pinned), 0) :]
     kept = [number for number in dict.fromkeys(picked + pinned) if number not in surplus]
@@ -109,3 +73,29 @@ def _choose(
             "Explain more clips, or lower concepts.min_support."
         )
     return Pruning(kept, pruning.curve)
+
+
+def _name(
+    kept: list[int], candidates: Candidates, phrases: Phrases, params: ConceptParams, edits: Edits
+) -> list[Concept]:
+    groups, counts, labels = candidates.groups, candidates.counts, candidates.label_names
+    chosen = candidates.presence[:, kept]
+    supports = chosen.T @ np.eye(len(labels))[candidates.labels]
+    given_names = {groups[phrase]: name for phrase, name in edits.names.items()}
+    concepts: list[Concept] = []
+    details = zip(kept, supports, shares(chosen, candidates.labels), strict=True)
+    for number, support, share in details:
+        members = np.flatnonzero((groups == number) & (counts > 0))
+        texts = [phrases.texts[i] for i in members[np.argsort(-counts[members], kind="stable")]]
+        name = texts[0] if params.method == "paper" else clearest(phrases, members, counts)
+        name = given_names.get(number, name)
+        concept = Concept(
+            id=slug(name, {*CLIP_KEY, *(other.id for other in concepts)}),
+            name=name,
+            phrases=texts,
+            support=int(support.sum()),
+            support_by_label={label: int(n) for label, n in zip(labels, support, strict=True)},
+            information_share=round(float(share), 4),
+        )
+        concepts.append(concept)
+    return concepts

@@ -10,16 +10,17 @@ from vidcodex.concepts.phrases import Phrases
 
 def phrase_fates(phrases: Phrases, discovery: Discovery) -> pd.DataFrame:
     """Give each phrase's training clips, fate, and group, which goes by its name or top phrase."""
-    groups = pd.Series(discovery.groups)
-    table = pd.DataFrame({"phrase": phrases.texts, "clips": discovery.counts.astype(int)})
+    candidates = discovery.candidates
+    groups = pd.Series(candidates.groups)
+    table = pd.DataFrame({"phrase": phrases.texts, "clips": candidates.counts.astype(int)})
     names = {n: c.name for n, c in zip(discovery.kept, discovery.vocabulary.concepts, strict=True)}
     leaders = table["phrase"][table["clips"].groupby(groups).idxmax()]
     names = dict(zip(groups[leaders.index], leaders, strict=True)) | names | {UNGROUPED: ""}
     fates = {
         "concept": groups.isin(discovery.kept),
         "restates a label": phrases.restates,
-        "dropped by the curation": groups.isin(discovery.dropped),
-        "pruned": groups.isin(discovery.candidates),
+        "dropped by the curation": groups.isin(candidates.dropped),
+        "pruned": groups.isin(candidates.eligible),
         "too rare": groups != UNGROUPED,
     }
     fate = np.select(list(fates.values()), list(fates), "in no group")

@@ -35,7 +35,7 @@ def group(
     if params.method != "paper":
         # Average linkage leaves one statement in several clusters, each with its own odd wordings.
         members = membership(clusters).T
-        centres = members @ (anchors.vectors * counts.sum(axis=1, keepdims=True))
+        centres = members @ (anchors.vectors * counts.sum(axis=1, keepdims=True).clip(min=1))
         centres /= np.linalg.norm(centres, axis=1, keepdims=True)
         usual = _usual_stances(clusters, sides, counts.sum(axis=1))
         reach = CENTRE_SHARE * params.threshold

@@ -1,5 +1,6 @@
 """The slow half of discovery: parse, complete and embed. None of it depends on λ, α or γ."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,8 +12,9 @@ from scipy.sparse import csr_array, load_npz, save_npz
 
 from vidcodex.concepts.anchors import Anchors, find_anchors
 from vidcodex.concepts.complete import Wording
+from vidcodex.concepts.extract import Statement
 from vidcodex.concepts.language_models import load_encoder
-from vidcodex.concepts.mentions import find_mentions
+from vidcodex.concepts.mentions import Mentions, find_mentions
 from vidcodex.concepts.opposites import Contrasts, Stance
 from vidcodex.concepts.parse import parse_all
 from vidcodex.concepts.restatement import restate_labels
@@ -80,7 +82,30 @@ def find_phrases(clips: pd.DataFrame, explanations: pd.DataFrame, params: Phrase
     explained_by = csr_array(pairs, shape=(len(clips), len(distinct)))
     parses = parse_all(list(distinct), params)
     found = find_mentions(parses, explained_by[training].sum(axis=0).astype(int).tolist())
+    wordings = [parse.wording for parse in parses]
+    return _embed(found, list(distinct), wordings, explained_by, clips, params)
 
+
+def find_words(phrases: Phrases, clips: pd.DataFrame, params: PhraseParams) -> Phrases:
+    """Let single words stand for phrases, as in the paper's ablation of extraction."""
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+    held = [set(filter(str.isalnum, w.words)) - ENGLISH_STOP_WORDS for w in phrases.wordings]
+    found = Mentions(held, {w: Statement(w, w, w) for w in set().union(*held)}, Counter())
+    return _embed(
+        found, phrases.explanations, phrases.wordings, phrases.explained_by, clips, params
+    )
+
+
+def _embed(
+    found: Mentions,
+    explanations: list[str],
+    wordings: list[Wording],
+    explained_by: csr_array,
+    clips: pd.DataFrame,
+    params: PhraseParams,
+) -> Phrases:
+    training = (clips["split"] == "train").to_numpy()
     texts = sorted(set().union(*found.by_explanation))
     mentions = indicator(found.by_explanation, texts)
     labels = clips["label"][training]
@@ -99,9 +124,8 @@ def find_phrases(clips: pd.DataFrame, explanations: pd.DataFrame, params: Phrase
     if params.method != "paper":
         statements = as_meant(statements, +found.said)
     anchors = find_anchors(statements, stances, weights, ~restates, load_encoder(params.encoder))
-    wordings = [parse.wording for parse in parses]
     return Phrases(
-        texts, stances, restates, clarity, anchors, list(distinct), wordings, mentions, explained_by
+        texts, stances, restates, clarity, anchors, explanations, wordings, mentions, explained_by
     )
 
 

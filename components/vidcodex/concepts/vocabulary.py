@@ -1,4 +1,4 @@
-"""The concepts that discovery found, as they are stored: concepts.json and matrix.csv."""
+"""The concepts that discovery found, and the files that they are stored in."""
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -29,15 +29,21 @@ class Concept:
 @dataclass(frozen=True)
 class Vocabulary:
     concepts: list[Concept]
-    matrix: NDArray[np.bool_]  # [clips, concepts]
+    mentions: NDArray[np.float32]  # [clips, concepts], the share of a clip's explanations
     funnel: dict[str, int]  # What is left after each step, as in the paper's Table 2.
     coverage: float  # The share of explained training clips that hold a concept.
     restatements: list[str]  # Phrases that were left out for restating a label.
     information_bits: list[float]  # What the first 0, 1, 2... groups hold.
 
+    @property
+    def matrix(self) -> NDArray[np.bool_]:
+        """Give [clips, concepts]: whether any of a clip's explanations holds the concept."""
+        return self.mentions > 0
+
     def save(self, folder: Path, clips: pd.DataFrame) -> None:
-        content = {name: value for name, value in asdict(self).items() if name != "matrix"}
+        content = {name: value for name, value in asdict(self).items() if name != "mentions"}
         write_json(folder / "concepts.json", {"format": FORMAT, **content})
+        np.save(folder / "mentions.npy", self.mentions)
         columns = pd.DataFrame(self.matrix.astype(int), columns=[c.id for c in self.concepts])
         keys = clips[CLIP_KEY].assign(video=clips["video"].map(as_key))
         with whole(folder / "matrix.csv") as draft:
@@ -48,6 +54,4 @@ class Vocabulary:
         content = read_json(folder / "concepts.json")
         del content["format"]
         concepts = [Concept(**concept) for concept in content.pop("concepts")]
-        ids = [concept.id for concept in concepts]
-        matrix = pd.read_csv(folder / "matrix.csv", usecols=ids)[ids].to_numpy(bool)
-        return cls(concepts, matrix, **content)
+        return cls(concepts, np.load(folder / "mentions.npy"), **content)

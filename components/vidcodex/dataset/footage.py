@@ -2,13 +2,16 @@
 
 from pathlib import Path
 
-from vidcodex.dataset.annotations import Annotations
+import numpy as np
+import pandas as pd
+
+from vidcodex.dataset.annotations import CLIP_KEY, Annotations
 from vidcodex.dataset.clean import without_rare_labels
 from vidcodex.dataset.split import SPLITS
 from vidcodex.errors import VideoError
 from vidcodex.files import file_hash, read_json, write_json
 from vidcodex.progress import track
-from vidcodex.video.frames import probe
+from vidcodex.video.frames import Clip, probe
 from vidcodex.video.workers import map_on_cores
 
 
@@ -44,6 +47,12 @@ def with_readable_videos(data: Annotations, folder: Path, *, memo: Path | None) 
         problem=data.rows["video"].map(lambda video: found[video][1]),
     )
     return without_rare_labels(data.without(data.rows["problem"] != "", "{video}: {problem}"))
+
+
+def clips_at(table: pd.DataFrame, folder: Path) -> list[Clip]:
+    """Locate the clips of a table that has the columns of CLIP_KEY."""
+    keys = table[CLIP_KEY].replace({np.nan: None}).itertuples(index=False)
+    return [Clip(folder / video, start, end) for video, start, end in keys]
 
 
 def without_leaked_copies(data: Annotations) -> Annotations:

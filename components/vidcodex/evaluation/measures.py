@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.stats import rankdata
 
-from vidcodex.scoring.decision import Classifier, Decisions, Floats, strongest
+from vidcodex.scoring.decision import Classifier, Decisions, Floats, decide, softmax, strongest
+from vidcodex.stats import column_aucs
+
+CLIPS_PER_BIN, MAX_BINS = 30, 10
 
 Measures = dict[str, float | None]
 
@@ -21,12 +23,17 @@ class Truth:
 
 
 def measure_model(decisions: Decisions, classifier: Classifier, truth: Truth) -> Measures:
-    from_shown_alone = classifier.run(decisions.concepts * decisions.shown)[0].argmax(axis=1)
+    confidence, accuracy = reliability(decisions, truth.labels)
+    shown_accuracy = None
+    if len(classifier.usual):
+        from_shown_alone = decide(decisions.concepts * decisions.shown_present, classifier)
+        shown_accuracy = float((from_shown_alone.labels == truth.labels).mean())
     return {
         **measure_labels(decisions.labels, truth.labels),
-        **measure_concepts(decisions.concepts, decisions.shown, truth),
-        "shown_accuracy": float((from_shown_alone == truth.labels).mean()),
+        **measure_concepts(decisions.concepts, decisions.shown_present, truth),
+        "shown_accuracy": shown_accuracy,
         "explained": float(decisions.shown.any(axis=1).mean()),
+        "calibration_error": float(np.abs(confidence - accuracy).mean()),
     }
 
 
@@ -46,6 +53,8 @@ def measure_labels(predicted: NDArray[np.intp], labels: NDArray[np.intp]) -> Mea
 
 
 def measure_concepts(scores: Floats, shown: NDArray[np.bool_], truth: Truth) -> Measures:
+    if not scores.size:
+        return {"concept_auc": None, "shown_precision": None}
     aucs = concept_aucs(scores, truth)
     judged = shown & truth.concepts.any(axis=1, keepdims=True)
     return {
@@ -56,11 +65,7 @@ def measure_concepts(scores: Floats, shown: NDArray[np.bool_], truth: Truth) -> 
 
 def concept_aucs(scores: Floats, truth: Truth) -> NDArray[np.float64]:
     """Give each concept's ROC AUC over the explained clips, or NaN if all or none hold it."""
-    held = truth.concepts[truth.explained]
-    positives = held.sum(axis=0)
-    pairs = positives * (len(held) - positives)
-    rank_sums = (rankdata(scores[truth.explained], axis=0).astype(float) * held).sum(axis=0)
-    return (rank_sums - positives * (positives + 1) / 2) / np.where(pairs > 0, pairs, np.nan)
+    return column_aucs(scores[truth.explained], truth.concepts[truth.explained])
 
 
 def confusion(predicted: NDArray[np.intp], labels: NDArray[np.intp], size: int) -> NDArray[np.intp]:
@@ -68,9 +73,8 @@ def confusion(predicted: NDArray[np.intp], labels: NDArray[np.intp], size: int) 
     return np.bincount(labels * size + predicted, minlength=size * size).reshape(size, size)
 
 
-def wilson_interval(share: float, count: int) -> tuple[float, float]:
-    """Give the 95% interval of a share of `count` clips."""
-    z = 1.96
-    centre = share + z**2 / (2 * count)
-    radius = z * (share * (1 - share) / count + z**2 / (4 * count**2)) ** 0.5
-    return (centre - radius) / (1 + z**2 / count), (centre + radius) / (1 + z**2 / count)
+def reliability(decisions: Decisions, labels: NDArray[np.intp]) -> NDArray[np.float64]:
+    """Give [2, bins]: the mean confidence and the accuracy, in bins of equally many clips."""
+    confidence, right = softmax(decisions.logits).max(axis=1), decisions.labels == labels
+    bins = np.array_split(confidence.argsort(), np.clip(len(labels) // CLIPS_PER_BIN, 1, MAX_BINS))
+    return np.array([[values[clips].mean() for clips in bins] for values in (confidence, right)])

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from vidcodex.dataset.split import label_names, label_numbers, require_splits, split_rows
 from vidcodex.model.examples import Examples
 from vidcodex.model.reduction import Inputs, Reduction
+from vidcodex.model.visibility import VisibilityProbe
+from vidcodex.scoring.decision import Floats
 from vidcodex.video.shards import FeatureShards
 
 
@@ -21,11 +23,15 @@ class Corpus:
     def rows(self, split: str) -> NDArray[np.intp]:
         return split_rows(self.clips, split, self.readable)
 
-    def examples(self, split: str, matrix: NDArray[np.bool_]) -> Examples:
+    def examples(self, split: str, mentions: Floats) -> Examples:
         rows, names = self.rows(split), label_names(self.clips)
         labels = label_numbers(self.clips["label"].iloc[rows], names)
         explained = self.clips["explained"].to_numpy()[rows]
-        return Examples(self.inputs[rows], labels, matrix[rows], explained, len(names))
+        return Examples(self.inputs[rows], labels, mentions[rows], explained, len(names))
+
+    def probe(self) -> VisibilityProbe:
+        usable = self.readable & self.clips["explained"].to_numpy()
+        return VisibilityProbe(self.inputs, split_rows(self.clips, "train", usable))
 
 
 def reduce_corpus(clips: pd.DataFrame, features: FeatureShards) -> tuple[Corpus, Reduction]:

@@ -1,17 +1,20 @@
-"""One trial: group and prune with a recipe, train a bottleneck, and measure it on validation."""
+"""One trial: group and prune with a recipe, train a network, and measure it on validation."""
 
 from dataclasses import dataclass
 
+from vidcodex.concepts.candidates import find_candidates
 from vidcodex.concepts.curate import Edits
-from vidcodex.concepts.discovery import discover_concepts
+from vidcodex.concepts.discovery import choose
 from vidcodex.concepts.phrases import Phrases
-from vidcodex.evaluation.measures import Truth, measure_model
+from vidcodex.concepts.shortlist import Visibility
+from vidcodex.evaluation.measures import Measures, Truth, measure_model
 from vidcodex.experiments.corpus import Corpus
-from vidcodex.model.examples import new_bottleneck
-from vidcodex.model.inference import classifier_of, detect_concepts
+from vidcodex.model.calibration import calibrate
+from vidcodex.model.inference import classifier_of, encode
+from vidcodex.model.network import new_network
 from vidcodex.model.training import fit
 from vidcodex.params import Recipe
-from vidcodex.scoring.decision import decide
+from vidcodex.scoring.decision import Floats, decide
 
 # Accuracy alone would choose the model that leaks the most.
 OBJECTIVE = ("macro_f1", "shown_accuracy", "shown_precision", "concept_auc")
@@ -24,6 +27,7 @@ class TrialInputs:
     corpus: Corpus
     phrases: Phrases
     edits: Edits
+    visibility: Visibility
 
 
 @dataclass(frozen=True)
@@ -33,16 +37,22 @@ class TrialResult:
 
 
 def run_trial(recipe: Recipe, inputs: TrialInputs) -> TrialResult:
-    corpus, phrases, edits = inputs.corpus, inputs.phrases, inputs.edits
-    vocabulary = discover_concepts(phrases, corpus.clips, recipe.concepts, edits).vocabulary
-    training, validation = (corpus.examples(split, vocabulary.matrix) for split in ("train", "val"))
-    network = new_bottleneck(training, recipe)
-    losses = fit(network, training, recipe)
-
-    classifier = classifier_of(network)
-    decisions = decide(detect_concepts(network, validation.inputs), classifier)
-    truth = Truth(validation.labels, validation.concepts, validation.explained)
-    measures = measure_model(decisions, classifier, truth)
+    candidates = find_candidates(inputs.phrases, inputs.corpus.clips, recipe.concepts, inputs.edits)
+    kept = choose(candidates, recipe.concepts, inputs.visibility).kept
+    measures, losses = validate(inputs.corpus, candidates.mentions[:, kept].toarray(), recipe)
     metrics = {f"val_{name}": value for name, value in measures.items() if value is not None}
     metrics["objective"] = sum(measures[name] or 0 for name in OBJECTIVE) / len(OBJECTIVE)
-    return TrialResult(metrics | {"concepts": len(vocabulary.concepts)}, losses)
+    return TrialResult(metrics | {"concepts": len(kept)}, losses)
+
+
+def validate(corpus: Corpus, mentions: Floats, recipe: Recipe) -> tuple[Measures, list[float]]:
+    """Train a network on these concepts. Give its measures on validation, and its losses."""
+    training, validation = (corpus.examples(split, mentions) for split in ("train", "val"))
+    network = new_network(training, recipe)
+    losses = fit(network, training, recipe)
+    calibrate(network, validation)
+
+    classifier = classifier_of(network, training)
+    decisions = decide(encode(network, validation.inputs), classifier)
+    truth = Truth(validation.labels, validation.mentions > 0, validation.explained)
+    return measure_model(decisions, classifier, truth), losses

@@ -1,44 +1,65 @@
-"""The clips that a network learns from, and the untrained networks that fit them."""
+"""The clips that a network learns from, and how they are drawn into batches."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
-from vidcodex.model.network import Batch, BlackBox, Bottleneck
 from vidcodex.model.reduction import Inputs
-from vidcodex.model.temporal import TemporalConvolution
-from vidcodex.params import Recipe, TrainParams
+from vidcodex.params import TrainParams
+from vidcodex.scoring.decision import Floats
+
+
+def strength(mentions: Floats) -> Floats:
+    """Turn the share of people who mention a concept into a target: one in twenty gives 0.47.
+
+    People name little of what they see, so the first mention says the most.
+    """
+    return mentions**0.25
+
+
+class Batch(NamedTuple):
+    still: Tensor
+    change: Tensor
+    labels: Tensor  # [clips, labels], one-hot
+    concepts: Tensor  # [clips, concepts], the targets; 0 where nobody explained the clip
+    explained: Tensor  # [clips], 0 or 1
+
+    def blended(self) -> "Batch":
+        """Mix each clip with its neighbour, in inputs and targets alike (mixup)."""
+        share = torch.rand_like(self.explained)
+        return Batch(*(t.lerp(t.roll(1, 0), share.view(-1, *[1] * (t.ndim - 1))) for t in self))
 
 
 @dataclass(frozen=True)
 class Examples:
     inputs: Inputs
     labels: NDArray[np.intp]  # [clips]
-    concepts: NDArray[np.bool_]  # [clips, concepts]
+    mentions: Floats  # [clips, concepts], the share of a clip's explanations that hold each
     explained: NDArray[np.bool_]  # [clips]
     label_count: int
 
-    def batch(self, device: torch.device) -> Batch:
-        labels = torch.tensor(self.labels, device=device)
-        concepts = torch.tensor(self.concepts, dtype=torch.float32, device=device)
-        explained = torch.tensor(self.explained, device=device)
-        return Batch(*self.inputs.tensors(device), labels, concepts, explained)
+    def targets(self, params: TrainParams) -> Floats:
+        targets = strength(self.mentions) if params.targets == "share" else self.mentions > 0
+        return (targets * self.explained[:, None]).astype(np.float32)
 
+    def label_rates(self) -> Floats:
+        """Give [labels, concepts]: the share of each label's explained clips that hold each."""
+        members = np.eye(self.label_count)[self.labels] * self.explained[:, None]
+        rates = members.T @ (self.mentions > 0) / np.maximum(members.sum(axis=0), 1)[:, None]
+        return rates.astype(np.float32)
 
-def new_bottleneck(examples: Examples, recipe: Recipe) -> Bottleneck:
-    torch.manual_seed(recipe.seed)
-    rates = torch.tensor(examples.concepts[examples.explained].mean(axis=0), dtype=torch.float32)
-    temporal = _temporal(examples.inputs, recipe.train)
-    return Bottleneck(temporal, rates=rates, labels=examples.label_count, beta=recipe.train.beta)
+    def batch(self, params: TrainParams, device: torch.device) -> Batch:
+        rest = np.eye(self.label_count)[self.labels], self.targets(params), self.explained
+        tensors = (torch.tensor(array, dtype=torch.float32, device=device) for array in rest)
+        return Batch(*self.inputs.tensors(device), *tensors)
 
-
-def new_black_box(examples: Examples, recipe: Recipe) -> BlackBox:
-    torch.manual_seed(recipe.seed)
-    return BlackBox(_temporal(examples.inputs, recipe.train), labels=examples.label_count)
-
-
-def _temporal(inputs: Inputs, params: TrainParams) -> TemporalConvolution:
-    axes = inputs.still.shape[-1], inputs.change.shape[-1]
-    return TemporalConvolution(*axes, hidden=params.hidden, dropout=params.dropout)
+    def draw_epoch(self, oversampling: float, rng: np.random.Generator) -> NDArray[np.intp]:
+        """Draw as many clips as there are: each once at 0, and each label equally often at 1."""
+        order = rng.permutation(len(self.labels))
+        ends = (np.bincount(self.labels)[self.labels[order]] ** -float(oversampling)).cumsum()
+        marks = (np.arange(len(order)) + 0.5) * ends[-1] / len(order)
+        return rng.permutation(order[np.searchsorted(ends, marks)])

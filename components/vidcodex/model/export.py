@@ -9,11 +9,12 @@ from torch import Tensor, nn
 
 from vidcodex.concepts.vocabulary import Concept
 from vidcodex.files import file_hash, write_json
-from vidcodex.model.network import Bottleneck
+from vidcodex.model.network import Network
 from vidcodex.model.onnx_graph import export_graph
 from vidcodex.model.reduction import Reduction
+from vidcodex.model.timing import Timer
 from vidcodex.params import Sampling
-from vidcodex.scoring.decision import Floats
+from vidcodex.scoring.decision import Classifier, Floats
 from vidcodex.scoring.manifest import (
     BACKBONE,
     CLASSIFIER,
@@ -26,15 +27,15 @@ from vidcodex.scoring.manifest import (
 
 
 class ConceptDetector(nn.Module):
-    """From backbone features to concept probabilities, and each frame's logits."""
+    """From backbone features to concept probabilities, and the belief in each after each frame."""
 
-    def __init__(self, reduction: Reduction, network: Bottleneck) -> None:
+    def __init__(self, reduction: Reduction, network: Network, timer: Timer) -> None:
         super().__init__()
-        self.reduction, self.network = reduction, network
+        self.reduction, self.network, self.timer = reduction, network, timer
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        logits, frame_logits = self.network.detect(*self.reduction(features))
-        return logits.sigmoid(), frame_logits
+        still, change = self.reduction(features)
+        return self.network.encode(still, change), self.timer.logits(change).sigmoid()
 
 
 @torch.no_grad()
@@ -45,7 +46,7 @@ def export_bundle(
     backbone: Path,
     examples: Floats,
     labels: list[str],
-    concepts: list[Concept],
+    concepts: list[ConceptEntry],
     sampling: Sampling,
     provenance: dict[str, Any],
 ) -> None:
@@ -53,19 +54,25 @@ def export_bundle(
     folder.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(backbone, folder / BACKBONE)
     features, classifier = torch.from_numpy(examples), detector.network.classifier
-    gives = ["concepts", "frame_logits"]
+    gives = ["concepts", "beliefs"]
     export_graph(detector, folder / CONCEPTS, examples=features, takes="features", gives=gives)
-    detected, gives = detector(features)[0], ["logits", "attention"]
+    detected, gives = detector(features)[0], ["logits", "attention", "weights"]
     export_graph(classifier, folder / CLASSIFIER, examples=detected, takes="concepts", gives=gives)
 
-    rates = zip(concepts, detector.network.rates.tolist(), strict=True)
     manifest = Manifest(
         labels=labels,
-        concepts=[ConceptEntry(id=c.id, name=c.name, rate=rate) for c, rate in rates],
+        concepts=concepts,
         sampling=sampling,
-        weights=classifier.weights().tolist(),
-        bases=classifier.base.tolist(),
         graphs={graph: file_hash(folder / graph) for graph in GRAPHS},
         provenance=provenance,
     )
     write_json(folder / MANIFEST, manifest.model_dump(mode="json"))
+
+
+def concept_entries(concepts: list[Concept], classifier: Classifier) -> list[ConceptEntry]:
+    """Describe the concepts that the classifier reads: all, or with no bottleneck, none."""
+    details = zip(concepts, classifier.usual.tolist(), classifier.rates.T.tolist(), strict=False)
+    return [
+        ConceptEntry(id=concept.id, name=concept.name, usual=usual, rates=rates)
+        for concept, usual, rates in details
+    ]

@@ -1,26 +1,29 @@
-"""Run a trained network as scoring runs its bundle, for trials and controls that export nothing."""
+"""Run a trained network as scoring runs its bundle, for experiments that export nothing."""
 
+import numpy as np
 import torch
 
-from vidcodex.model.network import BlackBox, Bottleneck
+from vidcodex.model.examples import Examples
+from vidcodex.model.network import Bottleneck, Network
 from vidcodex.model.reduction import Inputs
 from vidcodex.scoring.decision import Classifier, Floats
 
 
 @torch.no_grad()
-def detect_concepts(network: Bottleneck, inputs: Inputs) -> Floats:
-    return network.detect(*inputs.tensors())[0].sigmoid().numpy()
-
-
-def classifier_of(network: Bottleneck) -> Classifier:
-    @torch.no_grad()
-    def run(concepts: Floats) -> tuple[Floats, Floats]:
-        logits, attention = network.classifier(torch.tensor(concepts))
-        return logits.numpy(), attention.numpy()
-
-    return Classifier(run, network.classifier.weights().detach().numpy(), network.rates.numpy())
+def encode(network: Network, inputs: Inputs) -> Floats:
+    """Give what the classifier takes: for a bottleneck, the concepts' probabilities."""
+    return network.encode(*inputs.tensors()).numpy()
 
 
 @torch.no_grad()
-def label_probabilities(network: BlackBox, inputs: Inputs) -> Floats:
-    return network.logits(*inputs.tensors()).softmax(dim=1).numpy()
+def label_logits(network: Network, inputs: Inputs) -> Floats:
+    return network.classifier.logits(network.encode(*inputs.tensors())).numpy()
+
+
+def classifier_of(network: Network, training: Examples) -> Classifier:
+    @torch.no_grad()
+    def run(concepts: Floats) -> list[Floats]:
+        return [output.numpy() for output in network.classifier(torch.tensor(concepts))]
+
+    usual = network.concepts.usual.numpy() if isinstance(network, Bottleneck) else np.zeros(0)
+    return Classifier(run, usual, training.label_rates()[:, : len(usual)])

@@ -1,98 +1,89 @@
-"""The bottleneck model, and the black box that it is measured against.
-
-Shapes: N clips, T frames, K concepts, L labels. Each network's `forward` gives its loss on a batch.
-"""
-
-import math
-from typing import NamedTuple
+"""The networks that give a label. Each one's `forward` gives its loss on a batch."""
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
+from torch.nn.functional import cross_entropy, softplus
 
-from vidcodex.model.temporal import TemporalConvolution
-
-# The share of training clips whose label is decided from people's concepts in place of the model's.
-# This ties the classifier to what a concept means, and not to small differences in its score.
-CORRECTED_SHARE = 0.25
-# Few concepts are present at once, so their weights must grow large, and sooner than Adam allows.
-WEIGHT_GAIN = 5.0
-
-
-class Batch(NamedTuple):
-    still: Tensor
-    change: Tensor
-    labels: Tensor  # [N]
-    concepts: Tensor  # [N, K], 0 or 1
-    explained: Tensor  # [N], false where nobody explained the clip
+from vidcodex.model.attention import EvidenceAttention, NoAttention, PaperAttention
+from vidcodex.model.classifier import GAIN, EvidenceReader, LabelClassifier, LinearReader, MlpReader
+from vidcodex.model.examples import Batch, Examples
+from vidcodex.model.support import support
+from vidcodex.model.temporal import TemporalLayer
+from vidcodex.params import Recipe, TrainParams
 
 
-def pool(frame_logits: Tensor) -> Tensor:
-    """Take a soft maximum over time, since an event need show in only some frames."""
-    return frame_logits.logsumexp(dim=1) - math.log(frame_logits.shape[1])
+class ConceptLayer(nn.Linear):
+    """Gives each concept a logit, which starts at the concept's usual score."""
 
+    usual: Tensor
 
-class AttentionClassifier(nn.Module):
-    """The paper's attention over concepts, then a linear layer, so that contributions add up."""
+    def __init__(self, width: int, examples: Examples, params: TrainParams) -> None:
+        usual = torch.tensor(examples.targets(params)[examples.explained].mean(axis=0))
+        super().__init__(width, len(usual))
+        self.explained_share = float(examples.explained.mean())
+        self.register_buffer("usual", usual)
+        nn.init.zeros_(self.weight)
+        self.bias.data = torch.logit(usual, eps=1e-3)
 
-    def __init__(self, concepts: int, labels: int) -> None:
-        super().__init__()
-        self.attention = nn.Linear(concepts, concepts)
-        self.weight = nn.Parameter(torch.zeros(labels, concepts))
-        self.base = nn.Parameter(torch.zeros(labels))
-        nn.init.zeros_(self.attention.weight)
-        nn.init.zeros_(self.attention.bias)
+    def loss(self, logits: Tensor, batch: Batch) -> Tensor:
+        """Give L_C: cross-entropy, summed over concepts and averaged over explained clips.
 
-    def weights(self) -> Tensor:
-        """Give [L, K], centred over labels so that a positive weight favours its label."""
-        return (self.weight - self.weight.mean(dim=0)) * (WEIGHT_GAIN * self.attention.in_features)
-
-    def forward(self, concepts: Tensor) -> tuple[Tensor, Tensor]:
-        attention = self.attention(concepts).tanh().softmax(dim=1)
-        return (attention * concepts) @ self.weights().T + self.base, attention
+        Averaged over concepts, it would be too weak to keep the label from leaking.
+        """
+        errors = batch.explained[:, None] * softplus(logits) - batch.concepts * logits
+        return errors.sum(dim=-1).mean() / self.explained_share
 
 
 class Bottleneck(nn.Module):
-    rates: Tensor
-
-    def __init__(
-        self, temporal: TemporalConvolution, *, rates: Tensor, labels: int, beta: float
-    ) -> None:
+    def __init__(self, temporal: TemporalLayer, examples: Examples, params: TrainParams) -> None:
         super().__init__()
-        self.beta = beta
-        self.temporal = temporal
-        self.concepts = nn.Linear(temporal.look.out_features, len(rates))
-        self.concepts.bias.data = torch.logit(rates, eps=1e-3)
-        self.classifier = AttentionClassifier(len(rates), labels)
-        self.register_buffer("rates", rates)
+        self.beta, self.temporal = params.beta, temporal
+        self.concepts = ConceptLayer(temporal.width, examples, params)
+        self.classifier = _concept_classifier(self.concepts.usual, examples, params)
 
-    def detect(self, still: Tensor, change: Tensor) -> tuple[Tensor, Tensor]:
-        """Give each concept's logit [N, K], and its logit in each frame [N, T, K]."""
-        frame_logits = self.concepts(self.temporal(still, change))
-        return pool(frame_logits), frame_logits
+    def encode(self, still: Tensor, change: Tensor) -> Tensor:
+        """Give all that the classifier gets: each concept's probability."""
+        return self.concepts(self.temporal(still, change)).sigmoid()
 
     def forward(self, batch: Batch) -> Tensor:
-        """Give L_Y + β·L_C (Eq. 3), with L_C summed over concepts. Averaged, the label leaks."""
-        concept_logits, _ = self.detect(batch.still, batch.change)
-        concepts = concept_logits.sigmoid()
-        if self.training:
-            corrected = batch.explained & (torch.rand_like(concepts[:, 0]) < CORRECTED_SHARE)
-            concepts = torch.where(corrected[:, None], batch.concepts, concepts)
-        errors = binary_cross_entropy_with_logits(concept_logits, batch.concepts, reduction="none")
-        concept_loss = (errors.sum(dim=1) * batch.explained).mean()
-        return cross_entropy(self.classifier(concepts)[0], batch.labels) + self.beta * concept_loss
+        """Give L_Y + β·L_C (Eq. 3)."""
+        logits = self.concepts(self.temporal(batch.still, batch.change))
+        label_loss = cross_entropy(self.classifier.logits(logits.sigmoid()), batch.labels)
+        return label_loss + self.beta * self.concepts.loss(logits, batch)
 
 
 class BlackBox(nn.Module):
     """The paper's "Standard" model: the same temporal layer, with no concepts."""
 
-    def __init__(self, temporal: TemporalConvolution, *, labels: int) -> None:
+    def __init__(self, temporal: TemporalLayer, examples: Examples, params: TrainParams) -> None:
         super().__init__()
-        self.temporal = temporal
-        self.output = nn.Linear(temporal.look.out_features, labels)
+        kind = MlpReader if params.classifier == "mlp" else LinearReader
+        reader = kind(temporal.width, examples.label_count, gain=1)
+        self.temporal, self.classifier = temporal, LabelClassifier(NoAttention(), reader)
 
-    def logits(self, still: Tensor, change: Tensor) -> Tensor:
-        return pool(self.output(self.temporal(still, change)))
+    def encode(self, still: Tensor, change: Tensor) -> Tensor:
+        return self.temporal(still, change)
 
     def forward(self, batch: Batch) -> Tensor:
-        return cross_entropy(self.logits(batch.still, batch.change), batch.labels)
+        hidden = self.encode(batch.still, batch.change)
+        return cross_entropy(self.classifier.logits(hidden), batch.labels)
+
+
+Network = Bottleneck | BlackBox
+
+
+def new_network(examples: Examples, recipe: Recipe) -> Network:
+    torch.manual_seed(recipe.seed)
+    axes = examples.inputs.still.shape[-1], examples.inputs.change.shape[-1]
+    kind = BlackBox if recipe.train.bottleneck == "none" else Bottleneck
+    return kind(TemporalLayer(*axes, recipe.train), examples, recipe.train)
+
+
+def _concept_classifier(usual: Tensor, examples: Examples, params: TrainParams) -> LabelClassifier:
+    attends = params.bottleneck == "attention"
+    if params.classifier == "evidence":
+        attention = EvidenceAttention(float(usual.sum())) if attends else NoAttention()
+        return LabelClassifier(attention, EvidenceReader(torch.tensor(support(examples))))
+    kind = MlpReader if params.classifier == "mlp" else LinearReader
+    reader = kind(len(usual), examples.label_count, gain=GAIN)
+    return LabelClassifier(PaperAttention(len(usual)) if attends else NoAttention(), reader)

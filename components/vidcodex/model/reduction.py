@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from vidcodex.video.shards import FeatureShards
 
-STILL_AXES, CHANGE_AXES = 256, 64
+STILL_AXES, CHANGE_AXES = 256, 128
 MAX_FITTING_ROWS = 4096
 VARIANCE_FLOOR = 0.3  # Of the mean deviation, so that a channel that is nearly dead stays quiet.
 
@@ -73,7 +73,9 @@ class Reduction(nn.Module):
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
         still, change = self._split(features)
-        return self.still(still), self.change(change)
+        # How a clip differs from the others says more than how much.
+        still = self.still(still)
+        return still / (still.square().mean(dim=1, keepdim=True) + 1e-6).sqrt(), self.change(change)
 
     def reduce(self, features: FeatureShards) -> Inputs:
         """Reduce every clip."""

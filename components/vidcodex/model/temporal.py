@@ -1,29 +1,60 @@
-"""The temporal layer: a hidden state for each frame, from the clip's look and its changes."""
+"""The temporal layer: one hidden state for a clip, from its look and from how it changes.
+
+Shapes: N clips, T frames. A motion layer takes [N, T, axes] to [N, T, width].
+"""
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import gelu
 
-# Noise on the inputs, whose mean square is 1, keeps a few hundred clips from being memorised.
-STILL_NOISE, CHANGE_NOISE = 1.0, 0.5
+from vidcodex.params import TrainParams
+
+CHANGE_NOISE_SHARE = 0.55
 # Changes have many more weights than the look, and would overfit first at the same pace.
 CHANGE_GAIN = 0.15
+MOTION_AXES = 64  # More make it no better, and slower.
+MOTION_SHARE = 1 / 8  # Of train.hidden. Motion costs a state for every frame.
 
 
-class TemporalConvolution(nn.Module):
-    """From still [N, axes] and change [N, T, axes] to [N, T, hidden]. Each frame sees seven."""
+class Convolution(nn.Module):
+    """Each frame sees seven."""
 
-    def __init__(self, still_axes: int, change_axes: int, *, hidden: int, dropout: float) -> None:
+    def __init__(self, axes: int, width: int) -> None:
         super().__init__()
-        self.look = nn.Linear(still_axes, hidden)
-        self.near = nn.Conv1d(change_axes, hidden, 3, padding=1)
-        self.far = nn.Conv1d(hidden, hidden, 3, padding=2, dilation=2)
-        self.dropout = nn.Dropout1d(dropout)
+        self.near = nn.Conv1d(axes, width, 3, padding=1)
+        self.far = nn.Conv1d(width, width, 3, padding=2, dilation=2)
+
+    def forward(self, change: Tensor) -> Tensor:
+        near = gelu(self.near(change.transpose(1, 2)))
+        return (near + gelu(self.far(near))).transpose(1, 2)
+
+
+class Lstm(nn.Module):
+    def __init__(self, axes: int, width: int) -> None:
+        super().__init__()
+        self.lstm = nn.LSTM(axes, width, batch_first=True)
+
+    def forward(self, change: Tensor) -> Tensor:
+        return self.lstm(change)[0]
+
+
+MOTION_LAYERS = {"convolution": Convolution, "lstm": Lstm}
+
+
+class TemporalLayer(nn.Module):
+    def __init__(self, still_axes: int, change_axes: int, params: TrainParams) -> None:
+        super().__init__()
+        motion_width = int(MOTION_SHARE * params.hidden)
+        self.width, self.noise = params.hidden + motion_width, params.noise
+        self.look = nn.Linear(still_axes, params.hidden)
+        self.motion = MOTION_LAYERS[params.temporal](min(change_axes, MOTION_AXES), motion_width)
+        self.dropout = nn.Dropout(params.dropout)
 
     def forward(self, still: Tensor, change: Tensor) -> Tensor:
-        if self.training:
-            still = still + STILL_NOISE * torch.randn_like(still)
-            change = change + CHANGE_NOISE * torch.randn_like(change)
-        motion = gelu(self.near(CHANGE_GAIN * change.transpose(1, 2)))
-        motion = motion + gelu(self.far(motion))
-        return self.dropout(motion + gelu(self.look(still))[:, :, None]).transpose(1, 2)
+        change = change[..., :MOTION_AXES]
+        if self.training:  # The inputs' mean square is 1. Without noise, clips are memorised.
+            still = still + self.noise * torch.randn_like(still)
+            change = change + self.noise * CHANGE_NOISE_SHARE * torch.randn_like(change)
+        # An event need show in only one frame.
+        motion = self.motion(CHANGE_GAIN * change).amax(dim=1)
+        return self.dropout(torch.cat([gelu(self.look(still)), motion], dim=1))

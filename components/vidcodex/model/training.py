@@ -3,13 +3,13 @@
 import math
 from collections.abc import Callable
 
+import numpy as np
 import torch
 from torch import distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from vidcodex.errors import InputError
-from vidcodex.model.examples import Examples
-from vidcodex.model.network import Batch
+from vidcodex.model.examples import Batch, Examples
 from vidcodex.params import Recipe
 
 MIN_STEPS = 400  # A small data set gets more epochs, or it would not be learned at all.
@@ -27,7 +27,7 @@ def fit(
     """Train `network` in place, leave it on the CPU, and give each epoch's mean loss."""
     params = recipe.train
     device = device or torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    data = examples.batch(device)
+    data = examples.batch(params, device)
     model = network.to(device).train()
     rank, workers = 0, 1
     if distributed.is_initialized():
@@ -42,13 +42,15 @@ def fit(
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimizer, params.learning_rate, total_steps=epochs * batches, pct_start=0.1
     )
-    order = torch.Generator().manual_seed(recipe.seed)  # The same in every worker.
+    order = np.random.default_rng(recipe.seed)  # The same in every worker.
     torch.manual_seed(recipe.seed + rank)
     losses = []
     for epoch in range(1, epochs + 1):
         total = torch.zeros((), device=device)
-        for batch in torch.randperm(clips, generator=order).to(device).tensor_split(batches):
-            loss = model(Batch(*(tensor[batch[rank::workers]] for tensor in data)))
+        drawn = torch.tensor(examples.draw_epoch(params.oversampling, order), device=device)
+        for rows in drawn.tensor_split(batches):
+            batch = Batch(*(tensor[rows[rank::workers]] for tensor in data))
+            loss = model(batch.blended() if params.mixup else batch)
             optimizer.zero_grad()
             loss.backward()
             optimizer.step()

@@ -15,8 +15,8 @@ from ray.train.torch import config as torch_config
 from safetensors.torch import load_file, save_file
 
 from vidcodex.errors import InputError
-from vidcodex.model.examples import Examples, new_bottleneck
-from vidcodex.model.network import Bottleneck
+from vidcodex.model.examples import Examples
+from vidcodex.model.network import Network, new_network
 from vidcodex.model.training import fit
 from vidcodex.params import Recipe
 from vidcodex.video.workers import core_count
@@ -24,7 +24,7 @@ from vidcodex.video.workers import core_count
 WEIGHTS = "weights.safetensors"
 
 
-def fit_distributed(examples: Examples, recipe: Recipe) -> tuple[Bottleneck, list[float]]:
+def fit_distributed(examples: Examples, recipe: Recipe) -> tuple[Network, list[float]]:
     """Train with DDP: over NCCL with a GPU for each worker, or over gloo where there are none."""
     workers = recipe.train.workers
     with local_ray() as scratch:
@@ -42,14 +42,14 @@ def fit_distributed(examples: Examples, recipe: Recipe) -> tuple[Bottleneck, lis
         ).fit()
         assert result.checkpoint
         assert result.metrics
-        network = new_bottleneck(examples, recipe)
+        network = new_network(examples, recipe)
         network.load_state_dict(load_file(Path(result.checkpoint.path) / WEIGHTS))
     return network.eval(), result.metrics["losses"]
 
 
 def _train_in_worker(config: dict[str, Any]) -> None:
     examples, recipe = ray.get(config["examples"]), config["recipe"]
-    network = new_bottleneck(examples, recipe)
+    network = new_network(examples, recipe)
     losses = fit(network, examples, recipe, device=get_device())
     with tempfile.TemporaryDirectory() as folder:
         checkpoint = None

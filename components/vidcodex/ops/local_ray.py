@@ -1,5 +1,6 @@
 """Start a Ray of our own, which stays on loopback and ends with its caller."""
 
+import math
 import os
 import secrets
 import tempfile
@@ -42,3 +43,9 @@ def local_ray() -> Iterator[Path]:
 
 def gpu_count() -> int:
     return int(ray.cluster_resources().get("GPU", 0))
+
+
+def gpu_share(jobs_at_once: int) -> float:
+    """Give the part of a GPU that each job gets, so that all fit."""
+    gpus = gpu_count()
+    return 1 / math.ceil(jobs_at_once / gpus) if gpus else 0

@@ -1,6 +1,6 @@
 """Search a recipe's parameters with Ray Tune and Optuna."""
 
-from vidcodex.ops.local_ray import gpu_count, local_ray
+from vidcodex.ops.local_ray import gpu_share, local_ray
 
 # isort: split
 import logging
@@ -42,7 +42,7 @@ def search(
     progress.report("Searching", 0, params.trials)
     with local_ray() as scratch:
         trainable = tune.with_parameters(_trainable, recipe=recipe, inputs=inputs)
-        gpus = min(gpu_count(), 1) / -(-at_once // max(gpu_count(), 1))
+        gpus = gpu_share(at_once)
         tune.Tuner(
             tune.with_resources(trainable, {"cpu": 1, "gpu": gpus}),
             param_space=space,

@@ -25,7 +25,7 @@ def prefect_settings(layout: Layout) -> dict[str, str]:
     }
 
 
-def run_flow(layout: Layout, fixed: Mapping[str, float]) -> int:
+def run_flow(layout: Layout, fixed: Mapping[str, object]) -> int:
     from prefect.flows import load_flow_from_entrypoint
 
     flow: Any = load_flow_from_entrypoint(f"{layout.root}/{ENTRYPOINT}", use_placeholder_flow=False)

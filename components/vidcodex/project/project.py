@@ -4,11 +4,11 @@ import json
 import logging
 import sys
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock, Timeout
 
@@ -21,6 +21,9 @@ from vidcodex.project.flow_runner import prefect_settings
 from vidcodex.project.scaffold import link_launcher
 from vidcodex.relay import run_child
 from vidcodex.stages.layout import Layout
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 log = logging.getLogger(__name__)
 
@@ -52,8 +55,8 @@ class Project:
         """The MLflow URI of the model in service."""
         return f"models:/{self.params.registry.name}@champion"
 
-    def run(self, fixed: Mapping[str, float] | None = None) -> Outcome:
-        """Run flows/retrain.py. `fixed` sets searchable parameters for this run alone."""
+    def run(self, fixed: Mapping[str, object] | None = None) -> Outcome:
+        """Run flows/retrain.py. `fixed` sets the seed, `concepts` or `train` for this run alone."""
         self._check(fixed or {})
         log.info("Starting the flow")
         command = [sys.executable, "-m", "vidcodex", "flow", json.dumps(dict(fixed or {}))]
@@ -63,7 +66,7 @@ class Project:
         return Outcome(int(version), read_json(self.layout.metrics), *pages)
 
     @contextmanager
-    def retraining(self, fixed: Mapping[str, float] | None = None) -> Iterator[list[str]]:
+    def retraining(self, fixed: Mapping[str, object] | None = None) -> Iterator[list[str]]:
         """Hold the project for one run, and yield its stages in order."""
         self._check(fixed or {})
         try:
@@ -95,7 +98,21 @@ class Project:
         log.info("%-9s %.0f s", "register", time.monotonic() - started)
         return version
 
-    def _check(self, fixed: Mapping[str, float]) -> None:
+    def ablate(self, *, backbones: Iterable[str] = (), text_only: bool = False) -> "pd.DataFrame":
+        """Make the paper's tables, in reports/ablation. `backbones` join the project's own."""
+        params, others = self.params, list(backbones)
+        if text_only and others:
+            raise InputError("Backbones cannot be compared without video. Leave one option out.")
+        with self.retraining() as stages:
+            for stage in [] if text_only else stages[: stages.index("search")]:
+                self.reproduce(stage)
+
+            from vidcodex.stages.ablate import ablate
+
+            compared = [] if text_only else list(dict.fromkeys([params.video.backbone, *others]))
+            return ablate(self.layout, params, backbones=compared)
+
+    def _check(self, fixed: Mapping[str, object]) -> None:
         params = self.params
         if others := sorted(set(fixed) - set(params.recipe.flat())):
             raise InputError(f"{others[0]} cannot be fixed for one run. Set it in params.yaml.")

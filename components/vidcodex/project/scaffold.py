@@ -30,7 +30,15 @@ def create_project(folder: Path, params: Params) -> None:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a folder for the project.")
     # DVC empties a stage's outputs before it runs, so those must not be the user's either.
-    reserved = ("params.yaml", *COPIED, "build", "reports/metrics.json", "reports/report.html")
+    reserved = (
+        "params.yaml",
+        *COPIED,
+        "build",
+        "reports/metrics.json",
+        "reports/report.html",
+        "reports/plots",
+        "reports/ablation",
+    )
     if taken := [name for name in reserved if (folder / name).exists()]:
         raise InputError(f"{folder} already holds {', '.join(taken)}. Choose another folder.")
 

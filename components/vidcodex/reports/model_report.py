@@ -1,43 +1,85 @@
 """reports/report.html: how accurate the model is, and how far its explanations hold."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from vidcodex.evaluation.measures import Truth, concept_aucs, confusion, wilson_interval
+from vidcodex.evaluation.advice import advise
+from vidcodex.evaluation.assessment import Assessment
+from vidcodex.evaluation.measures import reliability
+from vidcodex.evaluation.verdict import check_explanations, overall
+from vidcodex.reports.gallery import Validation, make_gallery
 from vidcodex.reports.page import write_page
+from vidcodex.reports.pictures import data_url
+from vidcodex.reports.plots import plot_calibration, plot_concept_aucs, plot_confusion
 from vidcodex.scoring.bundle import Bundle
-from vidcodex.scoring.decision import Decisions
+from vidcodex.scoring.decision import softmax
+from vidcodex.stats import paired_interval, wilson_interval
 
-REASONS_PER_LABEL = 5
+CONCEPTS_PER_LABEL = 5
+
+
+def write_plots(folder: Path, assessment: Assessment, bundle: Bundle) -> None:
+    names = [concept.name for concept in bundle.manifest.concepts]
+    plot_confusion(folder / "confusion.svg", assessment.confusion, bundle.labels)
+    plot_concept_aucs(folder / "concept_auc.svg", assessment.concept_aucs, names)
+    plot_calibration(
+        folder / "calibration.svg", *reliability(assessment.decisions, assessment.truth.labels)
+    )
 
 
 def write_model_report(
     path: Path,
-    metrics: dict[str, Any],
+    assessment: Assessment,
+    validation: Validation,
     bundle: Bundle,
-    decisions: Decisions,
-    truth: Truth,
     *,
+    plots: Path,
     synthetic: bool,
 ) -> None:
     names = [concept.name for concept in bundle.manifest.concepts]
-    reasons = {}
-    for number, label in enumerate(bundle.labels):
-        counts = decisions.shown[decisions.labels == number].sum(axis=0)
-        commonest = np.argsort(-counts, kind="stable")[:REASONS_PER_LABEL]
-        reasons[label] = [(names[k], counts[k]) for k in commonest if counts[k]]
-    aucs = [None if np.isnan(auc) else auc for auc in concept_aucs(decisions.concepts, truth)]
+    right = assessment.right
+    checks = check_explanations(assessment.metrics)
     write_page(
         path,
         "model_report.html",
-        metrics=metrics,
-        interval=lambda accuracy: wilson_interval(accuracy, len(truth.labels)),
-        labels=bundle.labels,
-        confusion=confusion(decisions.labels, truth.labels, len(bundle.labels)).tolist(),
-        reasons=reasons,
-        concepts=zip(bundle.manifest.concepts, decisions.shown.sum(axis=0), aucs, strict=True),
         model=bundle.hash,
         synthetic=synthetic,
+        labels=bundle.labels,
+        names=names,
+        metrics=assessment.metrics,
+        intervals={name: wilson_interval(r.mean(), len(r)) for name, r in right.items()},
+        leads={name: paired_interval(right["model"], r) for name, r in right.items()},
+        checks=checks,
+        verdict=overall(checks),
+        calibration=data_url((plots / "calibration.svg").read_bytes(), "image/svg+xml"),
+        confusion=assessment.confusion,
+        sides=[_for_and_against(assessment, label) for label in range(len(bundle.labels))],
+        aucs=[None if np.isnan(auc) else auc for auc in assessment.concept_aucs],
+        mentioned=assessment.truth.concepts.sum(axis=0),
+        validation=validation,
+        confidence=softmax(validation.decisions.logits).max(axis=1),
+        gallery=make_gallery(validation, bundle.manifest.sampling),
+        advice=advise(assessment, bundle.labels, names),
     )
+
+
+def _for_and_against(assessment: Assessment, label: int) -> dict[str, list[tuple[int, bool, int]]]:
+    """List concept, presence and clips: of the label's reasons, and those that lost it clips."""
+    decisions = assessment.decisions
+    answered = decisions.labels == label
+
+    def commonest(clips: NDArray[np.bool_]) -> list[tuple[int, bool, int]]:
+        counts = [
+            (k, present, int(count))
+            for present in (True, False)
+            for k, count in enumerate(
+                (decisions.shown & (decisions.present == present))[clips].sum(0)
+            )
+            if count
+        ]
+        return sorted(counts, key=lambda entry: -entry[2])[:CONCEPTS_PER_LABEL]
+
+    lost = (assessment.truth.labels == label) & ~answered
+    return {"for": commonest(answered), "against": commonest(lost)}

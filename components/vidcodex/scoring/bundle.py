@@ -1,7 +1,8 @@
 """A trained model, as ONNX Runtime runs it."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,13 +10,15 @@ import numpy as np
 from vidcodex.errors import VideoError
 from vidcodex.files import PathLike
 from vidcodex.progress import track
-from vidcodex.scoring.decision import Classifier, Floats, decide, time_span
+from vidcodex.scoring.corrections import number_fixes
+from vidcodex.scoring.decision import Classifier, Floats, decide
+from vidcodex.scoring.explanation import Correction, Explanation, Sighting, fill_record
 from vidcodex.scoring.inputs import find_videos
 from vidcodex.scoring.manifest import BACKBONE, CLASSIFIER, CONCEPTS, bundle_hash, read_manifest
 from vidcodex.scoring.output import write_scores
-from vidcodex.scoring.records import Score, Scores, ShownConcept
+from vidcodex.scoring.records import Score, Scores
 from vidcodex.video.backbone import Backbone
-from vidcodex.video.frames import Clip, Frames, read_frames
+from vidcodex.video.frames import Clip, read_frames
 from vidcodex.video.runtime import open_graph
 from vidcodex.video.workers import map_on_cores
 
@@ -29,9 +32,9 @@ class Bundle:
         self._concepts = open_graph(folder / CONCEPTS)
         graph = open_graph(folder / CLASSIFIER)
         self.classifier = Classifier(
-            run=lambda concepts: graph.run(["logits", "attention"], {"concepts": concepts}),
-            weights=np.array(self.manifest.weights, np.float32),
-            rates=np.array([concept.rate for concept in self.manifest.concepts], np.float32),
+            run=lambda concepts: graph.run(None, {"concepts": concepts}),
+            usual=self.manifest.usual,
+            rates=self.manifest.rates,
         )
 
     def score(self, paths: PathLike | Iterable[PathLike]) -> Scores:
@@ -49,65 +52,49 @@ class Bundle:
         write_scores(self.stream(paths), Path(out), self.labels)
 
     def score_clip(self, clip: Clip, name: str) -> Score:
-        try:
-            frames = read_frames(clip, self.manifest.sampling)
-        except VideoError as error:
-            return Score(
-                video=name,
-                clip_start_s=clip.start_s,
-                clip_end_s=clip.end_s,
-                status="error",
-                error=str(error),
-                model=self.hash,
-            )
-        return self._explain(clip, name, frames)
+        return self._explain(clip, name, {}).score
+
+    def explain(self, video: PathLike, *, fix: Mapping[str, bool] | None = None) -> Explanation:
+        """Score one video. `fix` says which concepts, by name or id, are present or absent."""
+        fixes = number_fixes(fix or {}, self.manifest.concepts)
+        return self._explain(Clip(Path(video)), _printable(Path(video)), fixes)
 
     def detect_concepts(self, features: Floats) -> tuple[Floats, Floats]:
-        """From [clips, frames, width] features, give probabilities, and logits for each frame."""
-        return self._concepts.run(["concepts", "frame_logits"], {"features": features})
+        """From [clips, frames, width] features, give probabilities, and beliefs by frame."""
+        return self._concepts.run(["concepts", "beliefs"], {"features": features})
 
-    def _explain(self, clip: Clip, name: str, frames: Frames) -> Score:
-        features = self._backbone.features(frames).astype(np.float32)
-        concepts, frame_logits = self.detect_concepts(features[None])
-        decision = decide(concepts, self.classifier)
-        label, logits, contributions = (
-            decision.labels[0],
-            decision.logits[0],
-            decision.contributions[0],
-        )
-        odds = np.exp(logits.astype(float) - logits.max())
-        probabilities = dict(zip(self.labels, map(float, odds / odds.sum()), strict=True))
-
-        shown = []
-        for k in sorted(np.flatnonzero(decision.shown[0]), key=lambda k: -contributions[k]):
-            start, end = time_span(frame_logits[0, :, k], frames.edges_s)
-            concept = ShownConcept(
-                id=self.manifest.concepts[k].id,
-                name=self.manifest.concepts[k].name,
-                present=True,
-                probability=float(concepts[0, k]),
-                attention=float(decision.attention[0, k]),
-                contribution=float(contributions[k]),
-                start_s=round(start, 3),
-                end_s=round(end, 3),
-            )
-            shown.append(concept)
-        return Score(
+    def _explain(self, clip: Clip, name: str, fixes: dict[int, bool]) -> Explanation:
+        blank = Score(
             video=name,
             clip_start_s=clip.start_s,
             clip_end_s=clip.end_s,
-            status="partial" if frames.damage else "ok",
-            error=frames.damage,
-            warnings=[] if shown else ["no concept was seen clearly enough to support the label"],
+            status="ok",
             model=self.hash,
-            label=self.labels[label],
-            confidence=probabilities[self.labels[label]],
-            probabilities=probabilities,
-            logit=float(logits[label]),
-            base=self.manifest.bases[label],
-            others=float(contributions[~decision.shown[0]].sum()),
-            concepts=shown,
         )
+        try:
+            frames = read_frames(clip, self.manifest.sampling)
+        except VideoError as error:
+            return Explanation(replace(blank, status="error", error=str(error)))
+        if frames.damage:
+            blank = replace(blank, status="partial", error=frames.damage)
+        features = self._backbone.features(frames).astype(np.float32)
+        concepts, beliefs = self.detect_concepts(features[None])
+        sighting = Sighting(frames, concepts[0], beliefs[0])
+        score = fill_record(blank, sighting, decide(concepts, self.classifier), self.manifest)
+        return self._correct(blank, sighting, fixes, score) if fixes else Explanation(score, frames)
+
+    def _correct(
+        self, blank: Score, sighting: Sighting, fixes: dict[int, bool], uncorrected: Score
+    ) -> Explanation:
+        concepts = sighting.concepts.copy()
+        concepts[list(fixes)] = list(fixes.values())
+        blank = replace(blank, warnings=[f"decided with corrections; without, {uncorrected.label}"])
+        score = fill_record(blank, sighting, decide(concepts[None], self.classifier), self.manifest)
+        corrections = (
+            Correction(self.manifest.concepts[k].name, float(sighting.concepts[k]), present)
+            for k, present in fixes.items()
+        )
+        return Explanation(score, sighting.frames, tuple(corrections), uncorrected)
 
 
 def _printable(path: Path) -> str:

@@ -1,9 +1,9 @@
 """From concept probabilities to a label, and the concepts that are shown as its reasons.
 
-Shapes: N clips, T frames, K concepts, L labels. Trials and bundles both decide through this code.
+Shapes: N clips, K concepts, L labels. Trials and bundles both decide through this code.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,41 +13,78 @@ Floats = NDArray[np.float32]
 
 MAX_SHOWN = 3
 # People mention only some of what they see, so a concept that is there may score well below 0.5.
-# It counts as present once it has come this much of the way from its usual rate to certainty.
-PRESENCE_MARGIN = 0.1
-MIN_SHARE_OF_STRONGEST = 0.05  # A concept that counts for less is no reason.
-FLAT_LOGITS = 1.0  # A concept whose frames differ by less than this holds for the whole clip.
+# It counts as present once it has come this much of the way from its usual score to certainty.
+PRESENCE_MARGIN = 0.04
+MIN_SHARE_OF_STRONGEST = 0.1  # A concept that counts for less is no reason.
+MAX_ABSENCES_TRIED = 16
+CLIPS_AT_ONCE = 256  # Each has a weight for every label and concept.
 
 
 @dataclass(frozen=True)
 class Classifier:
-    """A label's logit is its base plus the sum of weight × attention × probability."""
+    """A model with no bottleneck has one too, with K = 0: none of its inputs is a concept."""
 
-    run: Callable[[Floats], tuple[Floats, Floats]]  # [N, K] to logits [N, L] and attention [N, K].
-    weights: Floats  # [L, K]
-    rates: Floats  # [K], the share of training clips that hold each concept.
+    # Gives logits [N, L], attention [N, K], and each clip's weights on its concepts [N, L, K].
+    run: Callable[[Floats], Sequence[Floats]]
+    usual: Floats  # [K], each concept's mean score in training.
+    rates: Floats  # [L, K], the share of each label's training clips that hold each concept.
 
 
 @dataclass(frozen=True)
 class Decisions:
+    """The contributions and the base add up to the logit of the predicted label."""
+
     concepts: Floats  # [N, K] probabilities
     attention: Floats  # [N, K]
     logits: Floats  # [N, L]
     labels: NDArray[np.intp]  # [N]
-    contributions: Floats  # [N, K], signed, to the logit of the predicted label
+    contributions: Floats  # [N, K], signed
+    present: NDArray[np.bool_]  # [N, K]
     shown: NDArray[np.bool_]  # [N, K]
 
+    @property
+    def bases(self) -> Floats:
+        return self.logits.max(axis=1) - self.contributions.sum(axis=1)
 
-def decide(concepts: Floats, classifier: Classifier) -> Decisions:
-    """Predict, and show the present concepts that count most for the predicted label."""
-    logits, attention = classifier.run(concepts)
-    labels = logits.argmax(axis=1)
-    contributions = classifier.weights[labels] * attention * concepts
-    present = concepts >= classifier.rates + PRESENCE_MARGIN * (1 - classifier.rates)
-    floor = MIN_SHARE_OF_STRONGEST * contributions.max(axis=1, keepdims=True).clip(min=0)
-    reasons = present & (contributions > floor)
-    shown = reasons & strongest(np.where(reasons, contributions, 0), MAX_SHOWN)
-    return Decisions(concepts, attention, logits, labels, contributions, shown)
+    @property
+    def shown_present(self) -> NDArray[np.bool_]:
+        return self.shown & self.present
+
+    def reasons(self, clip: int) -> list[int]:
+        """Number a clip's shown concepts, strongest first."""
+        return sorted(np.flatnonzero(self.shown[clip]), key=lambda k: -self.contributions[clip, k])
+
+
+def decide(inputs: Floats, classifier: Classifier) -> Decisions:
+    """Predict, and show the concepts that count most for the predicted label."""
+    starts = range(0, len(inputs), CLIPS_AT_ONCE)
+    parts = [vars(_decide(inputs[s : s + CLIPS_AT_ONCE], classifier)).values() for s in starts]
+    return Decisions(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _decide(inputs: Floats, classifier: Classifier) -> Decisions:
+    logits, attention, weights = classifier.run(inputs)
+    concepts, attention, weights = (
+        values[..., : len(classifier.usual)] for values in (inputs, attention, weights)
+    )
+    labels, clips = logits.argmax(axis=1), np.arange(len(logits))
+    by_label = weights * concepts[:, None]
+    contributions = by_label[clips, labels]
+    present = is_present(concepts, classifier.usual)
+
+    reasons = np.where(present, contributions, 0)
+    for clip in np.flatnonzero(_won_by_default(logits, by_label.sum(axis=2))):
+        worth = _worth_of_absences(concepts[clip], present[clip], logits[clip], classifier)
+        reasons[clip] += np.where(worth > 0, worth + contributions[clip], 0)
+    floor = MIN_SHARE_OF_STRONGEST * reasons.max(axis=1, keepdims=True, initial=0)
+    shown = (reasons > floor) & strongest(reasons, MAX_SHOWN)
+    # What an absence is worth comes out of the base, which is the logit when nothing is seen.
+    contributions = np.where(shown, reasons, contributions)
+    return Decisions(concepts, attention, logits, labels, contributions, present, shown)
+
+
+def is_present(concepts: Floats, usual: Floats) -> NDArray[np.bool_]:
+    return concepts >= np.minimum(usual + PRESENCE_MARGIN * (1 - usual), 0.5)
 
 
 def strongest(scores: Floats, count: int | NDArray[np.intp]) -> NDArray[np.bool_]:
@@ -56,10 +93,33 @@ def strongest(scores: Floats, count: int | NDArray[np.intp]) -> NDArray[np.bool_
     return ranks < np.reshape(count, (-1, 1))
 
 
-def time_span(frame_logits: Floats, edges_s: NDArray[np.float64]) -> tuple[float, float]:
-    """Give the stretch around a concept's peak where its [T] logits stay above half height."""
-    peak, height = int(frame_logits.argmax()), np.ptp(frame_logits)
-    low = np.flatnonzero(frame_logits < frame_logits[peak] - max(height / 2, FLAT_LOGITS))
-    first = low[low < peak].max(initial=-1) + 1
-    end = low[low > peak].min(initial=len(frame_logits))
-    return float(edges_s[first]), float(edges_s[end])
+def softmax(logits: Floats) -> Floats:
+    odds = np.exp(logits.astype(float) - logits.max(axis=-1, keepdims=True))
+    return odds / odds.sum(axis=-1, keepdims=True)
+
+
+def _won_by_default(logits: Floats, evidence: Floats) -> NDArray[np.bool_]:
+    """Mark the clips whose label is likelier than not, yet owes most of its lead to its base."""
+    top_two = np.argsort(logits, axis=1)[:, -2:]
+    lead, earned = (np.diff(np.take_along_axis(x, top_two, 1))[:, 0] for x in (logits, evidence))
+    return (softmax(logits).max(axis=1) > 0.5) & (earned < lead / 2)
+
+
+def _worth_of_absences(
+    concepts: Floats, present: NDArray[np.bool_], logits: Floats, classifier: Classifier
+) -> Floats:
+    """For one clip, give [K]: 0, or what the label gains by an absence that decides.
+
+    An absence decides if the concept's presence would change the label. It is worth what the label
+    would then lose, times how often the rival labels hold the concept.
+    """
+    label, worth = logits.argmax(), np.zeros_like(concepts)
+    expected = softmax(np.delete(logits, label)) @ np.delete(classifier.rates, label, axis=0)
+    missing = np.flatnonzero(strongest(expected[None] * ~present, MAX_ABSENCES_TRIED)[0] & ~present)
+    if len(missing):
+        imagined = np.tile(concepts, (len(missing), 1))
+        imagined[np.arange(len(missing)), missing] = 1
+        after = classifier.run(imagined)[0]
+        lost = logits[label] - after[:, label]
+        worth[missing] = expected[missing] * lost * (after.argmax(axis=1) != label)
+    return worth

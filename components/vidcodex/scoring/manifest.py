@@ -3,11 +3,13 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pydantic import BaseModel
 
 from vidcodex.errors import InputError
 from vidcodex.files import file_hash, read_json
 from vidcodex.params import Sampling
+from vidcodex.scoring.decision import Floats
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -17,7 +19,8 @@ BACKBONE, CONCEPTS, CLASSIFIER = GRAPHS = ("backbone.onnx", "concepts.onnx", "cl
 class ConceptEntry(BaseModel):
     id: str
     name: str
-    rate: float  # The share of explained training clips that hold it.
+    usual: float  # Its mean score in training.
+    rates: list[float]  # The share of each label's explained training clips that hold it.
 
 
 class Manifest(BaseModel):
@@ -25,10 +28,18 @@ class Manifest(BaseModel):
     labels: list[str]
     concepts: list[ConceptEntry]
     sampling: Sampling
-    weights: list[list[float]]  # [labels, concepts]
-    bases: list[float]  # [labels]
     graphs: dict[str, str]  # File names and their SHA-256.
     provenance: dict[str, Any]
+
+    @property
+    def usual(self) -> Floats:
+        return np.array([concept.usual for concept in self.concepts], np.float32)
+
+    @property
+    def rates(self) -> Floats:
+        """Give [labels, concepts]."""
+        rates = np.array([concept.rates for concept in self.concepts], np.float32)
+        return rates.reshape(-1, len(self.labels)).T
 
 
 def bundle_hash(folder: Path) -> str:

@@ -20,6 +20,10 @@ class ShownConcept:
     start_s: float
     end_s: float
 
+    @property
+    def statement(self) -> str:
+        return self.name if self.present else f"not seen: {self.name}"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Score:

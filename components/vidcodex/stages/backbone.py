@@ -6,4 +6,4 @@ from vidcodex.stages.layout import Layout
 
 
 def run(layout: Layout, params: Params) -> None:
-    export_backbone(params.video.backbone, layout.backbone, size=params.video.size)
+    export_backbone(params.video, layout.backbone)

@@ -11,11 +11,13 @@ from vidcodex.concepts.curation import Curation, read_curation
 from vidcodex.concepts.discovery import discover_concepts
 from vidcodex.concepts.fates import phrase_fates, row_fates
 from vidcodex.concepts.phrases import Phrases
+from vidcodex.concepts.shortlist import Visibility
 from vidcodex.concepts.vocabulary import Vocabulary
 from vidcodex.files import read_json
 from vidcodex.params import ConceptParams, Params, Recipe
 from vidcodex.reports.vocabulary_page import write_vocabulary_page
 from vidcodex.stages.layout import Layout
+from vidcodex.video.shards import FeatureShards
 
 TABLES_WRITTEN = ("matrix.csv", "phrases.csv", "rows.csv")
 LOW_COVERAGE = 0.8
@@ -24,13 +26,17 @@ log = logging.getLogger(__name__)
 
 
 def run(layout: Layout, params: Params) -> None:
+    from vidcodex.experiments.corpus import reduce_corpus  # `discover` needs no network.
+
+    corpus, _ = reduce_corpus(pd.read_parquet(layout.clips), FeatureShards(layout.features))
     make_vocabulary(
         Phrases.load(layout.phrases),
-        pd.read_parquet(layout.clips),
+        corpus.clips,
         pd.read_parquet(layout.rows),
         Recipe.checked(read_json(layout.recipe)).concepts,
         curation=read_curation(layout.curation),
         out=layout.concepts,
+        visibility=corpus.probe(),
     )
 
 
@@ -42,9 +48,10 @@ def make_vocabulary(
     *,
     curation: Curation,
     out: Path | None,
+    visibility: Visibility | None = None,
 ) -> Vocabulary:
     phrases, edits = resolve(curation, phrases, clips)
-    discovery = discover_concepts(phrases, clips, params, edits)
+    discovery = discover_concepts(phrases, clips, params, edits, visibility=visibility)
     vocabulary = discovery.vocabulary
 
     warnings = [f"In the curation, {problem}" for problem in edits.unmatched]
@@ -58,7 +65,7 @@ def make_vocabulary(
         warnings.append(
             f"{1 - vocabulary.coverage:.0%} of the explained training clips have no concept. "
             "rows.csv says why for each. More explanations, or a higher concepts.gamma, "
-            "concepts.threshold or concepts.max_concepts, would help."
+            "concepts.threshold, concepts.shortlist or concepts.max_concepts, would help."
         )
     for warning in warnings:
         log.warning("%s", warning)

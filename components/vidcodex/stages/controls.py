@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from vidcodex.concepts.vocabulary import Vocabulary
-from vidcodex.experiments.controls import black_boxes, concept_rates, shuffled_concepts
+from vidcodex.experiments.controls import black_boxes, shuffled_concepts
 from vidcodex.experiments.corpus import reduce_corpus
 from vidcodex.files import read_json
 from vidcodex.params import Params, Recipe
@@ -14,11 +14,11 @@ from vidcodex.video.shards import FeatureShards
 
 def run(layout: Layout, params: Params) -> None:
     recipe = Recipe.checked(read_json(layout.recipe))
-    features, matrix = FeatureShards(layout.features), Vocabulary.load(layout.concepts).matrix
+    features, mentions = FeatureShards(layout.features), Vocabulary.load(layout.concepts).mentions
     corpus, _ = reduce_corpus(pd.read_parquet(layout.clips), features)
     np.savez(
         layout.controls,
-        black_boxes=black_boxes(corpus, features, matrix, recipe),
-        shuffled_concepts=shuffled_concepts(corpus, matrix, recipe),
-        concept_rates=concept_rates(corpus.examples("train", matrix)),
+        black_boxes=black_boxes(corpus, features, mentions, recipe),
+        shuffled_concepts=shuffled_concepts(corpus, mentions, recipe),
+        concept_rates=corpus.examples("train", mentions).label_rates(),
     )

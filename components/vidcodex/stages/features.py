@@ -2,19 +2,19 @@
 
 import logging
 from collections.abc import Iterator
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from vidcodex.dataset.clean import MAX_LOST_SHARE
+from vidcodex.dataset.footage import clips_at
 from vidcodex.errors import InputError, VideoError
-from vidcodex.params import Params
+from vidcodex.params import Params, Sampling
 from vidcodex.progress import track
 from vidcodex.stages.layout import Layout
 from vidcodex.video.cache import FeatureCache
-from vidcodex.video.frames import Clip
 from vidcodex.video.shards import write_shards
 from vidcodex.video.workers import map_on_cores
 
@@ -22,12 +22,18 @@ log = logging.getLogger(__name__)
 
 
 def run(layout: Layout, params: Params) -> None:
-    cache, videos = FeatureCache(layout.backbone, params.video.sampling), layout.videos(params.data)
-    footage = pd.read_parquet(layout.footage).replace({np.nan: None})
+    footage, videos = pd.read_parquet(layout.footage), layout.videos(params.data)
+    write_features(layout.features, footage, videos, layout.backbone, params.video.sampling)
+
+
+def write_features(
+    out: Path, footage: pd.DataFrame, videos: Path, backbone: Path, sampling: Sampling
+) -> None:
+    cache, clips = FeatureCache(backbone, sampling), clips_at(footage, videos)
     problems: list[str] = []
 
-    def extract(row: Any) -> tuple[NDArray[np.float16] | None, str]:
-        clip = Clip(videos / row.video, row.clip_start_s, row.clip_end_s)
+    def extract(number: int) -> tuple[NDArray[np.float16] | None, str]:
+        row, clip = footage.iloc[number], clips[number]
         try:
             features, damage = cache.features(clip, row.sha256)
         except VideoError as error:
@@ -36,13 +42,13 @@ def run(layout: Layout, params: Params) -> None:
         return (None, f"{row.video}: {damage}") if damage else (features, "")
 
     def sound_features() -> Iterator[NDArray[np.float16] | None]:
-        results = map_on_cores(extract, footage.itertuples())
+        results = map_on_cores(extract, range(len(clips)))
         for features, problem in track(results, "Reading clips", total=len(footage)):
             problems.extend([problem] * bool(problem))
             yield features
 
-    shape, width = (params.video.frames, cache.backbone.width), cache.backbone.appearance_width
-    write_shards(layout.features, sound_features(), shape=shape, appearance_width=width)
+    shape, width = (sampling.frames, cache.backbone.width), cache.backbone.appearance_width
+    write_shards(out, sound_features(), shape=shape, appearance_width=width)
     listing = "".join(f"\n  {problem}" for problem in problems[:20])
     if len(problems) > MAX_LOST_SHARE * len(footage):
         raise InputError(f"{len(problems)} of {len(footage)} clips cannot be read:{listing}")

@@ -14,6 +14,8 @@ class Layout:
         self.log = root / "logs" / "vidcodex.log"
         self.metrics = root / "reports" / "metrics.json"
         self.report = root / "reports" / "report.html"
+        self.plots = root / "reports" / "plots"
+        self.ablation = root / "reports" / "ablation"
 
         state = root / ".vidcodex"
         self.launcher = state / "bin" / "vidcodex"

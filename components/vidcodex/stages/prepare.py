@@ -1,6 +1,6 @@
 """Read, clean and split the table. Test labels go to a file that only `evaluate` reads."""
 
-from vidcodex.dataset.annotations import CLIP_KEY
+from vidcodex.dataset.annotations import CLIP_KEY, Annotations
 from vidcodex.dataset.clean import require_usable
 from vidcodex.dataset.sample.generate import NO_LABEL, generate_sample
 from vidcodex.dataset.split import require_splits
@@ -12,17 +12,8 @@ from vidcodex.stages.watch import watch
 
 
 def run(layout: Layout, params: Params) -> None:
-    if params.data.annotations == SAMPLE:
-        params = params.updated({"data.ignore_labels": [NO_LABEL, *params.data.ignore_labels]})
-        if not layout.sample.exists():
-            generate_sample(layout.sample)
-    table, videos = layout.table(params.data), layout.videos(params.data)
-
-    data = usable_annotations(table, videos, params.data, memo=layout.hashes)
-    require_usable(data)
+    data = read_data(layout, params, with_videos=True)
     clips = data.clips()
-    require_splits(clips)
-
     layout.rows.parent.mkdir(parents=True, exist_ok=True)
     data.ledger().to_parquet(layout.rows)
     is_test = clips["split"] == "test"
@@ -31,6 +22,19 @@ def run(layout: Layout, params: Params) -> None:
     clips.loc[is_test, ["label"]].to_parquet(layout.test_labels)
     data.explanations().to_parquet(layout.explanations)
 
+    table, videos = layout.table(params.data), layout.videos(params.data)
     watch(layout, table, [videos / name for name in clips["video"].unique()])
     if not layout.fixed.exists():
         write_json(layout.fixed, {})
+
+
+def read_data(layout: Layout, params: Params, *, with_videos: bool) -> Annotations:
+    if params.data.annotations == SAMPLE:
+        params = params.updated({"data.ignore_labels": [NO_LABEL, *params.data.ignore_labels]})
+        if not layout.sample.exists():
+            generate_sample(layout.sample)
+    videos = layout.videos(params.data) if with_videos else None
+    data = usable_annotations(layout.table(params.data), videos, params.data, memo=layout.hashes)
+    require_usable(data)
+    require_splits(data.clips())
+    return data

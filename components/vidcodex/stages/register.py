@@ -39,3 +39,4 @@ def _record(tracker: Tracker, run: str, layout: Layout, params: Params) -> None:
     vocabulary, lock = layout.concepts / "concepts.json", layout.root / "dvc.lock"
     for path in (layout.metrics, layout.report, layout.params, layout.curation, vocabulary, lock):
         tracker.client.log_artifact(run, str(path))
+    tracker.client.log_artifacts(run, str(layout.plots), "plots")

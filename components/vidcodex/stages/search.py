@@ -29,9 +29,8 @@ def _search(layout: Layout, params: Params) -> Recipe:
     clips = pd.read_parquet(layout.clips)
     corpus, _ = reduce_corpus(clips, FeatureShards(layout.features))
     phrases, edits = resolve(read_curation(layout.curation), Phrases.load(layout.phrases), clips)
-    inputs = TrialInputs(
-        corpus, replace(phrases, wordings=[]), edits
-    )  # Only `resolve` needs those.
+    phrases = replace(phrases, wordings=[])  # Only `resolve` needs those.
+    inputs = TrialInputs(corpus, phrases, edits, corpus.probe())
     tracker = Tracker(layout.root, params.registry.name)
     with tracker.run("search") as parent:
 

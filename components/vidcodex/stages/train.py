@@ -1,4 +1,4 @@
-"""Train the bottleneck, and export it. The two share a stage, since loading torch takes longer."""
+"""Train the model, and export it. The two share a stage, since loading torch takes longer."""
 
 from functools import partial
 
@@ -9,8 +9,11 @@ from vidcodex.concepts.vocabulary import Vocabulary
 from vidcodex.dataset.split import label_names
 from vidcodex.experiments.corpus import reduce_corpus
 from vidcodex.files import read_json, write_json
-from vidcodex.model.examples import new_bottleneck
-from vidcodex.model.export import ConceptDetector, export_bundle
+from vidcodex.model.calibration import calibrate
+from vidcodex.model.export import ConceptDetector, concept_entries, export_bundle
+from vidcodex.model.inference import classifier_of
+from vidcodex.model.network import new_network
+from vidcodex.model.timing import train_timer
 from vidcodex.model.training import fit
 from vidcodex.params import Params, Recipe
 from vidcodex.stages.layout import Layout
@@ -21,24 +24,25 @@ def run(layout: Layout, params: Params) -> None:
     recipe, vocabulary = Recipe.checked(read_json(layout.recipe)), Vocabulary.load(layout.concepts)
     features = FeatureShards(layout.features)
     corpus, reduction = reduce_corpus(pd.read_parquet(layout.clips), features)
-    examples = corpus.examples("train", vocabulary.matrix)
+    examples = corpus.examples("train", vocabulary.mentions)
 
     if recipe.train.workers > 1:
         from vidcodex.ops.distributed import fit_distributed
 
         network, losses = fit_distributed(examples, recipe)
     else:
-        network = new_bottleneck(examples, recipe)
+        network = new_network(examples, recipe)
         losses = fit(network, examples, recipe, on_epoch=partial(progress.report, "Training"))
+    calibrate(network, corpus.examples("val", vocabulary.mentions))
 
     write_json(layout.losses, losses)
     export_bundle(
-        ConceptDetector(reduction, network),
+        ConceptDetector(reduction, network, train_timer(examples, recipe)),
         layout.model,
         backbone=layout.backbone,
         examples=next(features.batches(corpus.rows("train"))),
         labels=label_names(corpus.clips),
-        concepts=vocabulary.concepts,
+        concepts=concept_entries(vocabulary.concepts, classifier_of(network, examples)),
         sampling=params.video.sampling,
         provenance={"vidcodex": __version__, "backbone": params.video.backbone, **recipe.flat()},
     )

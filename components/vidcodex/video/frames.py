@@ -38,6 +38,7 @@ class Frames:
     samples: NDArray[np.intp]  # [sampling.frames], into `images`
     edges_s: NDArray[np.float64]  # Sample i stands for the time from edge i to edge i + 1.
     damage: str | None  # Why only part of the clip could be read.
+    aspect: float = 1.0  # Width over height, before the frames were squeezed.
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ def read_frames(clip: Clip, sampling: Sampling) -> Frames:
         if showing is None:
             raise VideoError("none of the video's frames can be decoded")
         sample_until(np.inf, showing)
-    return Frames(np.stack(images), np.array(samples), edges, damage)
+    return Frames(np.stack(images), np.array(samples), edges, damage, _aspect(showing, sampling))
 
 
 def probe(video: Path) -> None:
@@ -171,6 +172,14 @@ def _decode(
             elif frame.pts is not None:
                 time = frame.time - timeline.origin_s
             yield time, frame
+
+
+def _aspect(frame: av.VideoFrame, sampling: Sampling) -> float:
+    left, top, right, bottom = sampling.crop or (0, 0, 1, 1)
+    stored = frame.width / frame.height
+    return (
+        (1 / stored if round(frame.rotation / 90) % 2 else stored) * (right - left) / (bottom - top)
+    )
 
 
 def _to_image(frame: av.VideoFrame, sampling: Sampling) -> NDArray[np.uint8]:

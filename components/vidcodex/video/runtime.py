@@ -11,14 +11,14 @@ def open_graph(path: Path, *, gpu: bool = False) -> ort.InferenceSession:
     options = ort.SessionOptions()
     options.intra_op_num_threads = 1
     providers: list[object] = ["CPUExecutionProvider"]
-    if gpu and _has_cuda():
+    if gpu and has_cuda():
         ort.preload_dlls()
         # TF32 would make features depend on the device by more than their stored precision.
         providers.insert(0, ("CUDAExecutionProvider", {"use_tf32": 0}))
     return ort.InferenceSession(path, options, providers=providers)
 
 
-def _has_cuda() -> bool:
+def has_cuda() -> bool:
     """Ask the driver, since onnxruntime-gpu lists its CUDA provider on any machine."""
     if "CUDAExecutionProvider" not in ort.get_available_providers():
         return False

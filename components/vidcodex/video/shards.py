@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from vidcodex.files import read_json, write_json
 
 CLIPS_PER_SHARD = 256
+MAX_FRAMES_PER_BATCH = 4096
 
 
 def write_shards(
@@ -39,11 +40,16 @@ class FeatureShards:
         self._paths = sorted(folder.glob("*.npy"))
 
     def batches(self, clips: NDArray[np.intp]) -> Iterator[NDArray[np.float32]]:
-        """Yield the features of `clips`, which are in ascending order, a shard at a time."""
+        """Yield the features of `clips`, which are in ascending order, a few at a time."""
         shard_of = clips // CLIPS_PER_SHARD
         for shard in np.unique(shard_of):
             mapped = np.load(self._paths[shard], mmap_mode="r")
-            yield mapped[clips[shard_of == shard] % CLIPS_PER_SHARD].astype(np.float32)
+            rows, size = (
+                clips[shard_of == shard] % CLIPS_PER_SHARD,
+                MAX_FRAMES_PER_BATCH // mapped.shape[1],
+            )
+            for start in range(0, len(rows), size):
+                yield mapped[rows[start : start + size]].astype(np.float32)
 
     def mean_appearance(self, clips: NDArray[np.intp]) -> NDArray[np.float32]:
         width = self.appearance_width

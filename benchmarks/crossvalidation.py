@@ -1,0 +1,47 @@
+"""Compare designs without test clips: python benchmarks/crossvalidation.py PROJECT [--set K=V]
+
+This is five-fold cross-validation over the training and validation clips of a project that has
+run. Grouping and pruning are redone in each fold. Set `video` in the project's own params.yaml.
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+import pandas as pd
+
+import vidcodex
+from vidcodex.concepts.curate import Edits
+from vidcodex.concepts.phrases import Phrases
+from vidcodex.experiments.corpus import reduce_corpus
+from vidcodex.experiments.trial import TrialInputs, run_trial
+from vidcodex.params import parse_settings
+from vidcodex.video.shards import FeatureShards
+
+# isort: split
+from sklearn.model_selection import StratifiedKFold
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("project", type=Path)
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
+    arguments = parser.parse_args()
+    project = vidcodex.Project(arguments.project)
+    layout, recipe = project.layout, project.params.recipe.updated(parse_settings(arguments.set))
+    clips, phrases = pd.read_parquet(layout.clips), Phrases.load(layout.phrases)
+    known, results = clips[clips["split"] != "test"], []
+    for _, held_out in StratifiedKFold(5, shuffle=True, random_state=0).split(
+        known, known["label"]
+    ):
+        clips.loc[known.index, "split"] = "train"
+        clips.loc[known.index[held_out], "split"] = "val"
+        corpus, _ = reduce_corpus(clips, FeatureShards(layout.features))
+        results.append(
+            run_trial(recipe, TrialInputs(corpus, phrases, Edits(), corpus.probe())).metrics
+        )
+    sys.stdout.write(pd.DataFrame(results).mean().round(3).to_string() + "\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,69 @@
+"""A clip's explanation as lines of text: a bar for each contribution, and a track for its time."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from vidcodex.scoring.explanation import Explanation
+    from vidcodex.scoring.records import Score, ShownConcept
+
+BAR_WIDTH, TRACK_WIDTH = 10, 16
+
+Extent = tuple[float, float]
+
+
+def describe_explanation(explanation: "Explanation") -> list[str]:
+    assert explanation.frames
+    extent = explanation.frames.edges_s[0], explanation.frames.edges_s[-1]
+    score, before = explanation.score, explanation.uncorrected
+    if before is None:
+        return _in_full(score, extent)
+    change = "stays" if before.label == score.label else f"changes from {before.label} to"
+    return [
+        *_in_full(before, extent),
+        "",
+        *(
+            f"Corrected: {fix.name}, from {fix.detected:.0%} to "
+            + ("present" if fix.present else "absent")
+            for fix in explanation.corrections
+        ),
+        f"The label {change} {score.label}.",
+        "",
+        *_in_full(score, extent),
+    ]
+
+
+def describe_score(score: "Score", extent: Extent | None = None) -> list[str]:
+    if score.label is None:
+        return [f"{score.video}: {score.error}"]
+    width = max((len(concept.statement) for concept in score.concepts), default=0)
+    return [
+        f"{score.video}: {score.label} ({score.confidence:.0%})" + ", because" * bool(width),
+        *(
+            f"  {concept.contribution:+5.1f} {_bar(concept, score)} "
+            f"{concept.statement:<{width}}  {_when(concept, extent)}".rstrip()
+            for concept in score.concepts
+        ),
+        *(f"  note: {note}" for note in [score.error, *score.warnings] if note),
+    ]
+
+
+def _in_full(score: "Score", extent: Extent) -> list[str]:
+    rest = f"With others {score.others:+.1f} and base {score.base:+.1f}"
+    return [*describe_score(score, extent), f"  {rest}, it scores {score.logit:+.1f}."]
+
+
+def _bar(concept: "ShownConcept", score: "Score") -> str:
+    length = round(BAR_WIDTH * concept.contribution / score.concepts[0].contribution)
+    return ("█" * length).ljust(BAR_WIDTH)
+
+
+def _when(concept: "ShownConcept", extent: Extent | None) -> str:
+    if not concept.present:
+        return ""
+    times = f"{concept.start_s:.1f}-{concept.end_s:.1f} s"
+    if extent is None:
+        return times
+    cell = (extent[1] - extent[0]) / TRACK_WIDTH
+    first = min(round((concept.start_s - extent[0]) / cell), TRACK_WIDTH - 1)
+    length = max(round((concept.end_s - extent[0]) / cell) - first, 1)
+    return f"{('·' * first + '━' * length).ljust(TRACK_WIDTH, '·')} {times}"

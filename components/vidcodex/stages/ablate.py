@@ -1,0 +1,79 @@
+"""Make the paper's tables for a project. `Project.ablate` calls this, and DVC does not."""
+
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from vidcodex import progress
+from vidcodex.concepts.curate import resolve
+from vidcodex.concepts.curation import read_curation
+from vidcodex.concepts.phrases import Phrases, find_phrases, find_words
+from vidcodex.experiments.ablation import FIGURE, plan_tables, tabulate, variants_to_run
+from vidcodex.experiments.corpus import Corpus, reduce_corpus
+from vidcodex.experiments.variants import AblationInputs, run_variant
+from vidcodex.model.backbone import export_backbone
+from vidcodex.ops.tasks import map_on_ray
+from vidcodex.ops.tracking import Tracker
+from vidcodex.params import Params
+from vidcodex.reports.ablation_page import write_ablation
+from vidcodex.stages.features import write_features
+from vidcodex.stages.layout import Layout
+from vidcodex.stages.prepare import read_data
+from vidcodex.video.shards import FeatureShards
+
+
+def ablate(layout: Layout, params: Params, *, backbones: list[str]) -> pd.DataFrame:
+    """With no `backbones`, open no video. Otherwise the first is the project's own."""
+    corpora: dict[str, Corpus] = {}
+    if backbones:
+        clips, phrases = pd.read_parquet(layout.clips), Phrases.load(layout.phrases)
+        corpora = {name: _corpus(layout, params, clips, backbone=name) for name in backbones}
+    else:
+        data = read_data(layout, params, with_videos=False)
+        data = replace(data, rows=data.rows[data.rows["split"] != "test"])
+        clips = data.clips()
+        phrases = find_phrases(clips, data.explanations(), params.phrases)
+    words = find_words(phrases, clips, params.phrases)
+    phrases, edits = resolve(read_curation(layout.curation), phrases, clips)
+    visibility = corpora[backbones[0]].probe() if backbones else None
+    phrases, words = (
+        replace(found, wordings=[]) for found in (phrases, words)
+    )  # Bulky, and done with.
+    inputs = AblationInputs(clips, phrases, edits, words, corpora, visibility)
+
+    plan = plan_tables(params.recipe, backbones)
+    variants = variants_to_run(plan)
+    results = progress.track(
+        map_on_ray(run_variant, variants, inputs), "Ablating", total=len(variants)
+    )
+    tables = tabulate(plan, dict(zip(variants, results, strict=True)))
+    clips_measured = int((clips["split"] == "val").sum())
+    write_ablation(
+        layout.ablation, tables, figure=FIGURE, clips=clips_measured, text_only=not backbones
+    )
+    _record(Tracker(layout.root, params.registry.name), tables, layout, params)
+    return tables
+
+
+def _corpus(layout: Layout, params: Params, clips: pd.DataFrame, *, backbone: str) -> Corpus:
+    if backbone == params.video.backbone:
+        return reduce_corpus(clips, FeatureShards(layout.features))[0]
+    footage, videos = pd.read_parquet(layout.footage), layout.videos(params.data)
+    with tempfile.TemporaryDirectory(dir=layout.features.parent) as scratch:
+        graph, features = Path(scratch, "backbone.onnx"), Path(scratch, "features")
+        export_backbone(params.video.model_copy(update={"backbone": backbone}), graph)
+        write_features(features, footage, videos, graph, params.video.sampling)
+        return reduce_corpus(clips, FeatureShards(features))[0]
+
+
+def _record(tracker: Tracker, tables: pd.DataFrame, layout: Layout, params: Params) -> None:
+    with tracker.run("ablation") as parent:
+        tracker.log(parent, params=params.flat())
+        tracker.client.log_artifacts(parent, str(layout.ablation))
+        for (table, row), cells in tables.groupby(["table", "row"], sort=False):
+            by_measure = cells.set_index("measure")
+            metrics = {**by_measure["mean"], **by_measure["spread"].add_suffix("_spread")}
+            with tracker.run(f"{table.partition(':')[0]}: {row}", parent=parent) as run:
+                tracker.log(run, metrics=metrics)

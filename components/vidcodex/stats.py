@@ -1,0 +1,37 @@
+"""Statistics that several layers need."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.stats import rankdata
+
+Z_95 = 1.96
+
+
+def column_aucs(scores: NDArray[np.floating], held: NDArray[np.bool_]) -> NDArray[np.float64]:
+    """Give each column's ROC AUC, or NaN where all rows or none hold it."""
+    positives = held.sum(axis=0)
+    pairs = positives * (len(held) - positives)
+    rank_sums = (rankdata(scores, axis=0).astype(float) * held).sum(axis=0)
+    return (rank_sums - positives * (positives + 1) / 2) / np.where(pairs > 0, pairs, np.nan)
+
+
+def wilson_interval(share: float, count: int) -> tuple[float, float]:
+    """Give the 95% interval of a share of `count` clips."""
+    z = Z_95
+    centre = share + z**2 / (2 * count)
+    radius = z * (share * (1 - share) / count + z**2 / (4 * count**2)) ** 0.5
+    return (centre - radius) / (1 + z**2 / count), (centre + radius) / (1 + z**2 / count)
+
+
+def paired_interval(first: NDArray[np.bool_], second: NDArray[np.bool_]) -> tuple[float, float]:
+    """Give the 95% interval of how much more often `first` is right, on the same clips.
+
+    This is Agresti and Min's, which stays open when the two never differ.
+    """
+    wins, losses, count = (
+        (first & ~second).sum() + 0.5,
+        (second & ~first).sum() + 0.5,
+        len(first) + 2,
+    )
+    radius = Z_95 * np.sqrt(wins + losses - (wins - losses) ** 2 / count)
+    return float((wins - losses - radius) / count), float((wins - losses + radius) / count)
