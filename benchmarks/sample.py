@@ -22,7 +22,8 @@ def make_shaky(video: Path, rng: np.random.Generator) -> None:
     with av.open(video) as source:
         images = [frame.to_ndarray(format="rgb24") for frame in source.decode(video=0)]
     height, width, _ = images[0].shape
-    path, coat = np.linspace(*rng.integers(width, size=2), len(images)), rng.integers(90, size=3)
+    (start, end), coat = rng.integers(width, size=2), rng.integers(90, size=3)
+    path = np.linspace(start, end, len(images))
     with av.open(video, "w") as container:
         stream = container.add_stream(
             "h264", rate=FPS, options={"preset": "superfast", "threads": "1"}

@@ -8,6 +8,8 @@ from pathlib import Path
 import av
 import numpy as np
 
+from vidcodex.scoring.decision import Classifier
+
 REPOSITORY = Path(__file__).parents[1]
 SCRIPTS = Path(sysconfig.get_path("scripts"))
 
@@ -52,3 +54,24 @@ def write_video(path, images, *, codec="h264", times=None, rotation=0, options=N
 def counting_images(count):
     """Give grey images whose level is six times their number."""
     return [np.full((48, 64, 3), 6 * number, np.uint8) for number in range(count)]
+
+
+def linear_classifier(weights, bases):
+    """Each concept's usual score is 0.1, and half of every label's clips hold it."""
+    weights = np.array(weights, float)
+
+    def run(concepts):
+        by_clip = np.broadcast_to(weights, (len(concepts), *weights.shape))
+        return concepts @ weights.T + bases, np.ones_like(concepts), by_clip
+
+    return Classifier(run, np.full(weights.shape[1], 0.1), np.full(weights.shape, 0.5))
+
+
+def save_untrained(name, folder):
+    """Save a timm model with random weights, so that nothing is downloaded."""
+    import timm
+    from timm.models._hub import save_for_hf
+
+    model = timm.create_model(name).eval()
+    save_for_hf(model, folder, safe_serialization=True)
+    return model

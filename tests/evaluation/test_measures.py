@@ -4,15 +4,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import accuracy_score, f1_score, roc_auc_score
 
+from helpers import linear_classifier
 from vidcodex.evaluation.measures import (
     Truth,
     measure_concepts,
     measure_label_only,
     measure_labels,
     measure_model,
-    wilson_interval,
 )
-from vidcodex.scoring.decision import Classifier, decide
+from vidcodex.scoring.decision import decide
 
 generators = st.integers(0, 10_000).map(np.random.default_rng)
 
@@ -45,10 +45,7 @@ def test_shown_precision_skips_clips_whose_text_holds_no_concept():
 
 def test_shown_accuracy_falls_when_hidden_concepts_decide():
     # Five concepts of weight 1 beat a base of 4, but the three that are shown do not.
-    weights = np.array([[0] * 5, [1] * 5], np.float32)
-    classifier = Classifier(
-        lambda c: (c @ weights.T + [4, 0], np.ones_like(c)), weights, np.zeros(5)
-    )
+    classifier = linear_classifier([[0] * 5, [1] * 5], [4, 0])
     truth = Truth(np.array([1]), np.ones((1, 5), bool), np.ones(1, bool))
     measures = measure_model(decide(np.ones((1, 5)), classifier), classifier, truth)
     assert (measures["accuracy"], measures["shown_accuracy"], measures["explained"]) == (1, 0, 1)
@@ -61,8 +58,8 @@ def test_label_only_shows_as_many_of_the_labels_commonest_concepts_as_the_model(
     assert measures == {"concept_auc": 1, "shown_precision": 2 / 3}
 
 
-def test_the_interval_matches_scipy():
-    from scipy.stats import binomtest
-
-    expected = binomtest(45, 50).proportion_ci(method="wilson")
-    assert wilson_interval(0.9, 50) == pytest.approx(tuple(expected), abs=1e-4)
+def test_calibration_error_is_the_gap_between_confidence_and_accuracy():
+    classifier = linear_classifier([[np.log(9)], [0]], [0, 0])  # Always 90% sure.
+    truth = Truth(np.arange(20) % 2, np.ones((20, 1), bool), np.ones(20, bool))
+    measures = measure_model(decide(np.ones((20, 1)), classifier), classifier, truth)
+    assert measures["calibration_error"] == pytest.approx(0.4)

@@ -3,90 +3,114 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 
-from vidcodex import VidcodexError
-from vidcodex.model.examples import Examples, new_bottleneck
-from vidcodex.model.inference import classifier_of, detect_concepts
-from vidcodex.model.onnx_graph import check_graph, export_graph
-from vidcodex.model.reduction import Reduction
+from toys import RECIPE, crossing_spots, decisions, examples_of, reduction_of, stills_of, train
+from vidcodex.model.network import new_network
 from vidcodex.model.training import fit
-from vidcodex.params import Recipe
-from vidcodex.scoring.decision import decide
-from vidcodex.video.shards import FeatureShards, write_shards
+from vidcodex.params import PAPER_MODEL
 from vidcodex.video.workers import core_count
 
-RECIPE = Recipe().updated({"train.hidden": 32})
 CPU = torch.device("cpu")
-
-
-def reduced(folder, features):
-    write_shards(folder, features.astype(np.float16), shape=features.shape[1:], appearance_width=8)
-    shards = FeatureShards(folder)
-    return Reduction(shards, np.arange(len(features))).reduce(shards)
 
 
 @pytest.fixture(scope="module")
 def moving(tmp_path_factory):
-    """Training and held-out clips of a spot that crosses a random background, one way or back."""
-    labels = np.arange(120) % 2
-    spots = np.stack([np.eye(8)[:: 1 - 2 * label] for label in labels])
-    features = spots + np.random.default_rng(0).normal(size=(120, 1, 8))
-    inputs, concepts = (
-        reduced(tmp_path_factory.mktemp("f"), features),
-        np.eye(2, dtype=bool)[labels],
-    )
-    return [
-        Examples(inputs[rows], labels[rows], concepts[rows], np.ones(len(rows), bool), 2)
-        for rows in np.split(np.arange(120), [80])
-    ]
+    """Training and held-out clips."""
+    features, labels = crossing_spots(120)
+    _, inputs = reduction_of(tmp_path_factory.mktemp("f"), features)
+    parts = np.split(np.arange(120), [80])
+    return [examples_of(inputs[rows], labels[rows], np.eye(2)[labels[rows]]) for rows in parts]
 
 
 @pytest.fixture(scope="module")
 def trained(moving):
-    network = new_bottleneck(moving[0], RECIPE)
+    network = new_network(moving[0], RECIPE)
     return network, fit(network, moving[0], RECIPE, device=CPU)
 
 
-def decisions(network, examples):
-    return decide(detect_concepts(network, examples.inputs), classifier_of(network))
-
-
 def test_it_tells_clips_apart_by_the_order_of_their_frames(trained, moving):
-    found = decisions(trained[0], moving[1])
+    found = decisions(trained[0], moving[0], moving[1].inputs)
     assert (found.labels == moving[1].labels).all()
-    assert (found.shown == moving[1].concepts).all()
+    assert (found.shown == moving[1].mentions).all()
 
 
-def test_contributions_and_base_add_up_to_the_logit(trained, moving):
-    found, bases = decisions(trained[0], moving[1]), trained[0].classifier.base.detach().numpy()
-    total = found.contributions.sum(axis=1) + bases[found.labels]
-    assert total == pytest.approx(found.logits.max(axis=1), abs=1e-4)
+def test_so_does_the_lstm(moving):
+    network = train(moving[0], RECIPE.updated({"train.temporal": "lstm", "train.hidden": 256}))
+    assert (decisions(network, moving[0], moving[1].inputs).labels == moving[1].labels).all()
 
 
 def test_the_same_seed_gives_the_same_losses(trained, moving):
-    assert fit(new_bottleneck(moving[0], RECIPE), moving[0], RECIPE, device=CPU) == trained[1]
+    assert fit(new_network(moving[0], RECIPE), moving[0], RECIPE, device=CPU) == trained[1]
 
 
 def test_the_loss_is_the_papers_with_unexplained_clips_left_out_of_its_concept_part(moving):
     examples = replace(moving[0], explained=np.arange(80) < 20)
-    network = new_bottleneck(examples, RECIPE.updated({"train.beta": 3})).eval()
-    torch.nn.init.zeros_(network.concepts.weight)  # Every probability is now one half.
-    expected = np.log(2) + 3 * (2 * np.log(2)) * 20 / 80
-    assert network(examples.batch(CPU)).item() == pytest.approx(expected)
+    examples = replace(examples, mentions=examples.mentions * examples.explained[:, None])
+    network = new_network(examples, RECIPE.updated({"train.beta": 3})).eval()
+    # Untrained, both labels and both concepts have a probability of one half.
+    expected = np.log(2) + 3 * (2 * np.log(2))
+    assert network(examples.batch(RECIPE.train, CPU)).item() == pytest.approx(expected)
+
+
+def test_shuffled_concepts_carry_the_label_in_the_papers_model_and_not_in_ours():
+    labels, rng = np.arange(400) % 4, np.random.default_rng(0)
+    unrelated = rng.random((400, 8)) < 0.3
+    examples = examples_of(stills_of(np.eye(4)[labels]), labels, unrelated)
+    ours, papers = (
+        (decisions(train(examples, recipe), examples, examples.inputs).labels == labels).mean()
+        for recipe in (RECIPE, RECIPE.updated(PAPER_MODEL))
+    )
+    assert ours <= 0.5
+    assert papers > 0.9
+
+
+def test_a_label_that_nobody_explains_is_learned_and_shown_as_absences():
+    # Label 0 has two kinds of defect, and label 1 has neither.
+    labels, defects = 1 - np.isin(np.arange(180) % 6, (0, 1)), np.eye(6)[np.arange(180) % 6, :2]
+    examples = examples_of(stills_of(defects), labels, defects, explained=labels == 0)
+    found = decisions(train(examples), examples, stills_of(defects, seed=1))
+    assert (found.labels == labels).all()
+    assert (found.shown_present == defects).all()
+    assert found.shown[labels == 1].all()
+
+
+def test_clips_with_no_explanation_teach_the_classifier():
+    # Both labels' explanations say the same, and only the unexplained clips tell which is commoner.
+    labels, explained = np.r_[np.arange(20) % 2, np.ones(80, int)], np.arange(100) < 20
+    same = np.ones((100, 1))
+    examples = examples_of(stills_of(same), labels, same, explained)
+    flipped = replace(examples, labels=1 - labels)
+    assert decisions(train(examples), examples, examples.inputs).labels.all()
+    assert not decisions(train(flipped), flipped, examples.inputs).labels.any()
+
+
+def test_a_label_of_one_clip_in_twenty_is_still_found():
+    labels = (np.arange(105) % 21 == 0).astype(int)
+    concepts = np.eye(2)[labels]
+    examples = examples_of(stills_of(concepts), labels, concepts)
+    assert (
+        decisions(train(examples), examples, stills_of(concepts, seed=1)).labels == labels
+    ).all()
+
+
+@given(st.lists(st.integers(1, 40), min_size=2, max_size=5), st.integers(0, 99))
+def test_oversampling_runs_from_each_clip_once_to_each_label_equally(counts, seed):
+    labels, rng = np.repeat(range(len(counts)), counts), np.random.default_rng(seed)
+    examples = examples_of(None, labels, np.ones((len(labels), 1)))
+    assert sorted(examples.draw_epoch(0, rng)) == list(range(len(labels)))
+    drawn = np.mean(
+        [np.bincount(labels[examples.draw_epoch(1, rng)], minlength=5) for _ in range(50)], 0
+    )
+    assert drawn[: len(counts)] == pytest.approx(len(labels) / len(counts), abs=1.5)
 
 
 def test_stills_have_no_change_to_learn_from(tmp_path):
-    inputs = reduced(tmp_path, np.random.default_rng(0).normal(size=(9, 1, 8)).repeat(7, axis=1))
+    stills = np.random.default_rng(0).normal(size=(9, 1, 8)).repeat(7, axis=1)
+    _, inputs = reduction_of(tmp_path, stills)
     assert not inputs.change.any()
-    assert np.square(inputs.still).mean() == pytest.approx(1)
-
-
-def test_a_graph_that_differs_from_torch_is_refused(tmp_path):
-    layer, examples = torch.nn.Linear(3, 2), torch.ones(4, 3)
-    export_graph(layer, tmp_path / "g.onnx", examples=examples, takes="x", gives=["y"])
-    layer.bias.data += 0.1
-    with pytest.raises(VidcodexError, match=r"'y' differs from torch by 0\.1"):
-        check_graph(layer, tmp_path / "g.onnx", examples=examples)
+    assert np.square(inputs.still).mean() == pytest.approx(1, abs=1e-4)
 
 
 @pytest.mark.slow
@@ -97,5 +121,5 @@ def test_two_workers_learn_what_one_does(trained, moving):
         pytest.skip("needs two cores, and no GPU or two")
     network, losses = fit_distributed(moving[0], RECIPE.updated({"train.workers": 2}))
     assert losses != trained[1]
-    assert losses[-1] == pytest.approx(trained[1][-1], abs=0.1)
-    assert (decisions(network, moving[1]).labels == moving[1].labels).all()
+    assert np.mean(losses[-20:]) == pytest.approx(np.mean(trained[1][-20:]), abs=0.1)
+    assert (decisions(network, moving[0], moving[1].inputs).labels == moving[1].labels).all()

@@ -19,7 +19,7 @@ import psutil
 import pytest
 
 import vidcodex
-from helpers import REPOSITORY, SCRIPTS, command
+from helpers import REPOSITORY, SCRIPTS, command, save_untrained
 from vidcodex.api import demo_project
 from vidcodex.files import read_json
 
@@ -125,6 +125,41 @@ def test_a_bad_clip_costs_only_itself(project, tmp_path):
     assert json.loads(command("vidcodex", *arguments, cwd=project).stdout) == records[1]
 
 
+def test_a_correction_changes_the_label_and_both_forms_show_it(project, tmp_path, browser):
+    video = shutil.copy(project / "sample/new/steal.mp4", tmp_path / "<b>steal.mp4")
+    fixes = ["--fix", "the runner went to second base=0", "--fix", "the runner ran back=1"]
+    arguments = ["explain", video, "--model", "build/model", *fixes, "--html", tmp_path / "c.html"]
+    assert "changes from steal to retreat" in command("vidcodex", *arguments, cwd=project).stdout
+
+    page = browser.new_page()
+    page.goto((tmp_path / "c.html").as_uri())
+    assert page.inner_text("h1") == "retreat"
+    assert all(text in page.inner_text("body") for text in ("<b>steal.mp4", "Others", "steal ("))
+    assert (
+        page.evaluate("[...document.querySelectorAll('.strip img')].map(i => i.naturalWidth)")
+        == [240] * 8
+    )
+
+
+def test_explaining_and_drawing_a_clip_loads_no_torch(project, tmp_path):
+    program = f"""
+import sys, vidcodex
+found = vidcodex.explain("sample/new/steal.mp4", model="build/model", html="{tmp_path}/c.html")
+print(found.score.label, "torch" in sys.modules)
+"""
+    assert command(sys.executable, "-c", program, cwd=project).stdout == "steal False\n"
+
+
+def test_shown_concepts_happen_and_at_about_the_time_given(project, monkeypatch):
+    monkeypatch.syspath_prepend(REPOSITORY / "benchmarks")
+    from sample_truth import judge_model
+
+    judged = judge_model(vidcodex.Project(project), project / "sample")
+    assert judged["accuracy on steal and retreat"] >= 0.95
+    assert judged["shown concepts that are true"] >= 0.9
+    assert judged["spans centred in the true one"] >= 0.8
+
+
 def test_a_damaged_or_newer_bundle_is_refused(project, tmp_path):
     bundle = shutil.copytree(project / "build" / "model", tmp_path / "model")
     (bundle / "concepts.onnx").write_bytes(b"cut")
@@ -176,6 +211,23 @@ def test_the_report_shows_the_figures(project, browser):
     accuracy = read_json(project / "reports" / "metrics.json")["model"]["accuracy"]
     assert f"right label to {accuracy:.1%}" in page.inner_text(".lead")
     assert "synthetic" in page.inner_text(".notice")
+    assert "can be trusted" in page.inner_text(".lead")
+    assert page.evaluate("[...document.images].every(i => i.naturalWidth && /^data:/.test(i.src))")
+
+    clips = pd.read_parquet(project / "build" / "data" / "clips.parquet").set_index("video")
+    captions = page.locator(".concepts figcaption").all_inner_texts()
+    assert {clips["split"][f"videos/{text.split()[1]}"] for text in captions} == {"val"}
+
+
+def test_dvc_and_mlflow_get_the_same_metrics_and_plots(project, client):
+    run = client.get_model_version_by_alias("my-pitches", "champion").run_id
+    shown = json.loads(command("dvc", "metrics", "show", "--json", cwd=project).stdout)
+    in_dvc = shown[""]["data"]["reports/metrics.json"]["data"]["model"]
+    logged = client.get_run(run).data.metrics
+    assert {name: logged[f"model.{name}"] for name in in_dvc} == in_dvc
+    plots = json.loads(command("dvc", "plots", "show", "--json", cwd=project).stdout)["data"]
+    assert set(plots) == {f"reports/{plot.path}" for plot in client.list_artifacts(run, "plots")}
+    assert len(plots) == 3
 
 
 def test_the_ui_serves_the_registry_on_loopback(project):
@@ -228,6 +280,29 @@ def test_mlflow_run_fixes_parameters_for_one_run_and_the_curation_applies(projec
     assert "a swing" in [c.name for c in vidcodex.load_model(project=project).manifest.concepts]
 
 
+def test_ablate_makes_the_papers_tables_and_logs_them(project, client, tmp_path):
+    save_untrained("test_resnet", tmp_path)
+    params = project / "params.yaml"
+    params.write_text(params.read_text().replace("hidden: 512", "hidden: 32"))  # To be quick.
+    done = command("vidcodex", "ablate", "--backbone", tmp_path, cwd=project)
+    titles = [f"Table {n}" for n in (3, 4, 5, 6)] + ["Tables 7 and 8", "Figure 4"]
+    assert [line.split(":")[0] for line in done.stdout.splitlines() if ": " in line] == titles
+
+    cells = pd.read_csv(project / "reports" / "ablation" / "tables.csv")
+    mean = cells.groupby(["measure", "row"])["mean"].first()
+    assert (
+        mean["concepts"]["γ 0.5"]
+        < mean["concepts"]["CoDEX"]
+        < mean["concepts"]["w/o grouping and pruning"]
+    )
+    assert mean["accuracy"][f"{tmp_path}, CB"] != mean["accuracy"]["CB"]
+    assert "Standard" not in mean["concept_auc"]
+    assert cells["spread"].max() > 0
+    experiment = client.get_experiment_by_name("my-pitches").experiment_id
+    (run,) = client.search_runs([experiment], "run_name = 'Table 3: CB'")
+    assert run.data.metrics["accuracy"] == pytest.approx(mean["accuracy"]["CB"])
+
+
 def test_dvc_notices_a_replaced_video_and_an_edited_table(project):
     def stale():
         return "prepare" in json.loads(command("dvc", "status", "--json", cwd=project).stdout)
@@ -249,3 +324,10 @@ def test_bad_input_in_a_stage_exits_2_and_spares_the_champion(project):
     assert "rows cannot be used" in done.stderr
     assert "Traceback" not in done.stderr
     assert vidcodex.load_model(project=project).labels == LABELS
+
+
+def test_the_tables_that_need_no_video_are_made_without_it(project):
+    shutil.rmtree(project / "sample" / "videos")
+    cells = vidcodex.Project(project).ablate(text_only=True)
+    assert set(cells["table"].str.partition(":")[0]) == {"Table 4", "Table 5", "Figure 4"}
+    assert cells.set_index(["row", "measure"])["mean"]["MLP", "accuracy"] > 0.85

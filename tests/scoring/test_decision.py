@@ -1,31 +1,59 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from vidcodex.scoring.decision import Classifier, decide, time_span
+from helpers import linear_classifier
+from vidcodex.scoring.decision import decide
 
 
-def shown(weights, concepts):
-    weights = np.array([weights, [0] * len(weights)], np.float32)
-    rates = np.full(weights.shape[1], 0.1)
-    classifier = Classifier(lambda c: (c @ weights.T + [50, 0], np.ones_like(c)), weights, rates)
-    return np.flatnonzero(decide(np.array([concepts]), classifier).shown).tolist()
+def decided(weights, concepts, base=0):
+    classifier = linear_classifier([weights, [0] * len(weights)], [base, 0])
+    return decide(np.array([concepts], float), classifier)
 
 
 def test_the_three_strongest_are_shown():
-    assert shown([1, 4, 2, 3], [1, 1, 1, 1]) == [1, 2, 3]
+    assert decided([1, 4, 2, 3], [1, 1, 1, 1]).reasons(0) == [1, 3, 2]
 
 
 def test_what_counts_against_is_absent_or_is_negligible_is_not_shown():
-    assert shown([2, -5, 20, 0.01], [1, 1, 0.12, 1]) == [0]
+    assert decided([6, -5, 20, 0.01], [1, 1, 0.12, 1]).reasons(0) == [0]
 
 
-@pytest.mark.parametrize(
-    ("logits", "span"),
-    [
-        ([-4, -4, 3, 4, -4, 3], (12, 14)),
-        ([4, 3, -4, -4, -4, -4], (10, 12)),
-        ([1, 1.2, 1, 0.9, 1, 1], (10, 16)),
-    ],
-)
-def test_a_span_surrounds_the_peak(logits, span):
-    assert time_span(np.array(logits), np.arange(10.0, 17)) == span
+def test_an_absence_is_shown_if_its_presence_would_change_the_label():
+    found = decided([-8, -1], [0, 0], base=3)
+    assert found.reasons(0) == [0]
+    assert not found.present[0, 0]
+    # Half of the other label's clips hold it, and it would cost 8.
+    assert (found.contributions[0, 0], found.bases[0]) == (4, -1)
+
+
+def test_an_absence_joins_a_concept_that_does_not_single_the_label_out():
+    found = decided([1, -8], [1, 0], base=3)
+    assert (found.reasons(0), found.present[0].tolist()) == ([1, 0], [True, False])
+
+
+def test_no_absence_is_shown_where_what_is_present_decides():
+    assert decided([5, -8], [1, 0], base=1).reasons(0) == [0]
+
+
+def test_a_guess_among_many_labels_gets_no_reason():
+    assert not decide(
+        np.zeros((1, 4)), linear_classifier(9 * np.eye(4), [0.5, 0, 0, 0])
+    ).shown.any()
+
+
+@given(st.integers(0, 10_000).map(np.random.default_rng))
+def test_at_most_three_are_shown_each_counts_for_the_label_and_clips_are_independent(rng):
+    weights, bases, concepts = (
+        3 * rng.normal(size=(3, 6)),
+        rng.normal(size=3),
+        rng.random((20, 6)) ** 4,
+    )
+    classifier = linear_classifier(weights, bases)
+    found = decide(concepts, classifier)
+    assert (found.shown.sum(axis=1) <= 3).all()
+    assert (found.contributions[found.shown] > 0).all()
+    no_absence = ~(found.shown & ~found.present).any(axis=1)
+    assert found.bases[no_absence] == pytest.approx(bases[found.labels][no_absence])
+    assert (decide(concepts[-1:], classifier).shown == found.shown[-1]).all()

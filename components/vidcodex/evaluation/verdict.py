@@ -32,7 +32,7 @@ def overall(checks: list[Check]) -> str:
         return "This model has no bottleneck, so it gives no explanations."
     if failed:
         return f"Treat its explanations with caution: they fail {failed} of {len(checks)} checks."
-    if unclear > 1:
+    if unclear > 1 or checks[0].outcome == "unclear":  # All else rests on the first.
         return "These test clips cannot show whether its explanations hold."
     passed = f"{len(checks) - unclear} of {len(checks)} checks"
     return (

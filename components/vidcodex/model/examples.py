@@ -25,13 +25,15 @@ class Batch(NamedTuple):
     still: Tensor
     change: Tensor
     labels: Tensor  # [clips, labels], one-hot
-    concepts: Tensor  # [clips, concepts], the targets; 0 where nobody explained the clip
-    explained: Tensor  # [clips], 0 or 1
+    concepts: Tensor  # [clips, concepts], the targets; 0 where they are not known
+    known: Tensor  # [clips], 0 or 1
 
     def blended(self) -> "Batch":
         """Mix each clip with its neighbour, in inputs and targets alike (mixup)."""
-        share = torch.rand_like(self.explained)
-        return Batch(*(t.lerp(t.roll(1, 0), share.view(-1, *[1] * (t.ndim - 1))) for t in self))
+        # A blend with a clip whose concepts are unknown has no true target, so those stay together.
+        order, share = self.known.argsort(stable=True), torch.rand_like(self.known)
+        ordered = (tensor[order] for tensor in self)
+        return Batch(*(t.lerp(t.roll(1, 0), share.view(-1, *[1] * (t.ndim - 1))) for t in ordered))
 
 
 @dataclass(frozen=True)
@@ -42,9 +44,17 @@ class Examples:
     explained: NDArray[np.bool_]  # [clips]
     label_count: int
 
+    @property
+    def known(self) -> NDArray[np.bool_]:
+        """Mark the clips whose concepts are known.
+
+        A label that nobody ever explains, such as "normal", is taken to hold no concept.
+        """
+        return self.explained | ~np.isin(self.labels, self.labels[self.explained])
+
     def targets(self, params: TrainParams) -> Floats:
         targets = strength(self.mentions) if params.targets == "share" else self.mentions > 0
-        return (targets * self.explained[:, None]).astype(np.float32)
+        return targets.astype(np.float32)
 
     def label_rates(self) -> Floats:
         """Give [labels, concepts]: the share of each label's explained clips that hold each."""
@@ -53,7 +63,7 @@ class Examples:
         return rates.astype(np.float32)
 
     def batch(self, params: TrainParams, device: torch.device) -> Batch:
-        rest = np.eye(self.label_count)[self.labels], self.targets(params), self.explained
+        rest = np.eye(self.label_count)[self.labels], self.targets(params), self.known
         tensors = (torch.tensor(array, dtype=torch.float32, device=device) for array in rest)
         return Batch(*self.inputs.tensors(device), *tensors)
 
@@ -61,5 +71,5 @@ class Examples:
         """Draw as many clips as there are: each once at 0, and each label equally often at 1."""
         order = rng.permutation(len(self.labels))
         ends = (np.bincount(self.labels)[self.labels[order]] ** -float(oversampling)).cumsum()
-        marks = (np.arange(len(order)) + 0.5) * ends[-1] / len(order)
-        return rng.permutation(order[np.searchsorted(ends, marks)])
+        marks = (np.arange(len(order)) + rng.random()) * ends[-1] / len(order)
+        return rng.permutation(order[np.searchsorted(ends[:-1], marks)])

@@ -25,5 +25,9 @@ def classifier_of(network: Network, training: Examples) -> Classifier:
     def run(concepts: Floats) -> list[Floats]:
         return [output.numpy() for output in network.classifier(torch.tensor(concepts))]
 
-    usual = network.concepts.usual.numpy() if isinstance(network, Bottleneck) else np.zeros(0)
+    usual = (
+        network.concepts.usual.numpy()
+        if isinstance(network, Bottleneck)
+        else np.zeros(0, np.float32)
+    )
     return Classifier(run, usual, training.label_rates()[:, : len(usual)])

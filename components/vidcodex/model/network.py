@@ -18,20 +18,20 @@ class ConceptLayer(nn.Linear):
     usual: Tensor
 
     def __init__(self, width: int, examples: Examples, params: TrainParams) -> None:
-        usual = torch.tensor(examples.targets(params)[examples.explained].mean(axis=0))
+        usual = torch.tensor(examples.targets(params)[examples.known].mean(axis=0))
         super().__init__(width, len(usual))
-        self.explained_share = float(examples.explained.mean())
+        self.known_share = float(examples.known.mean())
         self.register_buffer("usual", usual)
         nn.init.zeros_(self.weight)
         self.bias.data = torch.logit(usual, eps=1e-3)
 
     def loss(self, logits: Tensor, batch: Batch) -> Tensor:
-        """Give L_C: cross-entropy, summed over concepts and averaged over explained clips.
+        """Give L_C: cross-entropy, summed over concepts and averaged over the clips that have them.
 
         Averaged over concepts, it would be too weak to keep the label from leaking.
         """
-        errors = batch.explained[:, None] * softplus(logits) - batch.concepts * logits
-        return errors.sum(dim=-1).mean() / self.explained_share
+        errors = batch.known[:, None] * softplus(logits) - batch.concepts * logits
+        return errors.sum(dim=-1).mean() / self.known_share
 
 
 class Bottleneck(nn.Module):

@@ -22,6 +22,7 @@ def export_graph(
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DeprecationWarning)
         warnings.simplefilter("ignore", torch.jit.TracerWarning)  # type: ignore[attr-defined]
+        warnings.filterwarnings("ignore", "Constant folding|Exporting a model to ONNX with a batch")
         # Tracing exports MobileNetV3 in 2 s, and torch.export takes 14 s.
         torch.onnx.export(
             module,

@@ -18,10 +18,7 @@ def support(examples: Examples) -> Floats:
 
     Each is a lower bound that is 95% sure, and at least 0. So chance earns next to nothing.
     """
-    members = np.eye(examples.label_count)[examples.labels]
-    # A label that nobody ever explains, such as "normal", counts as holding no concept.
-    never_explained = examples.explained @ members == 0
-    members *= (examples.explained | never_explained[examples.labels])[:, None]
+    members = np.eye(examples.label_count)[examples.labels] * examples.known[:, None]
     inside = members.T @ (examples.mentions > 0)
     outside, prior = inside.sum(axis=0) - inside, (members.sum(axis=0) / members.sum())[:, None]
     share = betaincinv(inside + prior, outside + 1 - prior, DOUBT)  # Of the concept's clips.

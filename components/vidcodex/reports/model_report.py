@@ -66,7 +66,7 @@ def write_model_report(
 
 
 def _for_and_against(assessment: Assessment, label: int) -> dict[str, list[tuple[int, bool, int]]]:
-    """List concept, presence and clips: of the label's reasons, and those that lost it clips."""
+    """List concept, presence and clips: of the label's reasons, and those that beat it."""
     decisions = assessment.decisions
     answered = decisions.labels == label
 
@@ -81,5 +81,6 @@ def _for_and_against(assessment: Assessment, label: int) -> dict[str, list[tuple
         ]
         return sorted(counts, key=lambda entry: -entry[2])[:CONCEPTS_PER_LABEL]
 
-    lost = (assessment.truth.labels == label) & ~answered
+    came_second = decisions.logits.argsort(axis=1)[:, -2] == label
+    lost = ((assessment.truth.labels == label) | came_second) & ~answered
     return {"for": commonest(answered), "against": commonest(lost)}

@@ -88,7 +88,7 @@ class Bundle:
     ) -> Explanation:
         concepts = sighting.concepts.copy()
         concepts[list(fixes)] = list(fixes.values())
-        blank = replace(blank, warnings=[f"decided with corrections; without, {uncorrected.label}"])
+        blank = replace(blank, warnings=[f"without corrections, the label is {uncorrected.label}"])
         score = fill_record(blank, sighting, decide(concepts[None], self.classifier), self.manifest)
         corrections = (
             Correction(self.manifest.concepts[k].name, float(sighting.concepts[k]), present)

@@ -1,0 +1,61 @@
+"""One contract for every kind of model."""
+
+import numpy as np
+import pytest
+import torch
+
+from toys import RECIPE, crossing_spots, examples_of, reduction_of
+from vidcodex import VidcodexError
+from vidcodex.model.export import ConceptDetector
+from vidcodex.model.network import new_network
+from vidcodex.model.onnx_graph import check_graph, export_graph
+from vidcodex.model.timing import Timer
+
+KINDS = [
+    {"train.bottleneck": bottleneck, "train.classifier": classifier}
+    for bottleneck in ("attention", "plain", "none")
+    for classifier in ("evidence", "linear", "mlp")
+] + [{"train.temporal": "lstm"}]
+
+
+@pytest.fixture(params=KINDS, ids=lambda kind: "-".join(kind.values()))
+def model(request, tmp_path):
+    """A detector with random weights, and its features."""
+    (features, labels), recipe = crossing_spots(40), RECIPE.updated(request.param)
+    reduction, inputs = reduction_of(tmp_path, features)
+    examples = examples_of(inputs, labels, np.eye(10)[np.arange(40) % 10])
+    detector = ConceptDetector(reduction, new_network(examples, recipe), Timer(examples, recipe))
+    for parameter in detector.parameters():
+        torch.nn.init.normal_(parameter, std=0.2)
+    return detector.eval().requires_grad_(False), torch.tensor(features).float()
+
+
+def test_its_graphs_match_torch_at_any_batch_size(model, tmp_path):
+    detector, features = model
+    parts = [(detector, features, 2), (detector.network.classifier, detector(features)[0], 3)]
+    for module, inputs, outputs in parts:
+        names = list("abc")[:outputs]
+        export_graph(module, tmp_path / "g.onnx", examples=inputs, takes="x", gives=names)
+        check_graph(module, tmp_path / "g.onnx", examples=inputs[:3])
+
+
+def test_its_weights_times_its_concepts_give_its_logits_but_for_a_base(model):
+    detector, features = model
+    classifier, concepts = detector.network.classifier, detector(features)[0]
+    logits, attention, weights = classifier(concepts)
+    # With attention held still, a small step along the concepts shows the slope of each logit.
+    gate, _ = classifier.attention(concepts)
+    read = [classifier.reader.double()((gate * concepts).double() * f) for f in (1, 1 + 1e-7)]
+    slope = (read[1] - read[0]) / 1e-7
+    expected = slope - slope.mean(dim=1, keepdim=True)
+    assert (weights * concepts[:, None]).sum(2).numpy() == pytest.approx(expected.numpy(), abs=1e-3)
+    assert logits.sum(dim=1).numpy() == pytest.approx(0, abs=1e-3)
+    assert (attention.sum(dim=1) <= 1.0001).all()
+
+
+def test_a_graph_that_differs_from_torch_is_refused(tmp_path):
+    layer, examples = torch.nn.Linear(3, 2), torch.ones(4, 3)
+    export_graph(layer, tmp_path / "g.onnx", examples=examples, takes="x", gives=["y"])
+    layer.bias.data += 0.1
+    with pytest.raises(VidcodexError, match=r"'y' differs from torch by 0\.1"):
+        check_graph(layer, tmp_path / "g.onnx", examples=examples)
