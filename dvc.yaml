@@ -75,7 +75,7 @@ stages:
       - build/concepts/mentions.npy
       - build/recipe.json
       - build/backbone.onnx
-    params: [video, build/library.json: [train]]
+    params: [video, data.columns, build/library.json: [train]]
     outs: [build/model, build/losses.json]
 
   controls:

@@ -1,12 +1,20 @@
 seed: 0
 
 data:
-  annotations: <sample>  # A table's path from this folder, or <sample> for the generated one.
+  annotations: <sample>  # A table or a folder of them, from this folder. Or <sample>.
   videos: null  # The folder that video paths start from. With null, the table's.
-  columns: {video: video, label: label, explanation: explanation}
+  columns:  # What the table calls them. The last four are optional.
+    video: video
+    label: label
+    explanation: explanation
+    split: split
+    group: group
+    clip_start_s: clip_start_s
+    clip_end_s: clip_end_s
   ignore_labels: []  # Rows with these labels are left out.
   val_share: 0.15  # These two apply where the table marks no such split.
   test_share: 0.2
+  block_s: null  # Split recordings by blocks of this many seconds. With null, only if they are few.
 
 phrases:
   method: vidcodex  # Or paper: its extraction rules and plain matching, with no guards.

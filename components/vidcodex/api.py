@@ -1,43 +1,60 @@
 """What Python programs and flows call. Each function imports what it needs, so all start fast."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypeAlias
 
 from vidcodex.concepts.curation import Curation, read_curation
 from vidcodex.errors import InputError
+from vidcodex.file_kinds import videos_beside
 from vidcodex.files import PathLike
 from vidcodex.params import SAMPLE, preset_params
 from vidcodex.project.project import Project
 from vidcodex.project.scaffold import create_project, model_name
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from vidcodex.concepts.vocabulary import Vocabulary
+    from vidcodex.dataset.check import Check
+    from vidcodex.dataset.sources import Source
     from vidcodex.scoring.bundle import Bundle
     from vidcodex.scoring.explanation import Explanation
 
 __all__ = ["Project", "check", "demo_project", "discover", "explain", "init", "load_model"]
 
+SAVED_TABLE = "annotations.csv"
+
 Settings = Mapping[str, object] | None
+Table: TypeAlias = "PathLike | pd.DataFrame"  # A path is a table file, or a folder of them.
 
 
 def check(
-    table: PathLike,
+    table: Table,
     *,
     videos: PathLike | None = None,
     text_only: bool = False,
+    preview: PathLike | None = None,
+    rows: Iterable[int] = (),
     params: Settings = None,
     preset: str = "fast",
-) -> dict[str, Any]:
-    """Say what a run would read from the table, and which rows it would leave out."""
-    from vidcodex.dataset.usable import usable_annotations
+) -> "Check":
+    """Say what a run would make of the table, and what is wrong with it.
 
-    folder = None if text_only else _folder_of_videos(videos) if videos else Path(table).parent
-    return usable_annotations(Path(table), folder, preset_params(preset, params).data).summary()
+    `preview` gets a page of clips as the model will see them: those of `rows`, or one a label.
+    """
+    from vidcodex.dataset.usable import usable_annotations
+    from vidcodex.stages.check import check_data
+
+    chosen, source = preset_params(preset, params), _source(table)
+    folder = None if text_only else _folder_of_videos(source, videos or chosen.data.videos)
+    data = usable_annotations(source, folder, chosen.data)
+    return check_data(data, folder, chosen, preview=preview, rows=list(rows))
 
 
 def discover(
-    table: PathLike,
+    table: Table,
     *,
     out: PathLike | None = None,
     curation: PathLike | None = None,
@@ -46,17 +63,21 @@ def discover(
 ) -> "Vocabulary":
     """Find the concepts in the rows not marked val or test. `out` gets their files and page."""
     from vidcodex.concepts.phrases import find_phrases
-    from vidcodex.dataset.clean import read_annotations, require_usable
+    from vidcodex.dataset.clean import read_annotations
+    from vidcodex.dataset.sufficiency import require_usable
     from vidcodex.stages.concepts import TABLES_WRITTEN, make_vocabulary
 
-    if out is not None and Path(table).resolve() in [
-        Path(out).resolve() / n for n in TABLES_WRITTEN
-    ]:
-        raise InputError(f"Discovery would write over {table}. Name another folder for its output.")
+    source = _source(table)
+    if out is not None and isinstance(source, Path):
+        written = [Path(out).resolve() / name for name in ("", *TABLES_WRITTEN)]
+        if source.resolve() in written:
+            raise InputError(
+                f"Discovery would write over {table}. Name another folder for its output."
+            )
     chosen = preset_params(preset, params)
     corrections = read_curation(Path(curation)) if curation else Curation()
-    data = read_annotations(Path(table), chosen.data)
-    require_usable(data)
+    data = read_annotations(source, chosen.data)
+    require_usable(data, for_training=False)
     clips, folder = data.clips(), None if out is None else Path(out)
     phrases = find_phrases(clips, data.explanations(), chosen.phrases)
     return make_vocabulary(
@@ -67,21 +88,27 @@ def discover(
 def init(
     folder: PathLike,
     *,
-    annotations: PathLike,
+    annotations: Table,
     videos: PathLike | None = None,
     params: Settings = None,
     preset: str = "fast",
 ) -> Project:
-    """Make a project for a table. The table and its videos stay where they are."""
-    from vidcodex.dataset.clean import read_annotations
+    """Make a project for a table, which stays where it is, as do its videos.
 
-    root = Path(folder).resolve()
-    places = {"data.annotations": _place(annotations, root)}
-    if videos is not None:
-        places["data.videos"] = _place(_folder_of_videos(videos), root)
+    A DataFrame is saved in the project, as annotations.csv.
+    """
+    from vidcodex.dataset.clean import read_annotations
+    from vidcodex.dataset.table import as_csv
+
+    root, source = Path(folder).resolve(), _source(annotations)
+    is_file = isinstance(source, Path)
+    places = {"data.annotations": _place(source, root) if is_file else SAVED_TABLE}
+    if videos is not None or not is_file:
+        places["data.videos"] = _place(_folder_of_videos(source, videos), root)
     chosen = preset_params(preset, {"registry.name": model_name(root), **(params or {}), **places})
-    read_annotations(Path(annotations), chosen.data)  # A table that is refused leaves no project.
-    create_project(root, chosen)
+    read_annotations(source, chosen.data)  # A table that is refused leaves no project.
+    own_files = {} if is_file else {SAVED_TABLE: as_csv(source, chosen.data.columns)}
+    create_project(root, chosen, own_files=own_files)
     return Project(root)
 
 
@@ -126,18 +153,23 @@ def explain(
     """Explain one clip. `fix` corrects concepts, by name or id, and `html` gets a page."""
     from vidcodex.scoring.bundle import Bundle
 
-    if html is not None and Path(html).suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"Cannot write the page to {html}. Name a file that ends in .html.")
     bundle = model if isinstance(model, Bundle) else load_model(model)
     explanation = bundle.explain(video, fix=fix)
     if html is not None and explanation.frames:
         from vidcodex.reports.clip_page import write_clip_page
+        from vidcodex.reports.page import page_path
 
-        write_clip_page(Path(html), explanation)
+        write_clip_page(page_path(html), explanation)
     return explanation
 
 
-def _folder_of_videos(videos: PathLike) -> Path:
+def _source(table: Table) -> "Source":
+    return Path(table) if isinstance(table, str | os.PathLike) else table
+
+
+def _folder_of_videos(table: "Source", videos: PathLike | None) -> Path:
+    if videos is None:
+        return videos_beside(table) if isinstance(table, Path) else Path()
     if not Path(videos).is_dir():
         raise InputError(f"There is no folder of videos at {videos}.")
     return Path(videos)
@@ -145,5 +177,10 @@ def _folder_of_videos(videos: PathLike) -> Path:
 
 def _place(path: PathLike, project: Path) -> str:
     """Write a path so that it survives a move of the project."""
-    absolute = Path(path).parent.resolve() / Path(path).name  # A linked table keeps its own folder.
+    # A linked table keeps its own folder.
+    absolute = (
+        Path(path).resolve()
+        if Path(path).is_dir()
+        else Path(path).parent.resolve() / Path(path).name
+    )
     return str(absolute.relative_to(project) if absolute.is_relative_to(project) else absolute)

@@ -13,5 +13,9 @@ class InputError(VidcodexError):
     exit_status = 2
 
 
+class NoConceptsError(InputError):
+    """No statement recurs often enough to be a concept."""
+
+
 class VideoError(InputError):
     """One clip cannot be read. A batch goes on without it."""

@@ -32,6 +32,10 @@ class Columns(Block):
     video: str = "video"
     label: str = "label"
     explanation: str = "explanation"
+    split: str = "split"
+    group: str = "group"
+    clip_start_s: str = "clip_start_s"
+    clip_end_s: str = "clip_end_s"
 
 
 class DataParams(Block):
@@ -41,6 +45,7 @@ class DataParams(Block):
     ignore_labels: list[str] = []
     val_share: float = Field(default=0.15, gt=0, le=0.4)
     test_share: float = Field(default=0.2, gt=0, le=0.4)
+    block_s: float | None = Field(default=None, gt=0)
 
 
 class PhraseParams(Block):

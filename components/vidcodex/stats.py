@@ -34,4 +34,6 @@ def paired_interval(first: NDArray[np.bool_], second: NDArray[np.bool_]) -> tupl
         len(first) + 2,
     )
     radius = Z_95 * np.sqrt(wins + losses - (wins - losses) ** 2 / count)
-    return float((wins - losses - radius) / count), float((wins - losses + radius) / count)
+    return max(float(wins - losses - radius) / count, -1), min(
+        float(wins - losses + radius) / count, 1
+    )

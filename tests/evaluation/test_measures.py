@@ -32,7 +32,7 @@ def test_label_measures_match_scikit_learn(rng):
 def test_concept_auc_matches_scikit_learn_on_explained_clips_and_varying_concepts(rng):
     held, scores = rng.random((30, 4)) < 0.4, rng.random((30, 4)).round(1)
     held[:2, :3], held[:, 3] = [[True], [False]], False
-    truth = Truth(np.zeros(30, int), held, explained=np.arange(30) < 25)
+    truth = Truth(np.zeros(30, int), held, known=np.arange(30) < 25)
     expected = roc_auc_score(held[:25, :3], scores[:25, :3])
     assert measure_concepts(scores, held, truth)["concept_auc"] == pytest.approx(expected)
 

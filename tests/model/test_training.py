@@ -46,8 +46,9 @@ def test_the_same_seed_gives_the_same_losses(trained, moving):
 
 
 def test_the_loss_is_the_papers_with_unexplained_clips_left_out_of_its_concept_part(moving):
-    examples = replace(moving[0], explained=np.arange(80) < 20)
-    examples = replace(examples, mentions=examples.mentions * examples.explained[:, None])
+    examples = examples_of(
+        moving[0].inputs, moving[0].labels, moving[0].mentions, np.arange(80) < 20
+    )
     network = new_network(examples, RECIPE.updated({"train.beta": 3})).eval()
     # Untrained, both labels and both concepts have a probability of one half.
     expected = np.log(2) + 3 * (2 * np.log(2))
@@ -66,14 +67,15 @@ def test_shuffled_concepts_carry_the_label_in_the_papers_model_and_not_in_ours()
     assert papers > 0.9
 
 
-def test_a_label_that_nobody_explains_is_learned_and_shown_as_absences():
-    # Label 0 has two kinds of defect, and label 1 has neither.
-    labels, defects = 1 - np.isin(np.arange(180) % 6, (0, 1)), np.eye(6)[np.arange(180) % 6, :2]
-    examples = examples_of(stills_of(defects), labels, defects, explained=labels == 0)
-    found = decisions(train(examples), examples, stills_of(defects, seed=1))
+@pytest.mark.parametrize("defects", [1, 3])
+def test_a_label_with_no_concept_is_learned_and_shown_as_absences(defects):
+    labels = np.minimum(np.arange(180) % 5, defects)
+    concepts = np.eye(defects + 1)[labels, :defects]
+    examples = examples_of(stills_of(concepts), labels, concepts)
+    found = decisions(train(examples), examples, stills_of(concepts, seed=1))
     assert (found.labels == labels).all()
-    assert (found.shown_present == defects).all()
-    assert found.shown[labels == 1].all()
+    assert (found.shown_present == concepts).all()
+    assert found.shown[labels == defects].all()
 
 
 def test_clips_with_no_explanation_teach_the_classifier():

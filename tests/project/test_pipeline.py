@@ -283,7 +283,9 @@ def test_mlflow_run_fixes_parameters_for_one_run_and_the_curation_applies(projec
 def test_ablate_makes_the_papers_tables_and_logs_them(project, client, tmp_path):
     save_untrained("test_resnet", tmp_path)
     params = project / "params.yaml"
-    params.write_text(params.read_text().replace("hidden: 512", "hidden: 32"))  # To be quick.
+    params.write_text(
+        params.read_text().replace("hidden: 512", "hidden: 32").replace("trials: 3", "trials: 0")
+    )  # To be quick.
     done = command("vidcodex", "ablate", "--backbone", tmp_path, cwd=project)
     titles = [f"Table {n}" for n in (3, 4, 5, 6)] + ["Tables 7 and 8", "Figure 4"]
     assert [line.split(":")[0] for line in done.stdout.splitlines() if ": " in line] == titles

@@ -7,15 +7,16 @@ from typing import Annotated
 import typer
 
 import vidcodex
-from vidcodex.cli.console import chatter_to
+from vidcodex.cli.console import chatter_to, log
 from vidcodex.cli.options import AsJson, Preset, Settings, Table, Videos
 from vidcodex.cli.text import next_steps, say
+from vidcodex.errors import InputError
 from vidcodex.params import PRESETS, parse_settings
 
 
 def init(
     folder: Annotated[Path, typer.Argument(help="Where to make the project.")],
-    annotations: Annotated[Path, typer.Option(help="The annotation table.")],
+    annotations: Annotated[Path, typer.Option(help="The annotation table, or a folder of them.")],
     videos: Videos = None,
     settings: Settings = None,
     preset: Preset = "fast",
@@ -37,24 +38,40 @@ def init(
 
 
 def check(
-    table: Table,
+    table: Annotated[Path | None, typer.Argument(help="A table. Default: this project's.")] = None,
     videos: Videos = None,
     text_only: Annotated[bool, typer.Option("--text-only", help="Open no video.")] = False,
     as_json: AsJson = False,
+    preview: Annotated[
+        Path | None, typer.Option(help="Write a page of clips as the model will see them.")
+    ] = None,
+    row: Annotated[
+        list[int] | None, typer.Option(help="A row to preview. May be repeated.")
+    ] = None,
     settings: Settings = None,
     preset: Preset = "fast",
 ) -> None:
-    """Show what a run would read from a table, and what it would leave out."""
-    params = parse_settings(settings or [])
-    found = vidcodex.check(table, videos=videos, text_only=text_only, params=params, preset=preset)
+    """Report every problem in a table and its videos, and what a run would do about each."""
+    if table:
+        found = vidcodex.check(
+            table,
+            videos=videos,
+            text_only=text_only,
+            preview=preview,
+            rows=row or [],
+            params=parse_settings(settings or []),
+            preset=preset,
+        )
+    elif videos or settings or preset != "fast":
+        raise InputError("Name a table. A project's own is checked as its params.yaml says.")
+    else:
+        found = vidcodex.Project().check(text_only=text_only, preview=preview, rows=row or [])
     if as_json:
-        typer.echo(json.dumps(found))
-        return
-    say(
-        f"{found['rows']} rows, {found['clips']} clips",
-        *(f"{clips:7}  {label}" for label, clips in found["labels"].items()),
-        *(f"Row {drop['row']} is left out: {drop['reason']}" for drop in found["dropped"]),
-    )
+        typer.echo(json.dumps(found.to_dict()))
+        for warning in (*found.warnings, *(f"A run would stop. {o}" for o in found.obstacles)):
+            log.warning("%s", warning)
+    else:
+        say(repr(found), *[f"Wrote {preview}"] * bool(preview))
 
 
 def discover(

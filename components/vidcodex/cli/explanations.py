@@ -1,5 +1,6 @@
 """A clip's explanation as lines of text: a bar for each contribution, and a track for its time."""
 
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -28,11 +29,13 @@ def describe_explanation(explanation: "Explanation") -> list[str]:
         ),
         f"The label {change} {score.label}.",
         "",
-        *_in_full(score, extent),
+        *_in_full(score, extent, explanation.added),
     ]
 
 
-def describe_score(score: "Score", extent: Extent | None = None) -> list[str]:
+def describe_score(
+    score: "Score", extent: Extent | None = None, added: Collection[str] = ()
+) -> list[str]:
     if score.label is None:
         return [f"{score.video}: {score.error}"]
     width = max((len(concept.statement) for concept in score.concepts), default=0)
@@ -40,16 +43,17 @@ def describe_score(score: "Score", extent: Extent | None = None) -> list[str]:
         f"{score.video}: {score.label} ({score.confidence:.0%})" + ", because" * bool(width),
         *(
             f"  {concept.contribution:+5.1f} {_bar(concept, score)} "
-            f"{concept.statement:<{width}}  {_when(concept, extent)}".rstrip()
+            f"{concept.statement:<{width}}  "
+            + ("corrected" if concept.id in added else _how_and_when(concept, extent))
             for concept in score.concepts
         ),
         *(f"  note: {note}" for note in [score.error, *score.warnings] if note),
     ]
 
 
-def _in_full(score: "Score", extent: Extent) -> list[str]:
+def _in_full(score: "Score", extent: Extent, added: Collection[str] = ()) -> list[str]:
     rest = f"With others {score.others:+.1f} and base {score.base:+.1f}"
-    return [*describe_score(score, extent), f"  {rest}, it scores {score.logit:+.1f}."]
+    return [*describe_score(score, extent, added), f"  {rest}, it scores {score.logit:+.1f}."]
 
 
 def _bar(concept: "ShownConcept", score: "Score") -> str:
@@ -57,13 +61,13 @@ def _bar(concept: "ShownConcept", score: "Score") -> str:
     return ("█" * length).ljust(BAR_WIDTH)
 
 
-def _when(concept: "ShownConcept", extent: Extent | None) -> str:
+def _how_and_when(concept: "ShownConcept", extent: Extent | None) -> str:
+    sure, times = f"{concept.probability:4.0%}", f"{concept.start_s:.1f}-{concept.end_s:.1f} s"
     if not concept.present:
-        return ""
-    times = f"{concept.start_s:.1f}-{concept.end_s:.1f} s"
+        return sure
     if extent is None:
-        return times
+        return f"{sure}  {times}"
     cell = (extent[1] - extent[0]) / TRACK_WIDTH
     first = min(round((concept.start_s - extent[0]) / cell), TRACK_WIDTH - 1)
     length = max(round((concept.end_s - extent[0]) / cell) - first, 1)
-    return f"{('·' * first + '━' * length).ljust(TRACK_WIDTH, '·')} {times}"
+    return f"{sure}  {('·' * first + '━' * length).ljust(TRACK_WIDTH, '·')} {times}"

@@ -11,7 +11,7 @@ import typer
 import vidcodex
 from vidcodex.cli.console import log
 from vidcodex.cli.explanations import describe_explanation
-from vidcodex.cli.options import AsJson, Model
+from vidcodex.cli.options import AsJson, Model, Videos
 from vidcodex.cli.text import say
 from vidcodex.errors import InputError
 
@@ -23,19 +23,26 @@ MAX_WARNINGS = 10
 
 
 def score(
-    paths: Annotated[list[Path], typer.Argument(help="Video files, and folders of them.")],
+    paths: Annotated[
+        list[Path], typer.Argument(help="Videos, folders of them, or tables of clips.")
+    ],
     out: Annotated[Path, typer.Option(help="A .jsonl, .csv or .parquet file.")],
     model: Model = None,
+    videos: Videos = None,
+    window: Annotated[
+        float | None, typer.Option(help="Score windows of this many seconds.")
+    ] = None,
+    step: Annotated[float | None, typer.Option(help="Seconds between windows' starts.")] = None,
 ) -> None:
     """Give each clip a label, and the concepts behind it."""
-    from vidcodex.scoring.output import write_scores, writer_for
+    from vidcodex.scoring.output import require_writable, write_scores
 
-    writer_for(out)
+    require_writable(out)
     bundle = vidcodex.load_model(model)
     statuses, labels = Counter[str](), Counter[str]()
 
     def counted() -> Iterator["Score"]:
-        for record in bundle.stream(paths):
+        for record in bundle.stream(paths, videos=videos, window_s=window, step_s=step):
             statuses[record.status] += 1
             labels.update([record.label] if record.label else [])
             if record.error and statuses.total() - statuses["ok"] <= MAX_WARNINGS:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from vidcodex.cli.console import printable
-from vidcodex.evaluation.verdict import check_explanations, overall
+from vidcodex.evaluation.verdict import overall
 
 if TYPE_CHECKING:
     from vidcodex.project.project import Outcome
@@ -34,12 +34,14 @@ def next_steps(project: Path, *commands: str) -> str:
 
 
 def describe_outcome(outcome: "Outcome") -> list[str]:
+    from vidcodex.stats import wilson_interval
+
     metrics, model = outcome.metrics, outcome.metrics["model"]
+    low, high = wilson_interval(model["accuracy"], metrics["test_clips"])
     return [
-        f"Accuracy  {model['accuracy']:.1%} on {metrics['test_clips']} test clips "
-        f"(black box {metrics['black_box']['accuracy']:.1%}, "
-        f"shuffled concepts {metrics['shuffled_concepts']['accuracy']:.1%})",
-        f"Concepts  {metrics['concepts']}. {overall(check_explanations(metrics))}",
+        f"Accuracy  {model['accuracy']:.1%} on {metrics['test_clips']} test clips, "
+        f"so likely {low:.0%} to {high:.0%} (black box {metrics['black_box']['accuracy']:.1%})",
+        f"Concepts  {metrics['concepts']}. {overall(metrics)}",
         f"Champion  version {outcome.version}",
         f"Reports   {nearby(outcome.report)} and {nearby(outcome.vocabulary_page)}",
     ]

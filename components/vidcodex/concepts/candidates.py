@@ -10,6 +10,7 @@ from scipy.sparse import csc_array
 from vidcodex.concepts.curate import Edits, regroup
 from vidcodex.concepts.group import group, membership
 from vidcodex.concepts.phrases import Phrases
+from vidcodex.dataset.split import concepts_known
 from vidcodex.params import ConceptParams
 
 
@@ -18,8 +19,8 @@ class Candidates:
     groups: NDArray[np.intp]  # [phrases], each one's group or UNGROUPED
     counts: NDArray[np.float64]  # [phrases], the training clips that hold it
     mentions: csc_array  # [clips, groups], the share of the clip's explanations that hold it
-    presence: csc_array  # [explained training clips, groups], 0 or 1
-    labels: NDArray[np.intp]  # [explained training clips]
+    presence: csc_array  # [training clips with known concepts, groups], 0 or 1
+    labels: NDArray[np.intp]  # [training clips with known concepts]
     label_names: list[str]
     eligible: NDArray[np.intp]  # The groups with enough support, but for those dropped.
     dropped: NDArray[np.intp]  # By the curation.
@@ -29,7 +30,7 @@ class Candidates:
 def find_candidates(
     phrases: Phrases, clips: pd.DataFrame, params: ConceptParams, edits: Edits
 ) -> Candidates:
-    training = np.flatnonzero((clips["split"] == "train") & clips["explained"])
+    training = np.flatnonzero((clips["split"] == "train") & concepts_known(clips))
     labels, names = pd.factorize(clips["label"].iloc[training], sort=True)
     label_counts = phrases.presence()[training].T @ np.eye(len(names))[labels]
     groups = regroup(group(phrases.anchors, phrases.stances, label_counts, params), phrases, edits)

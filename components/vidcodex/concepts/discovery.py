@@ -14,7 +14,7 @@ from vidcodex.concepts.prune import Pruning, prune
 from vidcodex.concepts.shortlist import Visibility, shortlist
 from vidcodex.concepts.vocabulary import Concept, Vocabulary
 from vidcodex.dataset.annotations import CLIP_KEY
-from vidcodex.errors import InputError
+from vidcodex.errors import NoConceptsError
 from vidcodex.params import ConceptParams
 
 
@@ -39,9 +39,11 @@ def discover_concepts(
     candidates = find_candidates(phrases, clips, params, edits)
     pruning = choose(candidates, params, visibility)
     learned = candidates.counts > 0
+    mentions = candidates.mentions[:, pruning.kept].toarray()
+    explained = (clips["split"] == "train") & clips["explained"]
     vocabulary = Vocabulary(
         _name(pruning.kept, candidates, phrases, params, edits),
-        mentions=candidates.mentions[:, pruning.kept].toarray(),
+        mentions=mentions,
         # Completion finds more mentions of the same phrases, as in the paper.
         funnel={
             "extraction": int(learned.sum()),
@@ -49,7 +51,7 @@ def discover_concepts(
             "grouping": len(candidates.eligible),
             "pruning": len(pruning.kept),
         },
-        coverage=round(float((candidates.presence[:, pruning.kept].sum(axis=1) > 0).mean()), 4),
+        coverage=round(float(mentions[explained].any(axis=1).mean()), 4),
         restatements=[phrases.texts[i] for i in np.flatnonzero(phrases.restates & learned)],
         information_bits=[round(bits, 4) for bits in pruning.curve],
     )
@@ -67,7 +69,7 @@ def choose(candidates: Candidates, params: ConceptParams, visibility: Visibility
     surplus = free[max(params.max_concepts - len(pinned), 0) :]
     kept = [number for number in dict.fromkeys(picked + pinned) if number not in surplus]
     if not kept:
-        raise InputError(
+        raise NoConceptsError(
             f"There are no concepts: no statement recurs in {params.min_support} training clips, "
             "but for any that the curation drops.\n"
             "Explain more clips, or lower concepts.min_support."

@@ -40,6 +40,10 @@ class Vocabulary:
         """Give [clips, concepts]: whether any of a clip's explanations holds the concept."""
         return self.mentions > 0
 
+    def to_frame(self) -> pd.DataFrame:
+        """Give a row for each concept, with a `support_by_label` column for each label."""
+        return pd.json_normalize([asdict(concept) for concept in self.concepts])
+
     def save(self, folder: Path, clips: pd.DataFrame) -> None:
         content = {name: value for name, value in asdict(self).items() if name != "mentions"}
         write_json(folder / "concepts.json", {"format": FORMAT, **content})

@@ -5,31 +5,44 @@ from typing import Any
 
 import pandas as pd
 
+from vidcodex.dataset.findings import Dropped, Finding, Place, by_reason
+
 CLIP_KEY = ["video", "clip_start_s", "clip_end_s"]
-
-
-@dataclass(frozen=True, order=True)
-class Dropped:
-    row: int
-    reason: str
-    explanation: str
-    intended: bool = False  # The user asked for it, so it is no sign of bad data.
+SPLITS = ("train", "val", "test")
 
 
 @dataclass(frozen=True)
 class Annotations:
-    """`rows` has the table's columns, and `row`, the number that a spreadsheet shows."""
+    """`rows` has the table's columns, with `table` and `row` to say where each row is."""
 
     rows: pd.DataFrame
     dropped: tuple[Dropped, ...] = ()
+    notes: tuple[Finding, ...] = ()
 
     def without(self, unwanted: pd.Series, reason: str, *, intended: bool = False) -> "Annotations":
         """Leave rows out. In `reason`, `{column}` stands for each row's value."""
+        if not unwanted.any():
+            return self
         dropped = (
-            Dropped(row["row"], reason.format(**row), row["explanation"], intended)
-            for row in self.rows[unwanted].to_dict("records")
+            Dropped(
+                r["table"], r["row"], reason.format(**r), r["video"], r["explanation"], intended
+            )
+            for r in self.rows[unwanted].to_dict("records")
         )
-        return Annotations(self.rows[~unwanted], tuple(sorted([*self.dropped, *dropped])))
+        return replace(
+            self, rows=self.rows[~unwanted], dropped=tuple(sorted([*self.dropped, *dropped]))
+        )
+
+    def noting(self, text: str, *, at: pd.Series | None = None) -> "Annotations":
+        """Add a warning about the whole table, or about the rows marked, if any are."""
+        if at is not None and not at.any():
+            return self
+        marked = [] if at is None else self.rows.loc[at, ["table", "row"]].itertuples(index=False)
+        return replace(self, notes=(*self.notes, Finding(text, tuple(Place(*p) for p in marked))))
+
+    def losses(self) -> list[Finding]:
+        """List the rows that were left out for a fault."""
+        return by_reason([drop for drop in self.dropped if not drop.intended])
 
     def assign(self, **columns: Any) -> "Annotations":
         return replace(self, rows=self.rows.assign(**columns))
@@ -52,17 +65,11 @@ class Annotations:
 
     def ledger(self) -> pd.DataFrame:
         """List every row of the table, with the reason in `left_out` if it was."""
-        kept = self.rows[["row", "video", "split", "explanation"]]
-        dropped = [(drop.row, drop.explanation, drop.reason) for drop in self.dropped]
-        left_out = pd.DataFrame(dropped, columns=["row", "explanation", "left_out"])
+        kept = self.rows[["table", "row", "video", "split", "explanation"]]
+        dropped = [(d.table, d.row, d.video, d.explanation, d.reason) for d in self.dropped]
+        left_out = pd.DataFrame(
+            dropped, columns=["table", "row", "video", "explanation", "left_out"]
+        )
         ledger = pd.concat([kept, left_out]).astype({"row": int}).fillna("")
-        return ledger.sort_values("row", ignore_index=True)
-
-    def summary(self) -> dict[str, Any]:
-        clips = self.clips()
-        return {
-            "rows": len(self.rows) + len(self.dropped),
-            "clips": len(clips),
-            "labels": {label: int(n) for label, n in clips.groupby("label").size().items()},
-            "dropped": [{"row": drop.row, "reason": drop.reason} for drop in self.dropped],
-        }
+        ledger = ledger.sort_values(["table", "row"], ignore_index=True)
+        return ledger if ledger["table"].ne("").any() else ledger.drop(columns="table")

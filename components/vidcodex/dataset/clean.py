@@ -1,17 +1,17 @@
 """CoDEX step 1: tidy the table's values, and leave out the rows that cannot be used."""
 
-import logging
-import posixpath
 import unicodedata
 from collections import Counter
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from vidcodex.dataset.annotations import Annotations
-from vidcodex.dataset.split import SPLITS, marked_splits
+from vidcodex.dataset.annotations import SPLITS, Annotations
+from vidcodex.dataset.names import with_video_paths
+from vidcodex.dataset.sources import Source
+from vidcodex.dataset.split import marked_splits
 from vidcodex.dataset.table import read_table
+from vidcodex.dataset.times import with_times
 from vidcodex.errors import InputError
 from vidcodex.params import DataParams
 
@@ -22,51 +22,49 @@ SPLIT_NAMES = {
 }
 MIN_CLIPS_PER_LABEL = 3
 MAX_EXPLANATION_LENGTH = 5_000
-MAX_LOST_SHARE = 0.3
+MAX_LABELS = 500
+PLACEHOLDERS = frozenset(
+    "none null nil nan na n/a #n/a #ref! #value! #name "
+    "undefined unknown unsure tbd todo skip".split()
+)
 
-log = logging.getLogger(__name__)
 
-
-def read_annotations(table: Path, params: DataParams) -> Annotations:
-    """Read and clean a table. No video is opened."""
-    data = Annotations(read_table(table, params.columns))
-    overflow = "it has more values than the header: put text that holds a separator in quotes"
-    data = data.without(data.rows["overflow"], overflow)
-    data = data.without(data.rows["video"] == "", "it names no video")
+def read_annotations(
+    table: Source, params: DataParams, *, videos: Path | None = None
+) -> Annotations:
+    """Read and clean a table. No video is opened, but names are looked up in `videos`."""
+    data = with_video_paths(read_table(table, params.columns), videos)
     # Before any more rows go, since the one that marks a group as test may be among them.
-    data = _read_splits(data.assign(video=data.rows["video"].map(_tidy_path)))
+    data = _read_splits(data)
     data = data.without(data.rows["label"] == "", "it has no label")
     too_long = data.rows["explanation"].str.len() > MAX_EXPLANATION_LENGTH
     data = data.without(too_long, f"its explanation is over {MAX_EXPLANATION_LENGTH} characters")
+    texts = data.rows["explanation"]
+    data = data.assign(explanation=texts.mask(texts.map(is_placeholder).astype(bool), ""))
     data = data.assign(label=_one_spelling(data.rows))
-    ignored = data.rows["label"].map(_fold).isin([_fold(name) for name in params.ignore_labels])
-    data = data.without(ignored, "the label '{label}' is in data.ignore_labels", intended=True)
-    data = _read_times(data)
-    return without_rare_labels(_keep_majority_labels(data))
+    ignored = set(map(_fold, params.ignore_labels))
+    unwanted = data.rows["label"].isin(
+        [n for n in data.rows["label"].unique() if _fold(n) in ignored]
+    )
+    data = data.without(unwanted, "the label '{label}' is in data.ignore_labels", intended=True)
+    data = without_rare_labels(_keep_majority_labels(with_times(data)))
+    if (labels := data.rows["label"].nunique()) > MAX_LABELS:
+        raise InputError(
+            f"The table has {labels} labels, and the limit is {MAX_LABELS}. "
+            f"Is '{params.columns.label}' the right column?"
+        )
+    return data
+
+
+def is_placeholder(text: str) -> bool:
+    """Tell whether this is what people and programs put where they have no answer."""
+    return text.casefold().strip("?-–—._ ") in PLACEHOLDERS or not text.strip("?-–—._ ")
 
 
 def without_rare_labels(data: Annotations) -> Annotations:
     clips = data.clip_numbers().groupby(data.rows["label"]).transform("nunique")
     reason = f"the label '{{label}}' has fewer than {MIN_CLIPS_PER_LABEL} clips"
     return data.without(clips < MIN_CLIPS_PER_LABEL, reason)
-
-
-def require_usable(data: Annotations) -> None:
-    """Stop if too little is left to learn from. Otherwise, warn of what was left out."""
-    lost = [drop for drop in data.dropped if not drop.intended]
-    causes = "".join(f"\n  row {drop.row}: {drop.reason}" for drop in lost[:5])
-    causes += f"\n  and {len(lost) - 5} more, which `vidcodex check` lists" * (len(lost) > 5)
-    total = len(lost) + len(data.rows)
-    if len(lost) > MAX_LOST_SHARE * total:
-        raise InputError(f"{len(lost)} of {total} rows cannot be used:{causes}")
-    if (labels := data.rows["label"].nunique()) < 2:
-        raise InputError(f"A classifier needs two labels, and the table has {labels}.{causes}")
-    if lost:
-        log.warning("Left out %d of %d rows:%s", len(lost), total, causes)
-
-
-def _tidy_path(video: str) -> str:
-    return posixpath.normpath(video.replace("\\", "/"))
 
 
 def _fold(label: str) -> str:
@@ -77,26 +75,16 @@ def _one_spelling(rows: pd.DataFrame) -> pd.Series:
     """Give labels that differ only in case or spacing their commonest spelling."""
     counts = Counter(rows["label"])
     spelling = {_fold(label): label for label in sorted(counts, key=lambda s: (counts[s], s))}
-    return rows["label"].map(lambda label: spelling[_fold(label)])
+    return rows["label"].map({label: spelling[_fold(label)] for label in counts})
 
 
 def _read_splits(data: Annotations) -> Annotations:
-    names = data.rows["split"].map(lambda typed: SPLIT_NAMES.get(typed.casefold(), typed))
-    data = marked_splits(data.assign(split=names))
-    known = data.rows["split"].isin(SPLITS)
-    return data.without(~known, "its split is '{split}', not train, val or test")
-
-
-def _read_times(data: Annotations) -> Annotations:
-    for column in ("clip_start_s", "clip_end_s"):
-        # "1,5" has a decimal comma. "1,500" could be either, and is refused.
-        typed = data.rows[column].str.replace(r"^(\d+),(\d\d?)$", r"\1.\2", regex=True)
-        seconds = pd.to_numeric(typed, errors="coerce").astype(float)
-        bad = (data.rows[column] != "") & ~(np.isfinite(seconds) & (seconds >= 0))
-        data = data.without(bad, f"its {column} is '{{{column}}}', not seconds such as 12.5")
-        data = data.assign(**{column: seconds[~bad]})
-    backwards = data.rows["clip_end_s"] <= data.rows["clip_start_s"].fillna(0)
-    return data.without(backwards, "its clip_end_s is not after its clip_start_s")
+    typed = data.rows["split"]
+    data = data.assign(split=typed.str.casefold().map(SPLIT_NAMES).fillna(typed))
+    data = marked_splits(data)
+    return data.without(
+        ~data.rows["split"].isin(SPLITS), "its split is '{split}', not train, val or test"
+    )
 
 
 def _keep_majority_labels(data: Annotations) -> Annotations:

@@ -1,62 +1,83 @@
-"""The video files behind a table: whether they open, and what they hold."""
+"""The video files behind a table: whether they can be read, and which hold the same footage."""
 
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from vidcodex.dataset.annotations import CLIP_KEY, Annotations
+from vidcodex.dataset.annotations import CLIP_KEY, SPLITS, Annotations
 from vidcodex.dataset.clean import without_rare_labels
-from vidcodex.dataset.split import SPLITS
 from vidcodex.errors import VideoError
 from vidcodex.files import file_hash, read_json, write_json
 from vidcodex.progress import track
-from vidcodex.video.frames import Clip, probe
+from vidcodex.video.frames import Clip
+from vidcodex.video.survey import survey
 from vidcodex.video.workers import map_on_cores
+
+FACTS = ["sha256", "footage", "duration_s", "damage", "problem"]
 
 
 def with_readable_videos(data: Annotations, folder: Path, *, memo: Path | None) -> Annotations:
-    """Drop the rows whose video does not open, and give the others a `sha256` column.
+    """Drop the rows whose clip cannot be read whole, and give the others the columns of FACTS.
 
-    `memo` remembers hashes, so that a file is read again only when its size or time changes.
+    `memo` remembers those, so that a file is read again only when its size or times change.
     """
-    known: dict[str, str] = read_json(memo) if memo and memo.exists() else {}
-    current: dict[str, str] = {}
+    known: dict[str, Any] = read_json(memo) if memo and memo.exists() else {}
+    current: dict[str, Any] = {}
 
-    def inspect(video: str) -> tuple[str, str]:
-        path = folder / video
-        if not path.is_file():
-            return "", f"there is no such file in {folder}"
-        status = path.stat()
-        stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ino} {video}"
+    def inspect(video: str) -> dict[str, Any]:
         try:
-            if stamp not in known:
-                probe(path)
-            current[stamp] = known.get(stamp) or file_hash(path)
+            status = (path := folder / video).stat()
+        except (OSError, ValueError):
+            return {"problem": f"there is no such file in {folder}"}
+        stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {video}"
+        try:
+            current[stamp] = known.get(stamp) or asdict(survey(path)) | {"sha256": file_hash(path)}
         except VideoError as error:
-            return "", str(error)
-        return current[stamp], ""
+            return {"problem": str(error)}
+        return current[stamp]
 
     videos = data.rows["video"].unique()
     results = track(map_on_cores(inspect, videos), "Checking videos", total=len(videos))
-    found = dict(zip(videos, results, strict=True))
+    facts = pd.DataFrame(list(results), index=videos, columns=FACTS).astype({"duration_s": float})
     if memo:
         write_json(memo, current)
-    data = data.assign(
-        sha256=data.rows["video"].map(lambda video: found[video][0]),
-        problem=data.rows["video"].map(lambda video: found[video][1]),
+    data = data.assign(**{name: data.rows["video"].map(facts[name]) for name in FACTS})
+    data = data.without(data.rows["problem"].notna(), "{video}: {problem}")
+
+    # The events that people saw may lie in the part that is missing.
+    within = data.rows["clip_end_s"] <= data.rows["duration_s"]
+    data = data.without(data.rows["damage"].notna() & ~within, "{video}: {damage}")
+    too_late = data.rows["clip_start_s"] >= data.rows["duration_s"]
+    return data.without(
+        too_late, "it starts at {clip_start_s:g} s, but {video} ends at {duration_s:g} s"
     )
-    return without_rare_labels(data.without(data.rows["problem"] != "", "{video}: {problem}"))
+
+
+def without_copies(data: Annotations) -> Annotations:
+    """Deal with footage that goes by several names."""
+    rows = data.rows[data.rows.groupby("footage")["video"].transform("nunique") > 1]
+    twin, leaked = pd.Series("", data.rows.index), pd.Series(False, data.rows.index)
+    for _, copies in rows.groupby("footage"):
+        rank = copies["split"].map(SPLITS.index)
+        earliest = rank.groupby(copies["video"]).min().sort_values(kind="stable")
+        first, second = earliest.index[:2]
+        twin[copies.index] = np.where(copies["video"] == first, second, first)
+        leaked[copies.index] = rank > twin[copies.index].map(earliest)
+    data = data.assign(twin=twin)
+    data = data.without(leaked, "{video} is the same footage as {twin}, which is in another split")
+
+    by_clip = data.rows.groupby(["footage", "clip_start_s", "clip_end_s"], dropna=False)
+    disputed = by_clip["label"].transform("nunique") > 1
+    repeated = (by_clip["video"].transform("nunique") > 1)[~disputed]
+    data = data.without(disputed, "{video} is the same footage as {twin}, under another label")
+    kept = "the same footage has several names. All are kept: they share a split and a label."
+    return without_rare_labels(data.noting(kept, at=repeated))
 
 
 def clips_at(table: pd.DataFrame, folder: Path) -> list[Clip]:
     """Locate the clips of a table that has the columns of CLIP_KEY."""
     keys = table[CLIP_KEY].replace({np.nan: None}).itertuples(index=False)
     return [Clip(folder / video, start, end) for video, start, end in keys]
-
-
-def without_leaked_copies(data: Annotations) -> Annotations:
-    """Drop held-out copies of a file that an earlier split holds under another name."""
-    rank = data.rows["split"].map(SPLITS.index)
-    leaked = rank > rank.groupby(data.rows["sha256"]).transform("min")
-    return data.without(leaked, "{video} is a copy of a video in another split")

@@ -5,49 +5,53 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from vidcodex.dataset.annotations import Annotations
-from vidcodex.errors import InputError
+from vidcodex.dataset.blocks import block_length, lots_by_block, with_gaps
 from vidcodex.files import value_hash
-
-SPLITS = ("train", "val", "test")
+from vidcodex.params import DataParams
 
 
 def marked_splits(data: Annotations) -> Annotations:
-    """Spread the table's own marks over each video and group. What has none is train."""
-    rows = data.rows
-    group = _agreed(rows, "group", by=rows["video"])
-    unit = group.where(group != "", rows["video"])
-    return data.assign(group=unit, split=_agreed(rows, "split", by=unit).replace("", "train"))
+    """Spread the table's own marks over each video and group. What has none is train.
+
+    Where marks disagree, the rows go, so that no footage is both learned from and tested on.
+    """
+    group, torn = _agreed(data.rows["group"], by=data.rows["video"])
+    data = data.assign(group=group.fillna(data.rows["video"]))
+    data = data.without(torn, "the rows of {video} give it different groups")
+    split, torn = _agreed(data.rows["split"], by=data.rows["group"])
+    data = data.assign(split=split.fillna("train"))
+    return data.without(torn, "the rows of {group} give it different splits, but it must have one")
 
 
-def carve_splits(data: Annotations, *, val_share: float, test_share: float) -> Annotations:
+def carve_splits(data: Annotations, params: DataParams) -> Annotations:
     """Carve whichever of val and test the table lacks from train, a whole group at a time."""
-    marked = data.rows["split"]
-    lot = data.rows["group"].map({group: _lot(group) for group in data.rows["group"].unique()})
-    split = marked
+    rows, marked = data.rows, data.rows["split"]
+    missing = [name for name in ("val", "test") if not (marked == name).any()]
+    lot = rows["group"].map({group: _lot(group) for group in rows["group"].unique()})
+    block_s = (params.block_s or block_length(rows)) if missing else None
+    if block_s:
+        lot = lots_by_block(rows, lot, block_s)
     # The two draw from opposite ends, so that one's share never moves the other's clips.
-    for name, drawn in (("val", lot < val_share), ("test", lot >= 1 - test_share)):
-        if not (marked == name).any():
-            split = split.mask((marked == "train") & drawn, name)
-    return data.assign(split=split)
-
-
-def require_splits(clips: pd.DataFrame) -> None:
-    """Stop unless every split has clips, and every label has some to learn from."""
-    for name in SPLITS:
-        if not (clips["split"] == name).any():
-            raise InputError(
-                f"None of the {len(clips)} clips, in {clips['group'].nunique()} videos or groups, "
-                f"falls in the {name} split.\nAdd more, or mark some '{name}' in a 'split' column."
-            )
-    if unseen := sorted(set(clips["label"].dropna()) - set(label_names(clips))):
-        raise InputError(
-            f"No clip labelled '{unseen[0]}' falls in the train split.\n"
-            "Add some, mark the splits in a 'split' column, or list it in data.ignore_labels."
-        )
+    drawn, split = {"val": lot < params.val_share, "test": lot >= 1 - params.test_share}, marked
+    for name in missing:
+        split = split.mask((marked == "train") & drawn[name], name)
+    data = data.assign(split=split)
+    return with_gaps(data, block_s) if block_s else data
 
 
 def split_rows(clips: pd.DataFrame, split: str, readable: NDArray[np.bool_]) -> NDArray[np.intp]:
     return np.flatnonzero((clips["split"] == split).to_numpy() & readable)
+
+
+def concepts_known(clips: pd.DataFrame) -> NDArray[np.bool_]:
+    """Mark the clips that people explained, and those of a label that they never explain.
+
+    Such a label is taken to mean that nothing happened, as "normal" does.
+    """
+    explained = clips["label"][clips["explained"] & (clips["split"] == "train")]
+    return (
+        clips["explained"] | (clips["label"].notna() & ~clips["label"].isin(explained))
+    ).to_numpy()
 
 
 def label_names(clips: pd.DataFrame) -> list[str]:
@@ -63,15 +67,7 @@ def _lot(group: str) -> float:
     return int(value_hash(group)[:8], 16) / 16**8
 
 
-def _agreed(rows: pd.DataFrame, column: str, *, by: pd.Series) -> pd.Series:
-    """Fill a column's blanks from the rows that share `by`, and refuse rows that disagree."""
-    given = rows[column].where(rows[column] != "")
-    agreed = given.groupby(by).transform("first")
-    if (differs := given.notna() & (given != agreed)).any():
-        at = differs.idxmax()
-        raise InputError(
-            f"Row {rows['row'][at]} gives '{by[at]}' the {column} '{given[at]}', and an earlier "
-            f"row gives it '{agreed[at]}'.\nA video has one group, and a group has one split, so "
-            "that no footage is both learned from and tested on."
-        )
-    return agreed.fillna("").astype(str)
+def _agreed(values: pd.Series, *, by: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """Fill blanks from the rows that share `by`, and mark those among which values differ."""
+    given = values.where(values != "").groupby(by)
+    return given.transform("first"), given.transform("nunique") > 1

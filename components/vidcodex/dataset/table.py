@@ -1,101 +1,144 @@
 """Read an annotation table as text, with nothing guessed about its values."""
 
-import csv
-import gzip
+import datetime
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
+from vidcodex.dataset.annotations import CLIP_KEY, Annotations
+from vidcodex.dataset.formats.sheet import Row, Sheet, require_within_limits
+from vidcodex.dataset.sources import Source, is_folder, read_sheets
 from vidcodex.errors import InputError
 from vidcodex.params import Columns
 
-OPTIONAL_COLUMNS = ("split", "group", "clip_start_s", "clip_end_s")
-SEPARATORS = ",;\t|"
-ROWS_ABOVE_HEADER = 20
+REQUIRED = ("video", "label", "explanation")
+IDS = ("video", "group")
+LIKE_A_TIME = re.compile(r"((clip|segment)_)?(start|begin|end|stop)(_?(time|s|sec|secs|seconds))?")
 
 
-def read_table(path: Path, columns: Columns) -> pd.DataFrame:
-    """Give a column of stripped text for each field, and `row`, numbered as a spreadsheet does.
+@dataclass(frozen=True)
+class _Header:
+    sheet: Sheet
+    row: int
+    typed: list[str]
+    names: list[str]  # Tidied.
 
-    `overflow` marks the rows that hold more values than the header has names.
+
+def read_table(
+    source: Source, columns: Columns, *, required: tuple[str, ...] = REQUIRED
+) -> Annotations:
+    """Give a column of stripped text for each field, with `table` and `row` to say where it is.
+
+    Rows are numbered as a spreadsheet would. `table` is empty unless the source is a folder.
     """
-    wanted = columns.model_dump() | {name: name for name in OPTIONAL_COLUMNS}
-    lines = _read_lines(path)
-    header_row, separator, header = _find_header(path, lines, columns)
-    for name in wanted.values():
-        if header.count(_tidy(name)) > 1:
-            raise InputError(f"{path} has two columns named '{name}'. Rename one.")
-
-    rows = [
-        (number, cells)
-        for number, cells in _split_rows(path, lines, separator, skip=header_row)
-        if any(cells) and [_tidy(cell) for cell in cells] != header
-    ]
+    rows: list[list[object]] = []
+    fields, unread_times = columns.model_dump(), set()
+    for name, sheets in read_sheets(source):
+        header = _find_header(name, sheets, fields, required)
+        table = Path(name).name if is_folder(source) else ""
+        rows += ([table, *row] for row in _read_rows(name, header, fields))
+        require_within_limits(name, rows=len(rows))
+        unread_times |= set(filter(LIKE_A_TIME.fullmatch, header.names))
     if not rows:
-        raise InputError(f"{path} has a header but no rows.")
-    width = len(header)
-    table = pd.DataFrame([cells[:width] + [""] * (width - len(cells)) for _, cells in rows])
-    fields = {
-        field: table[header.index(_tidy(name))] if _tidy(name) in header else ""
-        for field, name in wanted.items()
-    }
-    overflow = [any(cells[width:]) for _, cells in rows]
-    return pd.DataFrame({"row": [number for number, _ in rows], **fields, "overflow": overflow})
+        raise InputError(f"{name} has a header but no rows.")
 
-
-def _read_lines(path: Path) -> list[str]:
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet", ".json", ".jsonl"):
-        raise InputError(f"{path} is not a CSV or TSV file. Save it as CSV in UTF-8.")
-    try:
-        opener = gzip.open if path.suffix == ".gz" else open
-        with opener(path, "rt", encoding="utf-8-sig", newline="") as file:
-            return list(file)
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
-    except (OSError, EOFError) as error:
-        raise InputError(f"Cannot read the annotation table {path}: {error}") from None
-
-
-def _find_header(path: Path, lines: list[str], columns: Columns) -> tuple[int, str, list[str]]:
-    """Find the row and separator that give the most required names. A title may come first."""
-    required = columns.model_dump()
-    names = {_tidy(name) for name in required.values()}
-    candidates = [
-        (row, separator, [_tidy(cell) for cell in cells])
-        for separator in SEPARATORS
-        for row, line in enumerate(lines[:ROWS_ABOVE_HEADER], start=1)
-        if any(
-            cells := next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True))
+    data = Annotations(pd.DataFrame(rows, columns=["table", "row", "overflow", *fields]))
+    if unread_times := unread_times - set(map(_tidy, fields.values())):
+        data = data.noting(
+            f"These columns are not read: {', '.join(sorted(unread_times))}. If they cut clips "
+            "from longer videos, name them clip_start_s and clip_end_s."
         )
+    overflow = "it has more values than the header: put text that holds a separator in quotes"
+    return data.without(data.rows["overflow"], overflow)
+
+
+def read_clip_table(source: Source, columns: Columns) -> Annotations:
+    """Read a table of clips to score, whose columns are named as in training, or as is usual."""
+    as_trained = Columns(**columns.model_dump(include=set(CLIP_KEY)))
+    if as_trained != Columns():
+        with suppress(InputError):
+            return read_table(source, as_trained, required=("video",))
+    return read_table(source, Columns(), required=("video",))
+
+
+def as_csv(frame: pd.DataFrame, columns: Columns) -> str:
+    """Give the columns that are read, as text that reads the same."""
+    rows = read_table(frame, columns).rows[list(fields := columns.model_dump())]
+    return rows.rename(columns=fields).to_csv(index=False)
+
+
+def _find_header(
+    table: str, sheets: list[Sheet], fields: dict[str, str], required: tuple[str, ...]
+) -> _Header:
+    """Find the sheet and row that give the most of the names wanted. A title may come first."""
+    candidates = [
+        _Header(sheet, row, typed, list(map(_tidy, typed)))
+        for sheet in sheets
+        for row, cells in enumerate(sheet.top, start=1)
+        if any(typed := [str(cell).strip() for cell in cells])
     ]
     if not candidates:
-        raise InputError(f"{path} is empty.")
-    best = max(candidates, key=lambda c: (len(names & set(c[2])), -c[0], len(c[2])))
-    for field, name in required.items():
-        if _tidy(name) not in best[2]:
+        raise InputError(f"{table} is empty.")
+    wanted = set(map(_tidy, fields.values()))
+    best = max(candidates, key=lambda c: (len(wanted & set(c.names)), -c.row, len(c.names)))
+    for field, name in fields.items():
+        if best.names.count(_tidy(name)) > 1:
+            raise InputError(f"{table} has two columns named '{name}'. Rename one.")
+        if _tidy(name) not in best.names and (field in required or name != field):
             raise InputError(
-                f"{path} has no '{name}' column. It has: {', '.join(best[2])}.\n"
-                f"Rename the column, or pass --set data.columns.{field}=NAME"
+                f"{table} has no '{name}' column. It has: {', '.join(filter(None, best.typed))}.\n"
+                "Rename the column"
+                + f", or pass --set data.columns.{field}=NAME"
+                * (required == REQUIRED)
             )
+    needed = {_tidy(fields[field]) for field in required}
+    if len(rivals := {c.sheet.name for c in candidates if needed <= set(c.names)}) > 1:
+        raise InputError(
+            f"{table} has annotations on several sheets: {', '.join(sorted(rivals))}.\n"
+            "Put them on one, or hide the others."
+        )
     return best
 
 
-def _split_rows(
-    path: Path, lines: list[str], separator: str, *, skip: int
-) -> Iterator[tuple[int, list[str]]]:
-    # Without `strict`, a quote that is never closed would swallow the rows after it.
-    reader = csv.reader(lines[skip:], delimiter=separator, skipinitialspace=True, strict=True)
-    number = skip
-    try:
-        for number, cells in enumerate(reader, start=skip + 1):
-            yield number, [cell.strip() for cell in cells]
-    except csv.Error as error:
-        raise InputError(
-            f"Row {number + 1} of {path} cannot be read ({error}).\n"
-            "Put a value that holds a quotation mark in quotes, and double the mark."
-        ) from None
+def _read_rows(table: str, header: _Header, fields: dict[str, str]) -> Iterator[list[object]]:
+    """Yield each row's number, whether it overflows the header, and its fields."""
+    names, width = header.names, len(header.names)
+    places = {f: names.index(_tidy(n)) for f, n in fields.items() if _tidy(n) in names}
+    for number, cells in enumerate(header.sheet.below(header.row), start=header.row + 1):
+        try:
+            texts = {
+                f: _text(cells[n], is_id=f in IDS) for f, n in places.items() if n < len(cells)
+            }
+        except TypeError as error:
+            raise InputError(f"Row {number} of {table} {error}. Give each value a row.") from None
+        if any(texts.values()) and not _repeats_header(texts, fields):
+            # In a workbook, what lies beyond the header is a remark, and not a slipped separator.
+            overflow = not header.sheet.name and _holds_any(cells[width:])
+            yield [number, overflow, *(texts.get(field, "") for field in fields)]
+
+
+def _text(cell: object, *, is_id: bool) -> str:
+    if isinstance(cell, str):
+        return cell.strip()
+    if pd.api.types.is_list_like(cell):
+        raise TypeError("has a list or an object where one value belongs")
+    if pd.isna(cell):
+        return ""
+    if isinstance(cell, float) and is_id and cell.is_integer():
+        return str(int(cell))  # One blank makes pandas turn a column of integers to floats.
+    return str(cell.total_seconds() if isinstance(cell, datetime.timedelta) else cell)
+
+
+def _repeats_header(texts: dict[str, str], fields: dict[str, str]) -> bool:
+    return all(_tidy(text) == _tidy(fields[field]) for field, text in texts.items())
+
+
+def _holds_any(cells: Row) -> bool:
+    return any(str(cell).strip() for cell in cells)
 
 
 def _tidy(name: str) -> str:

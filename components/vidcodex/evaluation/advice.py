@@ -8,14 +8,17 @@ from vidcodex.stats import paired_interval, wilson_interval
 
 WIDE_INTERVAL = 0.15
 LOW_RECALL, LOW_AUC, GOOD_ACCURACY = 0.5, 0.65, 0.9
-MIN_MIX_UPS = 5
+MIN_CLIPS = 5  # Fewer are no ground for advice.
 MAX_NAMED = 5
 
 
 def advise(assessment: Assessment, labels: list[str], concepts: list[str]) -> list[str]:
     failed = [c.remedy for c in check_explanations(assessment.metrics) if c.outcome == "no"]
     advice = [*failed, *_on_accuracy(assessment), *_on_labels(assessment, labels)]
-    if unseen := [concepts[k] for k in np.flatnonzero(assessment.concept_aucs < LOW_AUC)]:
+    judged = assessment.truth.concepts.sum(axis=0)[: len(concepts)] >= MIN_CLIPS
+    if unseen := [
+        concepts[k] for k in np.flatnonzero(judged & (assessment.concept_aucs < LOW_AUC))
+    ]:
         advice.append(
             f"It can hardly see {_listed(unseen)}. Drop them in curation.yaml, or add clips."
         )
@@ -51,8 +54,12 @@ def _on_labels(assessment: Assessment, labels: list[str]) -> list[str]:
         advice.append(f"It misses most clips of {_listed(missed)}. Add explained clips of those.")
     if untested := [labels[n] for n in np.flatnonzero(clips == 0)]:
         advice.append(f"No test clip is labelled {_listed(untested)}. Add some, to measure them.")
+    if bare := [labels[n] for n in np.flatnonzero(~assessment.rates.any(axis=1))]:
+        advice.append(
+            f"No concept describes {_listed(bare)}, so only absences can. Explain its clips."
+        )
     mix_ups = np.triu(counts + counts.T, k=1)
-    if mix_ups.max() >= MIN_MIX_UPS:
+    if mix_ups.max() >= MIN_CLIPS:
         first, second = np.unravel_index(mix_ups.argmax(), mix_ups.shape)
         advice.append(
             f"It mixes up “{labels[first]}” and “{labels[second]}” most: {mix_ups.max()} clips. "

@@ -19,20 +19,24 @@ class Truth:
 
     labels: NDArray[np.intp]  # [clips]
     concepts: NDArray[np.bool_]  # [clips, concepts]
-    explained: NDArray[np.bool_]  # [clips], false where nobody explained the clip
+    known: NDArray[np.bool_]  # [clips], false where nothing is known of the concepts
 
 
 def measure_model(decisions: Decisions, classifier: Classifier, truth: Truth) -> Measures:
     confidence, accuracy = reliability(decisions, truth.labels)
-    shown_accuracy = None
+    explained = decisions.shown.any(axis=1)
+    shown_accuracy = shown_agreement = None
     if len(classifier.usual):
-        from_shown_alone = decide(decisions.concepts * decisions.shown_present, classifier)
-        shown_accuracy = float((from_shown_alone.labels == truth.labels).mean())
+        from_shown_alone = decide(decisions.concepts * decisions.shown_present, classifier).labels
+        shown_accuracy = float((from_shown_alone == truth.labels).mean())
+        if explained.any():
+            shown_agreement = float((from_shown_alone == decisions.labels)[explained].mean())
     return {
         **measure_labels(decisions.labels, truth.labels),
         **measure_concepts(decisions.concepts, decisions.shown_present, truth),
         "shown_accuracy": shown_accuracy,
-        "explained": float(decisions.shown.any(axis=1).mean()),
+        "shown_agreement": shown_agreement,
+        "explained": float(explained.mean()),
         "calibration_error": float(np.abs(confidence - accuracy).mean()),
     }
 
@@ -64,8 +68,8 @@ def measure_concepts(scores: Floats, shown: NDArray[np.bool_], truth: Truth) -> 
 
 
 def concept_aucs(scores: Floats, truth: Truth) -> NDArray[np.float64]:
-    """Give each concept's ROC AUC over the explained clips, or NaN if all or none hold it."""
-    return column_aucs(scores[truth.explained], truth.concepts[truth.explained])
+    """Give each concept's ROC AUC over the known clips, or NaN if all or none hold it."""
+    return column_aucs(scores[truth.known], truth.concepts[truth.known])
 
 
 def confusion(predicted: NDArray[np.intp], labels: NDArray[np.intp], size: int) -> NDArray[np.intp]:

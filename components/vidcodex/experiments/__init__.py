@@ -1,1 +1,1 @@
-"""Experiments on reduced features: one trial of the search, and the controls."""
+"""Experiments on reduced features: a trial of the search, the controls and the ablations."""

@@ -57,9 +57,7 @@ def shuffled_concepts(corpus: Corpus, mentions: Floats, recipe: Recipe) -> NDArr
     """Give the test clips' labels, from the same model trained on other clips' concepts."""
     training = corpus.examples("train", mentions)
     order = np.random.default_rng(recipe.seed).permutation(len(training.labels))
-    shuffled = replace(
-        training, mentions=training.mentions[order], explained=training.explained[order]
-    )
+    shuffled = replace(training, mentions=training.mentions[order], known=training.known[order])
     network = new_network(shuffled, recipe)
     fit(network, shuffled, recipe)
     return label_logits(network, corpus.inputs[corpus.rows("test")]).argmax(axis=1)

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from vidcodex.dataset.split import label_names, label_numbers, require_splits, split_rows
+from vidcodex.dataset.split import concepts_known, label_names, label_numbers, split_rows
+from vidcodex.dataset.sufficiency import require_splits
 from vidcodex.model.examples import Examples
 from vidcodex.model.reduction import Inputs, Reduction
 from vidcodex.model.visibility import VisibilityProbe
@@ -26,11 +27,11 @@ class Corpus:
     def examples(self, split: str, mentions: Floats) -> Examples:
         rows, names = self.rows(split), label_names(self.clips)
         labels = label_numbers(self.clips["label"].iloc[rows], names)
-        explained = self.clips["explained"].to_numpy()[rows]
-        return Examples(self.inputs[rows], labels, mentions[rows], explained, len(names))
+        known = concepts_known(self.clips)[rows]
+        return Examples(self.inputs[rows], labels, mentions[rows], known, len(names))
 
     def probe(self) -> VisibilityProbe:
-        usable = self.readable & self.clips["explained"].to_numpy()
+        usable = self.readable & concepts_known(self.clips)
         return VisibilityProbe(self.inputs, split_rows(self.clips, "train", usable))
 
 

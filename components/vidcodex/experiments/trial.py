@@ -54,5 +54,5 @@ def validate(corpus: Corpus, mentions: Floats, recipe: Recipe) -> tuple[Measures
 
     classifier = classifier_of(network, training)
     decisions = decide(encode(network, validation.inputs), classifier)
-    truth = Truth(validation.labels, validation.mentions > 0, validation.explained)
+    truth = Truth(validation.labels, validation.mentions > 0, validation.known)
     return measure_model(decisions, classifier, truth), losses

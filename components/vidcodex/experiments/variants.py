@@ -14,8 +14,8 @@ from vidcodex.concepts.curate import Edits
 from vidcodex.concepts.discovery import choose
 from vidcodex.concepts.phrases import Phrases
 from vidcodex.concepts.shortlist import Visibility
-from vidcodex.dataset.split import label_names, label_numbers, split_rows
-from vidcodex.errors import InputError
+from vidcodex.dataset.split import concepts_known, label_names, label_numbers, split_rows
+from vidcodex.errors import NoConceptsError
 from vidcodex.evaluation.measures import Measures, measure_labels
 from vidcodex.experiments.ablation import Variant
 from vidcodex.experiments.corpus import Corpus
@@ -38,7 +38,7 @@ def run_variant(variant: Variant, inputs: AblationInputs) -> Measures:
     """Give nothing for a variant that finds no concept, as one without grouping may."""
     try:
         mentions = _mentions(variant, inputs)
-    except InputError:
+    except NoConceptsError:
         return {"concepts": 0}
     if variant.backbone is None:
         measures = _from_text(mentions, inputs.clips, seed=variant.recipe.seed)
@@ -59,9 +59,7 @@ def _mentions(variant: Variant, inputs: AblationInputs) -> csc_array:
 
 def _from_text(mentions: csc_array, clips: pd.DataFrame, *, seed: int) -> Measures:
     matrix, names = (mentions > 0).astype(np.float32).tocsr(), label_names(clips)
-    training, validation = (
-        split_rows(clips, s, clips["explained"].to_numpy()) for s in ("train", "val")
-    )
+    training, validation = (split_rows(clips, s, concepts_known(clips)) for s in ("train", "val"))
     if not len(validation):
         return {}
     labels = [label_numbers(clips["label"].iloc[rows], names) for rows in (training, validation)]

@@ -4,14 +4,20 @@ Shapes: N clips, K concepts, L labels. Each reader is linear in pieces: `forward
 [N, L], and `slopes` gives [N, L, K], what a unit of each input adds to them in that clip.
 """
 
+import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
 
+from vidcodex.model.examples import Examples
 from vidcodex.scoring.decision import MAX_SHOWN
 
 MAX_WEIGHT = 6.0  # Per unit of support. Scores are well below 1 even for a concept that is there.
-GAIN = 5.0  # Weights on concepts must grow large, and sooner than Adam allows.
+GAIN = 5.0  # Weights and bases must grow large, and sooner than Adam allows.
 MLP_WIDTH = 128
+# A network learns a label's few clips by heart, and scores new ones lower. So in training, a label
+# must win by this margin, in logits, over its number of clips.
+MARGIN = 8.0
 
 
 class EvidenceReader(nn.Module):
@@ -26,7 +32,7 @@ class EvidenceReader(nn.Module):
         self.base = nn.Parameter(torch.zeros(len(support)))
 
     def forward(self, inputs: Tensor) -> Tensor:
-        return (self.slopes(inputs) * inputs[:, None]).sum(dim=2) + self.base
+        return (self.slopes(inputs) * inputs[:, None]).sum(dim=2) + GAIN * self.base
 
     def slopes(self, inputs: Tensor) -> Tensor:
         weights = self.limits * (GAIN * self.use).sigmoid()
@@ -67,15 +73,22 @@ Reader = EvidenceReader | LinearReader | MlpReader
 
 
 class LabelClassifier(nn.Module):
+    margins: Tensor
     sharpness: Tensor
 
-    def __init__(self, attention: nn.Module, reader: Reader) -> None:
+    def __init__(self, attention: nn.Module, reader: Reader, examples: Examples) -> None:
         super().__init__()
         self.attention, self.reader = attention, reader
+        clips = np.bincount(examples.labels, minlength=examples.label_count).clip(min=1)
+        self.register_buffer("margins", torch.tensor(MARGIN / clips, dtype=torch.float32))
         self.register_buffer("sharpness", torch.ones(()))  # Calibration sets it.
 
     def logits(self, concepts: Tensor) -> Tensor:
         return self._relative(self.reader(self.attention(concepts)[0] * concepts))
+
+    def loss(self, concepts: Tensor, labels: Tensor) -> Tensor:
+        """Give L_Y."""
+        return cross_entropy(self.logits(concepts) - self.margins, labels)
 
     def forward(self, concepts: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Give the logits, the attention scores, and [N, L, K] weights on the probabilities."""

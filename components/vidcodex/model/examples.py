@@ -41,24 +41,16 @@ class Examples:
     inputs: Inputs
     labels: NDArray[np.intp]  # [clips]
     mentions: Floats  # [clips, concepts], the share of a clip's explanations that hold each
-    explained: NDArray[np.bool_]  # [clips]
+    known: NDArray[np.bool_]  # [clips], false where nothing is known of the concepts
     label_count: int
-
-    @property
-    def known(self) -> NDArray[np.bool_]:
-        """Mark the clips whose concepts are known.
-
-        A label that nobody ever explains, such as "normal", is taken to hold no concept.
-        """
-        return self.explained | ~np.isin(self.labels, self.labels[self.explained])
 
     def targets(self, params: TrainParams) -> Floats:
         targets = strength(self.mentions) if params.targets == "share" else self.mentions > 0
         return targets.astype(np.float32)
 
     def label_rates(self) -> Floats:
-        """Give [labels, concepts]: the share of each label's explained clips that hold each."""
-        members = np.eye(self.label_count)[self.labels] * self.explained[:, None]
+        """Give [labels, concepts]: the share of each label's known clips that hold each."""
+        members = np.eye(self.label_count)[self.labels] * self.known[:, None]
         rates = members.T @ (self.mentions > 0) / np.maximum(members.sum(axis=0), 1)[:, None]
         return rates.astype(np.float32)
 

@@ -13,7 +13,7 @@ from vidcodex.model.network import Network
 from vidcodex.model.onnx_graph import export_graph
 from vidcodex.model.reduction import Reduction
 from vidcodex.model.timing import Timer
-from vidcodex.params import Sampling
+from vidcodex.params import Columns, Sampling
 from vidcodex.scoring.decision import Classifier, Floats
 from vidcodex.scoring.manifest import (
     BACKBONE,
@@ -48,6 +48,7 @@ def export_bundle(
     labels: list[str],
     concepts: list[ConceptEntry],
     sampling: Sampling,
+    columns: Columns,
     provenance: dict[str, Any],
 ) -> None:
     """Write the graphs and the manifest. Each graph must match torch on the `examples` features."""
@@ -63,6 +64,7 @@ def export_bundle(
         labels=labels,
         concepts=concepts,
         sampling=sampling,
+        columns=columns,
         graphs={graph: file_hash(folder / graph) for graph in GRAPHS},
         provenance=provenance,
     )

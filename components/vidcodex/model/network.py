@@ -2,7 +2,7 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy, softplus
+from torch.nn.functional import softplus
 
 from vidcodex.model.attention import EvidenceAttention, NoAttention, PaperAttention
 from vidcodex.model.classifier import GAIN, EvidenceReader, LabelClassifier, LinearReader, MlpReader
@@ -48,7 +48,7 @@ class Bottleneck(nn.Module):
     def forward(self, batch: Batch) -> Tensor:
         """Give L_Y + β·L_C (Eq. 3)."""
         logits = self.concepts(self.temporal(batch.still, batch.change))
-        label_loss = cross_entropy(self.classifier.logits(logits.sigmoid()), batch.labels)
+        label_loss = self.classifier.loss(logits.sigmoid(), batch.labels)
         return label_loss + self.beta * self.concepts.loss(logits, batch)
 
 
@@ -59,14 +59,13 @@ class BlackBox(nn.Module):
         super().__init__()
         kind = MlpReader if params.classifier == "mlp" else LinearReader
         reader = kind(temporal.width, examples.label_count, gain=1)
-        self.temporal, self.classifier = temporal, LabelClassifier(NoAttention(), reader)
+        self.temporal, self.classifier = temporal, LabelClassifier(NoAttention(), reader, examples)
 
     def encode(self, still: Tensor, change: Tensor) -> Tensor:
         return self.temporal(still, change)
 
     def forward(self, batch: Batch) -> Tensor:
-        hidden = self.encode(batch.still, batch.change)
-        return cross_entropy(self.classifier.logits(hidden), batch.labels)
+        return self.classifier.loss(self.encode(batch.still, batch.change), batch.labels)
 
 
 Network = Bottleneck | BlackBox
@@ -83,7 +82,9 @@ def _concept_classifier(usual: Tensor, examples: Examples, params: TrainParams) 
     attends = params.bottleneck == "attention"
     if params.classifier == "evidence":
         attention = EvidenceAttention(float(usual.sum())) if attends else NoAttention()
-        return LabelClassifier(attention, EvidenceReader(torch.tensor(support(examples))))
+        return LabelClassifier(attention, EvidenceReader(torch.tensor(support(examples))), examples)
     kind = MlpReader if params.classifier == "mlp" else LinearReader
     reader = kind(len(usual), examples.label_count, gain=GAIN)
-    return LabelClassifier(PaperAttention(len(usual)) if attends else NoAttention(), reader)
+    return LabelClassifier(
+        PaperAttention(len(usual)) if attends else NoAttention(), reader, examples
+    )

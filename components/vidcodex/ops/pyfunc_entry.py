@@ -5,6 +5,7 @@ from typing import Any
 
 # First, so that telemetry is off before ONNX Runtime loads.
 from vidcodex.scoring.bundle import Bundle
+from vidcodex.scoring.inputs import Job
 from vidcodex.video.frames import Clip
 
 # isort: split
@@ -21,7 +22,7 @@ class VideoClassifier(mlflow.pyfunc.PythonModel):  # type: ignore[name-defined]
     # Annotations here would make MLflow derive a signature from them.
     def predict(self, context, model_input, params=None):  # type: ignore[no-untyped-def]
         clips = enumerate(Clip(bytes(video)) for video in model_input["video"])
-        return [self.bundle.score_clip(clip, str(row)).to_dict() for row, clip in clips]
+        return [self.bundle.score_job(Job(str(row), clip)).to_dict() for row, clip in clips]
 
 
 mlflow.models.set_model(VideoClassifier())

@@ -25,6 +25,8 @@ from vidcodex.stages.layout import Layout
 if TYPE_CHECKING:
     import pandas as pd
 
+    from vidcodex.dataset.check import Check
+
 log = logging.getLogger(__name__)
 
 
@@ -34,6 +36,13 @@ class Outcome:
     metrics: dict[str, Any]
     report: Path
     vocabulary_page: Path
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Give a row for the model and for each control, and a column for each measure."""
+        import pandas as pd
+
+        rows = {name: value for name, value in self.metrics.items() if isinstance(value, dict)}
+        return pd.DataFrame.from_dict(rows, orient="index")
 
 
 class Project:
@@ -54,6 +63,18 @@ class Project:
     def champion(self) -> str:
         """The MLflow URI of the model in service."""
         return f"models:/{self.params.registry.name}@champion"
+
+    def check(
+        self, *, text_only: bool = False, preview: PathLike | None = None, rows: Iterable[int] = ()
+    ) -> "Check":
+        """Like `vidcodex.check`, on this project's table and with its parameters."""
+        from vidcodex.stages.check import check_data
+        from vidcodex.stages.prepare import read_data
+
+        params = self.params
+        data = read_data(self.layout, params, with_videos=not text_only)
+        videos = None if text_only else self.layout.videos(params.data)
+        return check_data(data, videos, params, preview=preview, rows=list(rows))
 
     def run(self, fixed: Mapping[str, object] | None = None) -> Outcome:
         """Run flows/retrain.py. `fixed` sets the seed, `concepts` or `train` for this run alone."""
@@ -103,8 +124,10 @@ class Project:
         params, others = self.params, list(backbones)
         if text_only and others:
             raise InputError("Backbones cannot be compared without video. Leave one option out.")
+        if params.train.bottleneck == "none":
+            raise InputError("The tables vary a model's concepts, but train.bottleneck is none.")
         with self.retraining() as stages:
-            for stage in [] if text_only else stages[: stages.index("search")]:
+            for stage in [] if text_only else stages[: stages.index("search") + 1]:
                 self.reproduce(stage)
 
             from vidcodex.stages.ablate import ablate

@@ -3,6 +3,7 @@
 import io
 import re
 import sysconfig
+from collections.abc import Mapping
 from pathlib import Path
 
 from ruamel.yaml import YAML
@@ -26,13 +27,14 @@ COPIED = (
 IGNORED = ("/.vidcodex/", "/build/", "/logs/", "/mlflow.db", "/mlruns/", "/sample/", "__pycache__/")
 
 
-def create_project(folder: Path, params: Params) -> None:
+def create_project(folder: Path, params: Params, *, own_files: Mapping[str, str] = {}) -> None:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a folder for the project.")
     # DVC empties a stage's outputs before it runs, so those must not be the user's either.
     reserved = (
         "params.yaml",
         *COPIED,
+        *own_files,
         "build",
         "reports/metrics.json",
         "reports/report.html",
@@ -47,6 +49,8 @@ def create_project(folder: Path, params: Params) -> None:
     dvc.initialise(folder, log_file=layout.log)
     for name in COPIED:
         (folder / name).write_bytes((TEMPLATE / name).read_bytes())
+    for name, text in own_files.items():
+        (folder / name).write_text(text, encoding="utf-8", newline="")
     if not (folder / ".gitignore").exists():
         (folder / ".gitignore").write_text("".join(f"{line}\n" for line in IGNORED))
     link_launcher(layout)

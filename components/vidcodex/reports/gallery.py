@@ -22,7 +22,9 @@ PICTURE_HEIGHT = 96
 
 
 @dataclass(frozen=True)
-class Validation:
+class HeldOut:
+    """The clips of a split, and what the model made of them."""
+
     clips: list[Clip]
     names: list[str]
     truth: Truth
@@ -47,7 +49,7 @@ class Gallery:
     pictures: dict[tuple[int, int], str]  # By clip and frame. A clip that has gone has none.
 
 
-def make_gallery(validation: Validation, sampling: Sampling) -> Gallery:
+def make_gallery(validation: HeldOut, sampling: Sampling) -> Gallery:
     decisions = validation.decisions
     wrong = np.flatnonzero(decisions.labels != validation.truth.labels)
     mistakes = _highest(wrong, softmax(decisions.logits).max(axis=1), MAX_MISTAKES)
@@ -72,13 +74,13 @@ def make_gallery(validation: Validation, sampling: Sampling) -> Gallery:
     )
 
 
-def _shots(validation: Validation, k: int) -> dict[str, list[Shot]]:
+def _shots(validation: HeldOut, k: int) -> dict[str, list[Shot]]:
     scores, present = validation.decisions.concepts[:, k], validation.decisions.present[:, k]
-    held, explained = validation.truth.concepts[:, k], validation.truth.explained
+    held, known = validation.truth.concepts[:, k], validation.truth.known
     chosen = {
         "best": _highest(np.flatnonzero(held & present), scores, BEST_CLIPS),
         "missed": _highest(np.flatnonzero(held & ~present), -scores, 1),
-        "false_alarm": _highest(np.flatnonzero(explained & ~held & present), scores, 1),
+        "false_alarm": _highest(np.flatnonzero(known & ~held & present), scores, 1),
     }
     return {
         kind: [

@@ -9,15 +9,18 @@ from vidcodex.evaluation.advice import advise
 from vidcodex.evaluation.assessment import Assessment
 from vidcodex.evaluation.measures import reliability
 from vidcodex.evaluation.verdict import check_explanations, overall
-from vidcodex.reports.gallery import Validation, make_gallery
+from vidcodex.reports.gallery import HeldOut, make_gallery
 from vidcodex.reports.page import write_page
 from vidcodex.reports.pictures import data_url
 from vidcodex.reports.plots import plot_calibration, plot_concept_aucs, plot_confusion
 from vidcodex.scoring.bundle import Bundle
-from vidcodex.scoring.decision import softmax
+from vidcodex.scoring.decision import decide, softmax
+from vidcodex.scoring.records import statement
 from vidcodex.stats import paired_interval, wilson_interval
 
 CONCEPTS_PER_LABEL = 5
+
+Tally = tuple[int, bool, int]  # A concept, whether it was present, and in how many clips.
 
 
 def write_plots(folder: Path, assessment: Assessment, bundle: Bundle) -> None:
@@ -32,7 +35,7 @@ def write_plots(folder: Path, assessment: Assessment, bundle: Bundle) -> None:
 def write_model_report(
     path: Path,
     assessment: Assessment,
-    validation: Validation,
+    validation: HeldOut,
     bundle: Bundle,
     *,
     plots: Path,
@@ -40,7 +43,6 @@ def write_model_report(
 ) -> None:
     names = [concept.name for concept in bundle.manifest.concepts]
     right = assessment.right
-    checks = check_explanations(assessment.metrics)
     write_page(
         path,
         "model_report.html",
@@ -51,11 +53,13 @@ def write_model_report(
         metrics=assessment.metrics,
         intervals={name: wilson_interval(r.mean(), len(r)) for name, r in right.items()},
         leads={name: paired_interval(right["model"], r) for name, r in right.items()},
-        checks=checks,
-        verdict=overall(checks),
+        checks=check_explanations(assessment.metrics),
+        verdict=overall(assessment.metrics),
         calibration=data_url((plots / "calibration.svg").read_bytes(), "image/svg+xml"),
         confusion=assessment.confusion,
-        sides=[_for_and_against(assessment, label) for label in range(len(bundle.labels))],
+        interval=wilson_interval,
+        statement=statement,
+        sides=_for_and_against(assessment) if names else [],
         aucs=[None if np.isnan(auc) else auc for auc in assessment.concept_aucs],
         mentioned=assessment.truth.concepts.sum(axis=0),
         validation=validation,
@@ -65,22 +69,27 @@ def write_model_report(
     )
 
 
-def _for_and_against(assessment: Assessment, label: int) -> dict[str, list[tuple[int, bool, int]]]:
-    """List concept, presence and clips: of the label's reasons, and those that beat it."""
-    decisions = assessment.decisions
-    answered = decisions.labels == label
+def _for_and_against(assessment: Assessment) -> list[tuple[list[Tally], list[Tally]]]:
+    """For each label, tally its reasons, and those that lower its score where it nearly won."""
+    decisions, count = assessment.decisions, len(assessment.classifier.usual)
+    # Each concept alone, and then none.
+    alone = decide(np.eye(count + 1, count, dtype=np.float32), assessment.classifier).logits
+    sides = []
+    for label, lowers in enumerate((alone[:-1] < alone[-1]).T):
+        answered = decisions.labels == label
+        came_second = decisions.logits.argsort(axis=1)[:, -2] == label
+        lost = ((assessment.truth.labels == label) | came_second) & ~answered
+        seen = decisions.shown_present
+        reasons = {True: seen[answered], False: (decisions.shown & ~seen)[answered]}
+        sides.append((_commonest(reasons), _commonest({True: seen[lost] & lowers})))
+    return sides
 
-    def commonest(clips: NDArray[np.bool_]) -> list[tuple[int, bool, int]]:
-        counts = [
-            (k, present, int(count))
-            for present in (True, False)
-            for k, count in enumerate(
-                (decisions.shown & (decisions.present == present))[clips].sum(0)
-            )
-            if count
-        ]
-        return sorted(counts, key=lambda entry: -entry[2])[:CONCEPTS_PER_LABEL]
 
-    came_second = decisions.logits.argsort(axis=1)[:, -2] == label
-    lost = ((assessment.truth.labels == label) | came_second) & ~answered
-    return {"for": commonest(answered), "against": commonest(lost)}
+def _commonest(shown: dict[bool, NDArray[np.bool_]]) -> list[Tally]:
+    tallies = [
+        (k, present, int(clips))
+        for present, marks in shown.items()
+        for k, clips in enumerate(marks.sum(axis=0))
+        if clips
+    ]
+    return sorted(tallies, key=lambda tally: -tally[2])[:CONCEPTS_PER_LABEL]

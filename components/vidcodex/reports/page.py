@@ -4,7 +4,8 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from vidcodex.files import whole
+from vidcodex.errors import InputError
+from vidcodex.files import PathLike, whole
 
 
 def percent(share: float | None) -> str:
@@ -13,6 +14,13 @@ def percent(share: float | None) -> str:
 
 def fraction(share: float | None) -> str:
     return "–" if share is None else f"{share:.2f}"
+
+
+def page_path(typed: PathLike) -> Path:
+    """Insist on the ending, so that a slip of the hand overwrites no video or table."""
+    if Path(typed).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"Cannot write the page to {typed}. Name a file that ends in .html.")
+    return Path(typed)
 
 
 def write_page(path: Path, template: str, **values: object) -> None:

@@ -4,6 +4,7 @@ import base64
 import io
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from vidcodex.video.frames import Frames
@@ -17,7 +18,11 @@ def picture(frames: Frames, sample: int, *, height: int) -> str:
     """Give one of a clip's samples, stretched back to its own shape."""
     width = round(height * float(np.clip(frames.aspect, 0.4, 2.5)))
     image = Image.fromarray(frames.images[frames.samples[sample]]).resize((width, height))
-    image.save(content := io.BytesIO(), "JPEG", quality=75)
+    return as_jpeg(np.asarray(image), quality=75)
+
+
+def as_jpeg(image: NDArray[np.uint8], *, quality: int = 92) -> str:
+    Image.fromarray(image).save(content := io.BytesIO(), "JPEG", quality=quality)
     return data_url(content.getvalue(), "image/jpeg")
 
 

@@ -22,8 +22,10 @@ class Sighting:
 
 @dataclass(frozen=True)
 class Correction:
+    id: str
     name: str
     detected: float  # The probability that the model gave it.
+    was_present: bool
     present: bool
 
 
@@ -35,6 +37,11 @@ class Explanation:
     frames: Frames | None = None  # None if the clip cannot be read.
     corrections: tuple[Correction, ...] = ()
     uncorrected: Score | None = None
+
+    @property
+    def added(self) -> set[str]:
+        """Give the ids of the concepts that only a correction makes present. They have no time."""
+        return {fix.id for fix in self.corrections if fix.present and not fix.was_present}
 
 
 def fill_record(blank: Score, sighting: Sighting, decision: Decisions, manifest: Manifest) -> Score:

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from vidcodex.errors import InputError
 from vidcodex.files import file_hash, read_json
-from vidcodex.params import Sampling
+from vidcodex.params import Columns, Sampling
 from vidcodex.scoring.decision import Floats
 
 FORMAT = 1
@@ -28,6 +28,7 @@ class Manifest(BaseModel):
     labels: list[str]
     concepts: list[ConceptEntry]
     sampling: Sampling
+    columns: Columns  # Of the training table, so that one like it can be scored.
     graphs: dict[str, str]  # File names and their SHA-256.
     provenance: dict[str, Any]
 

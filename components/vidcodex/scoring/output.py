@@ -13,18 +13,34 @@ from vidcodex.scoring.records import Score, ShownConcept
 from vidcodex.spreadsheet import as_text
 
 ROWS_PER_GROUP = 10_000
+SNIFFED_BYTES = 1 << 20
 
 Writer = Callable[[Iterable[Score], Path, list[str]], None]
 
 
 def write_scores(scores: Iterable[Score], path: Path, labels: list[str]) -> None:
     """Write the records as they come. The file is whole or absent."""
-    write = writer_for(path)
+    write = _writer_for(path)
     with whole(path) as draft:
         write(scores, draft, labels)
 
 
-def writer_for(path: Path) -> Writer:
+def require_writable(path: Path) -> None:
+    """Refuse an unknown ending, and a file that holds no scores: it may be the annotations."""
+    _writer_for(path)
+    if path.is_file() and path.stat().st_size and not _holds_scores(path):
+        raise InputError(f"{path} exists, and does not hold scores. Name another file.")
+
+
+def _holds_scores(path: Path) -> bool:
+    with path.open("rb") as file:
+        if path.suffix.lower() == ".parquet":  # Its columns are named at its end.
+            file.seek(max(path.stat().st_size - SNIFFED_BYTES, 0))
+        text = file.read(SNIFFED_BYTES)
+    return all(name in text for name in (b"clip_end_s", b"confidence", b"logit"))
+
+
+def _writer_for(path: Path) -> Writer:
     writers = {".jsonl": _write_jsonl, ".csv": _write_csv, ".parquet": _write_parquet}
     if path.suffix.lower() not in writers or path.is_dir():
         raise InputError(f"Cannot write scores to {path}. Name a file: {', '.join(writers)}.")

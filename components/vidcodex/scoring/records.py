@@ -9,6 +9,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+def statement(name: str, present: bool) -> str:
+    return name if present else f"not seen: {name}"
+
+
 @dataclass(frozen=True)
 class ShownConcept:
     id: str
@@ -22,7 +26,7 @@ class ShownConcept:
 
     @property
     def statement(self) -> str:
-        return self.name if self.present else f"not seen: {self.name}"
+        return statement(self.name, self.present)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,13 +10,15 @@ from vidcodex import progress
 from vidcodex.concepts.curate import resolve
 from vidcodex.concepts.curation import read_curation
 from vidcodex.concepts.phrases import Phrases, find_phrases, find_words
+from vidcodex.dataset.sufficiency import require_usable
 from vidcodex.experiments.ablation import FIGURE, plan_tables, tabulate, variants_to_run
 from vidcodex.experiments.corpus import Corpus, reduce_corpus
 from vidcodex.experiments.variants import AblationInputs, run_variant
+from vidcodex.files import read_json
 from vidcodex.model.backbone import export_backbone
 from vidcodex.ops.tasks import map_on_ray
 from vidcodex.ops.tracking import Tracker
-from vidcodex.params import Params
+from vidcodex.params import Params, Recipe
 from vidcodex.reports.ablation_page import write_ablation
 from vidcodex.stages.features import write_features
 from vidcodex.stages.layout import Layout
@@ -32,6 +34,7 @@ def ablate(layout: Layout, params: Params, *, backbones: list[str]) -> pd.DataFr
         corpora = {name: _corpus(layout, params, clips, backbone=name) for name in backbones}
     else:
         data = read_data(layout, params, with_videos=False)
+        require_usable(data)
         data = replace(data, rows=data.rows[data.rows["split"] != "test"])
         clips = data.clips()
         phrases = find_phrases(clips, data.explanations(), params.phrases)
@@ -43,7 +46,8 @@ def ablate(layout: Layout, params: Params, *, backbones: list[str]) -> pd.DataFr
     )  # Bulky, and done with.
     inputs = AblationInputs(clips, phrases, edits, words, corpora, visibility)
 
-    plan = plan_tables(params.recipe, backbones)
+    recipe = Recipe.checked(read_json(layout.recipe)) if backbones else params.recipe
+    plan = plan_tables(recipe, backbones)
     variants = variants_to_run(plan)
     results = progress.track(
         map_on_ray(run_variant, variants, inputs), "Ablating", total=len(variants)
@@ -53,7 +57,9 @@ def ablate(layout: Layout, params: Params, *, backbones: list[str]) -> pd.DataFr
     write_ablation(
         layout.ablation, tables, figure=FIGURE, clips=clips_measured, text_only=not backbones
     )
-    _record(Tracker(layout.root, params.registry.name), tables, layout, params)
+    _record(
+        Tracker(layout.root, params.registry.name), tables, layout, params.updated(recipe.flat())
+    )
     return tables
 
 

@@ -5,15 +5,16 @@ import pandas as pd
 
 from vidcodex.concepts.vocabulary import Vocabulary
 from vidcodex.dataset.footage import clips_at
-from vidcodex.dataset.split import label_numbers, split_rows
+from vidcodex.dataset.split import concepts_known, label_numbers, split_rows
+from vidcodex.errors import InputError
 from vidcodex.evaluation.assessment import Assessment
 from vidcodex.evaluation.measures import Truth
 from vidcodex.files import write_json
 from vidcodex.params import SAMPLE, Params
-from vidcodex.reports.gallery import Validation
+from vidcodex.reports.gallery import HeldOut
 from vidcodex.reports.model_report import write_model_report, write_plots
 from vidcodex.scoring.bundle import Bundle
-from vidcodex.scoring.decision import Decisions, Floats, decide
+from vidcodex.scoring.decision import decide
 from vidcodex.stages.layout import Layout
 from vidcodex.video.shards import FeatureShards
 
@@ -23,20 +24,26 @@ def run(layout: Layout, params: Params) -> None:
     clips = pd.read_parquet(layout.clips).fillna(pd.read_parquet(layout.test_labels))
     matrix = Vocabulary.load(layout.concepts).matrix
 
-    def look_at(split: str) -> tuple[pd.DataFrame, Truth, Decisions, Floats]:
+    def look_at(split: str) -> HeldOut:
         part = clips.iloc[rows := split_rows(clips, split, features.readable)]
         labels = label_numbers(part["label"], bundle.labels)
         detected = zip(*map(bundle.detect_concepts, features.batches(rows)), strict=True)
         concepts, beliefs = map(np.concatenate, detected)
-        truth = Truth(labels, matrix[rows], part["explained"].to_numpy())
-        return part, truth, decide(concepts, bundle.classifier), beliefs
+        return HeldOut(
+            clips_at(part, layout.videos(params.data)),
+            list(part["video"]),
+            Truth(labels, matrix[rows], concepts_known(clips)[rows]),
+            decide(concepts, bundle.classifier),
+            beliefs,
+        )
 
-    _, truth, decisions, _ = look_at("test")
+    test, validation = look_at("test"), look_at("val")
+    truth = test.truth
     with np.load(layout.controls) as controls:
         assessment = Assessment(
             truth,
             bundle.classifier,
-            decisions,
+            test.decisions,
             # A small validation split may favour the weaker kind. The model faces the stronger.
             black_box=max(
                 controls["black_boxes"], key=lambda p: (p.argmax(1) == truth.labels).sum()
@@ -48,9 +55,17 @@ def run(layout: Layout, params: Params) -> None:
     write_json(layout.metrics, assessment.metrics)
     write_plots(layout.plots, assessment, bundle)
 
-    part, *seen = look_at("val")
-    validation = Validation(clips_at(part, layout.videos(params.data)), list(part["video"]), *seen)  # type: ignore[arg-type]
     synthetic = params.data.annotations == SAMPLE
     write_model_report(
         layout.report, assessment, validation, bundle, plots=layout.plots, synthetic=synthetic
     )
+
+    if len(answers := {*test.decisions.labels, *validation.decisions.labels}) == 1:
+        counts = clips["label"][clips["split"] == "train"].value_counts()
+        raise InputError(
+            f"The model answers '{bundle.labels[answers.pop()]}' for every validation and test "
+            f"clip, so it is not registered. {layout.report} has the details.\n"
+            f"The rarest label, '{counts.idxmin()}', has {counts.min()} training clips. Add "
+            "explained clips of it, and make sure that the frames show what decides, with "
+            "`vidcodex check --preview preview.html`."
+        )

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from vidcodex.dataset.clean import MAX_LOST_SHARE
 from vidcodex.dataset.footage import clips_at
+from vidcodex.dataset.sufficiency import MAX_LOST_SHARE
 from vidcodex.errors import InputError, VideoError
 from vidcodex.params import Params, Sampling
 from vidcodex.progress import track

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from vidcodex.file_kinds import videos_beside
 from vidcodex.params import SAMPLE, DataParams
 
 
@@ -21,7 +22,7 @@ class Layout:
         self.launcher = state / "bin" / "vidcodex"
         self.lock = state / "run.lock"
         self.fixed = state / "fixed.json"
-        self.hashes = state / "hashes.json"
+        self.hashes = state / "videos.json"
         self.prefect = state / "prefect"
 
         build = root / "build"
@@ -48,5 +49,5 @@ class Layout:
 
     def videos(self, params: DataParams) -> Path:
         if params.videos is None:
-            return self.table(params).parent
+            return videos_beside(self.table(params))
         return self.root / Path(params.videos).expanduser()

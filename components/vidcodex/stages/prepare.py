@@ -1,9 +1,9 @@
 """Read, clean and split the table. Test labels go to a file that only `evaluate` reads."""
 
 from vidcodex.dataset.annotations import CLIP_KEY, Annotations
-from vidcodex.dataset.clean import require_usable
 from vidcodex.dataset.sample.generate import NO_LABEL, generate_sample
-from vidcodex.dataset.split import require_splits
+from vidcodex.dataset.sources import table_files
+from vidcodex.dataset.sufficiency import require_usable
 from vidcodex.dataset.usable import usable_annotations
 from vidcodex.files import write_json
 from vidcodex.params import SAMPLE, Params
@@ -13,6 +13,7 @@ from vidcodex.stages.watch import watch
 
 def run(layout: Layout, params: Params) -> None:
     data = read_data(layout, params, with_videos=True)
+    require_usable(data)
     clips = data.clips()
     layout.rows.parent.mkdir(parents=True, exist_ok=True)
     data.ledger().to_parquet(layout.rows)
@@ -23,7 +24,7 @@ def run(layout: Layout, params: Params) -> None:
     data.explanations().to_parquet(layout.explanations)
 
     table, videos = layout.table(params.data), layout.videos(params.data)
-    watch(layout, table, [videos / name for name in clips["video"].unique()])
+    watch(layout, table_files(table), [videos / name for name in clips["video"].unique()])
     if not layout.fixed.exists():
         write_json(layout.fixed, {})
 
@@ -34,7 +35,4 @@ def read_data(layout: Layout, params: Params, *, with_videos: bool) -> Annotatio
         if not layout.sample.exists():
             generate_sample(layout.sample)
     videos = layout.videos(params.data) if with_videos else None
-    data = usable_annotations(layout.table(params.data), videos, params.data, memo=layout.hashes)
-    require_usable(data)
-    require_splits(data.clips())
-    return data
+    return usable_annotations(layout.table(params.data), videos, params.data, memo=layout.hashes)

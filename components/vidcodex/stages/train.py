@@ -44,5 +44,6 @@ def run(layout: Layout, params: Params) -> None:
         labels=label_names(corpus.clips),
         concepts=concept_entries(vocabulary.concepts, classifier_of(network, examples)),
         sampling=params.video.sampling,
+        columns=params.data.columns,
         provenance={"vidcodex": __version__, "backbone": params.video.backbone, **recipe.flat()},
     )

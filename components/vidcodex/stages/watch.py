@@ -19,13 +19,13 @@ PACKAGE = Path(__file__).parents[1]
 DATA_FILES = ("*.html", "*.js", "*.txt")
 
 
-def watch(layout: Layout, table: Path, videos: Iterable[Path]) -> None:
+def watch(layout: Layout, tables: Iterable[Path], videos: Iterable[Path]) -> None:
     sources = {stage: _sources(f"vidcodex.stages.{stage}") for stage in STAGES}
     write_json(
         layout.code_hashes,
         {stage: value_hash(*map(file_hash, paths)) for stage, paths in sources.items()},
     )
-    _link(layout.watched / "table", [table])
+    _link(layout.watched / "table", tables)
     _link(layout.watched / "library", sorted(set().union(*sources.values())))
     _link(layout.watched / "videos", videos)
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from vidcodex.files import cache_folder, file_hash, value_hash, whole
 from vidcodex.params import Sampling
-from vidcodex.video import backbone, frames
+from vidcodex.video import backbone, frames, timeline
 from vidcodex.video.backbone import Backbone
 from vidcodex.video.frames import Clip, read_frames
 
@@ -20,7 +20,7 @@ class FeatureCache:
     def __init__(self, graph: Path, sampling: Sampling) -> None:
         self.backbone = Backbone(graph)
         self._sampling = sampling
-        code = [file_hash(Path(str(module.__file__))) for module in (frames, backbone)]
+        code = [file_hash(Path(str(module.__file__))) for module in (timeline, frames, backbone)]
         key = value_hash(file_hash(graph), sampling.model_dump(), code, av.__version__)
         self._folder = cache_folder("features") / key[:16]
 

@@ -1,0 +1,51 @@
+"""About how long a first run will take on this machine's cores.
+
+The constants are from the runs in docs/benchmarks.md. Decoding is timed on a few of the clips.
+"""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from vidcodex.dataset.annotations import Annotations
+from vidcodex.dataset.footage import clips_at
+from vidcodex.errors import VideoError
+from vidcodex.params import Params, VideoParams
+from vidcodex.video.frames import read_frames
+from vidcodex.video.workers import core_count
+
+START_UP_S = 80
+PARSE_S, EMBED_S, MAX_EMBEDDED = 0.0007, 0.0055, 35_000  # For each distinct explanation.
+FRAME_S = {"mobilenet": 0.008, "efficientnet_b0": 0.012, "resnet18": 0.03}  # One core, 224 pixels.
+LARGE_FRAME_S = 0.11
+STEP_S, MIN_STEPS = 0.009, 400  # Of training, at 16 frames.
+FITS_BESIDE_TRIALS = 7
+TRIAL_FACTOR = 1.6  # A trial also groups and prunes.
+CLIPS_TIMED, MAX_TIMING_S = 6, 2
+
+
+def estimate_seconds(data: Annotations, videos: Path, params: Params) -> float:
+    clips, cores, train = data.clips(), core_count(), params.train
+    texts = data.rows["explanation"].nunique()
+    phrases = (PARSE_S * texts + EMBED_S * min(texts, MAX_EMBEDDED)) * 2 / min(cores, 8)
+    features = len(clips) * _seconds_a_clip(clips, videos, params.video) / cores
+    steps = max(MIN_STEPS, train.epochs * (clips["split"] == "train").sum() / train.batch_size)
+    fits = FITS_BESIDE_TRIALS + TRIAL_FACTOR * params.search.trials / min(cores, 8)
+    return (
+        START_UP_S + phrases + features + fits * steps * STEP_S * max(params.video.frames / 16, 1)
+    )
+
+
+def _seconds_a_clip(clips: pd.DataFrame, videos: Path, params: VideoParams) -> float:
+    frame_s = next((s for name, s in FRAME_S.items() if name in params.backbone), LARGE_FRAME_S)
+    timed, deadline = [], time.monotonic() + MAX_TIMING_S
+    for clip in clips_at(clips.sample(min(CLIPS_TIMED, len(clips)), random_state=0), videos):
+        if (started := time.monotonic()) > deadline:
+            break
+        with suppress(VideoError):
+            frames = len(read_frames(clip, params.sampling).images)
+            timed.append(time.monotonic() - started + frames * frame_s * (params.size / 224) ** 2)
+    return float(np.mean(timed or [0]))
