@@ -6,6 +6,7 @@ run. Grouping and pruning are redone in each fold. Set `video` in the project's 
 
 import argparse
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -22,10 +23,25 @@ from vidcodex.video.shards import FeatureShards
 from sklearn.model_selection import StratifiedKFold
 
 
+def keep_explained(
+    clips: pd.DataFrame, phrases: Phrases, count: int
+) -> tuple[pd.DataFrame, Phrases]:
+    """Take the explanations from all but `count` of each label's training clips."""
+    training = clips[clips["split"] == "train"].sample(frac=1, random_state=0)
+    kept = ~clips.index.isin(training.index[training.groupby("label").cumcount() >= count])
+    explained_by = phrases.explained_by.multiply(kept[:, None]).tocsr()
+    return clips.assign(explained=clips["explained"] & kept), replace(
+        phrases, explained_by=explained_by
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("project", type=Path)
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
+    parser.add_argument(
+        "--explained", type=int, help="Training clips a label that keep their text."
+    )
     arguments = parser.parse_args()
     project = vidcodex.Project(arguments.project)
     layout, recipe = project.layout, project.params.recipe.updated(parse_settings(arguments.set))
@@ -36,9 +52,10 @@ def main() -> None:
     ):
         clips.loc[known.index, "split"] = "train"
         clips.loc[known.index[held_out], "split"] = "val"
-        corpus, _ = reduce_corpus(clips, FeatureShards(layout.features))
+        fold, texts = keep_explained(clips, phrases, arguments.explained or len(clips))
+        corpus, _ = reduce_corpus(fold, FeatureShards(layout.features))
         results.append(
-            run_trial(recipe, TrialInputs(corpus, phrases, Edits(), corpus.probe())).metrics
+            run_trial(recipe, TrialInputs(corpus, texts, Edits(), corpus.probe())).metrics
         )
     sys.stdout.write(pd.DataFrame(results).mean().round(3).to_string() + "\n")
 

@@ -2,7 +2,8 @@ import pytest
 
 from helpers import write_table
 from vidcodex import InputError
-from vidcodex.dataset.clean import read_annotations, require_usable
+from vidcodex.dataset.clean import read_annotations
+from vidcodex.dataset.sufficiency import require_usable
 from vidcodex.params import DataParams
 
 HEADER = ("video", "label", "explanation", "split", "clip_start_s", "clip_end_s")
@@ -37,15 +38,15 @@ def test_a_bad_row_is_left_out_with_its_reason(tmp_path, row, reason):
 
 
 def test_spellings_of_one_label_or_path_are_joined(tmp_path):
-    data = read(tmp_path, [("d\\x.mp4", "Strike ", "a"), ("./d/x.mp4", "STRIKE", "b")])
-    assert data.summary()["labels"] == {"ball": 3, "strike": 4}
+    data = read(tmp_path, [("d\\x.mp4", "Strike ", "a"), ("./d/x.mp4", "STRIKE.", "b")])
+    assert data.clips()["label"].value_counts().to_dict() == {"ball": 3, "strike": 4}
 
 
 def test_the_majority_label_wins_and_a_tie_drops_the_clip(tmp_path):
     votes = [("x", "ball"), ("x", "strike"), ("x", "ball"), ("y", "ball"), ("y", "strike")]
     data = read(tmp_path, votes)
     assert [drop.row for drop in data.dropped] == [3, 5, 6]
-    assert data.summary()["labels"] == {"ball": 4, "strike": 3}
+    assert data.clips()["label"].value_counts().to_dict() == {"ball": 4, "strike": 3}
 
 
 def test_a_split_mark_outlives_its_row(tmp_path):
@@ -54,7 +55,7 @@ def test_a_split_mark_outlives_its_row(tmp_path):
 
 
 def test_segments_of_one_video_are_separate_clips(tmp_path):
-    rows = [("x", "ball", "", "", "0", "2"), ("x", "strike", "", "", "2", "4,5")]
+    rows = [("x", "ball", "", "", "0", "2 s"), ("x", "strike", "", "", "0:00:02", "4,5")]
     clips = read(tmp_path, rows).clips().query("video == 'x'")
     assert clips[["clip_end_s", "label", "explained"]].to_numpy().tolist() == [
         [2, "ball", False],
@@ -63,6 +64,11 @@ def test_segments_of_one_video_are_separate_clips(tmp_path):
 
 
 def test_losing_a_large_share_stops_the_run_unless_it_was_asked_for(tmp_path):
-    require_usable(read(tmp_path, [("x", "none")] * 9, ignore_labels=["none"]))
+    require_usable(read(tmp_path, [("x", "none")] * 9, ignore_labels=["none"]), for_training=False)
     with pytest.raises(InputError, match="9 of 15 rows cannot be used"):
         require_usable(read(tmp_path, [("x", "")] * 9))
+
+
+def test_a_column_of_ids_taken_for_labels_is_refused(tmp_path):
+    with pytest.raises(InputError, match="602 labels, and the limit is 500"):
+        read(tmp_path, [(n, n // 3) for n in range(1800)])

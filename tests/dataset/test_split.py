@@ -1,24 +1,23 @@
-import shutil
-
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from helpers import counting_images, write_table, write_video
-from vidcodex import InputError
-from vidcodex.dataset.annotations import Annotations
-from vidcodex.dataset.split import carve_splits, marked_splits, require_splits
-from vidcodex.dataset.usable import usable_annotations
-from vidcodex.params import DataParams
+from vidcodex.dataset.split import carve_splits, marked_splits
+from vidcodex.dataset.table import read_table
+from vidcodex.dataset.times import with_times
+from vidcodex.params import Columns, DataParams
 
 
-def splits(videos, *, groups="", marks=""):
-    columns = {"row": range(len(videos)), "video": videos, "group": groups, "split": marks}
-    data = carve_splits(
-        marked_splits(Annotations(pd.DataFrame(columns))), val_share=0.15, test_share=0.2
-    )
-    return dict(zip(data.rows["video"], data.rows["split"], strict=True))
+def split_table(videos, *, groups="", marks=""):
+    columns = {"video": videos, "label": "", "explanation": "", "group": groups, "split": marks}
+    data = with_times(read_table(pd.DataFrame(columns), Columns()))
+    return carve_splits(marked_splits(data), DataParams())
+
+
+def splits(videos, **columns):
+    rows = split_table(videos, **columns).rows
+    return dict(zip(rows["video"], rows["split"], strict=True))
 
 
 @given(st.lists(st.text("abcdef", min_size=1), min_size=2, unique=True), st.randoms())
@@ -45,27 +44,7 @@ def test_only_the_missing_split_is_carved():
     assert "val" in found.values()
 
 
-def test_marks_that_split_a_group_are_refused():
-    with pytest.raises(InputError, match="Row 1 gives 'g' the split 'test'"):
-        splits(["a", "b"], groups="g", marks=["train", "test"])
-
-
-def test_a_label_with_nothing_to_learn_from_is_named():
-    clips = pd.DataFrame({"label": list("aab"), "split": ["train", "val", "test"], "group": "g"})
-    with pytest.raises(InputError, match="No clip labelled 'b'"):
-        require_splits(clips)
-
-
-def test_missing_broken_and_leaked_videos_are_left_out(tmp_path):
-    for n in range(3):
-        write_video(tmp_path / f"{n}.mp4", counting_images(n + 1))
-    shutil.copy(tmp_path / "0.mp4", tmp_path / "copy.mp4")
-    (tmp_path / "text.mp4").write_text("not a video")
-    marks = dict.fromkeys(["0", "1", "gone", "text"], "train") | {"2": "val", "copy": "test"}
-    rows = [(f"{name}.mp4", "ball", "", split) for name, split in marks.items()]
-    table = write_table(tmp_path / "t.csv", rows, ("video", "label", "explanation", "split"))
-    reasons = [drop.reason for drop in usable_annotations(table, tmp_path, DataParams()).dropped]
-    assert len(reasons) == 3
-    assert reasons[0].startswith("gone.mp4: there is no such file")
-    assert reasons[1].startswith("text.mp4: the file is not a video")
-    assert reasons[2] == "copy.mp4 is a copy of a video in another split"
+def test_a_group_whose_marks_disagree_is_left_out_whole():
+    data = split_table(list("abcd"), groups=list("gggh"), marks=["train", "test", "", "train"])
+    assert [drop.row for drop in data.dropped] == [2, 3, 4]
+    assert "the rows of g give it different splits" in data.dropped[0].reason

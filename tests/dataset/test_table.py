@@ -9,7 +9,7 @@ CLEAN = 'video,label,explanation\na.mp4,007,"low, and away"\nb.mp4,NA,café\n'
 
 def read(tmp_path, text, encoding="utf-8", columns=None):
     (tmp_path / "t.csv").write_bytes(text.encode(encoding))
-    return read_table(tmp_path / "t.csv", columns or Columns())
+    return read_table(tmp_path / "t.csv", columns or Columns()).rows
 
 
 @pytest.mark.parametrize(

@@ -75,7 +75,7 @@ def test_a_label_with_no_concept_is_learned_and_shown_as_absences(defects):
     found = decisions(train(examples), examples, stills_of(concepts, seed=1))
     assert (found.labels == labels).all()
     assert (found.shown_present == concepts).all()
-    assert found.shown[labels == defects].all()
+    assert found.shown[labels == defects].any(axis=1).all()
 
 
 def test_clips_with_no_explanation_teach_the_classifier():

@@ -13,13 +13,14 @@ import time
 import urllib.request
 import zipfile
 
+import av
 import numpy as np
 import pandas as pd
 import psutil
 import pytest
 
 import vidcodex
-from helpers import REPOSITORY, SCRIPTS, command, save_untrained
+from helpers import REPOSITORY, SCRIPTS, command, save_untrained, write_table, write_video
 from vidcodex.api import demo_project
 from vidcodex.files import read_json
 
@@ -123,6 +124,29 @@ def test_a_bad_clip_costs_only_itself(project, tmp_path):
     assert records[0]["error"] == "the file is empty"
     arguments = ["explain", "sample/new/ball.mp4", "--model", "build/model", "--json"]
     assert json.loads(command("vidcodex", *arguments, cwd=project).stdout) == records[1]
+
+
+def test_a_long_video_is_scored_by_a_table_of_segments_and_in_windows(project, tmp_path):
+    images = [
+        frame.to_ndarray(format="rgb24")
+        for label in LABELS
+        for frame in av.open(project / "sample" / "new" / f"{label}.mp4").decode(video=0)
+    ]
+    write_video(tmp_path / "game.mp4", images)  # Each play now lasts 3.6 s.
+    rows = [("game", 3.6 * n, 3.6 * (n + 1)) for n in range(5)]
+    table = write_table(tmp_path / "plays.csv", rows, ("video", "clip_start_s", "clip_end_s"))
+    model, out = ["--model", project / "build" / "model"], tmp_path / "scores.csv"
+    for inputs in ([table], [tmp_path / "game.mp4", "--window", 3.6]):
+        command("vidcodex", "score", *inputs, *model, "--out", out)
+        scores = pd.read_csv(out)
+        assert scores["label"].tolist() == LABELS
+        assert (
+            scores["concept_1_start_s"].between(scores["clip_start_s"], scores["clip_end_s"]).all()
+        )
+    assert (
+        "does not hold scores"
+        in command("vidcodex", "score", table, *model, "--out", table, status=2).stderr
+    )
 
 
 def test_a_correction_changes_the_label_and_both_forms_show_it(project, tmp_path, browser):

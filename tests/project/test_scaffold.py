@@ -1,5 +1,6 @@
 import subprocess
 
+import pandas as pd
 import pytest
 
 import vidcodex
@@ -55,3 +56,15 @@ def test_a_second_run_is_told_to_wait(tmp_path):
 
 def test_dvc_yaml_lists_the_librarys_stages():
     assert stage_names(REPOSITORY) == list(STAGES)
+
+
+def test_init_leaves_the_table_and_videos_as_they_are_and_saves_a_data_frame(tmp_path):
+    (videos := tmp_path / "videos").mkdir()
+    (videos / "007.mp4").write_text("mine")
+    frame = pd.DataFrame({"video": ["007", "8", "9"], "label": "NA", "why": ["a, b", None, "c\rd"]})
+    params = {"data.columns.explanation": "why"}
+    project = vidcodex.init(tmp_path / "p", annotations=frame, videos=videos, params=params)
+    assert project.params.data.videos == str(videos)
+    assert not list(project.folder.rglob("*.mp4"))
+    expected = vidcodex.check(frame, text_only=True, params=params)
+    assert repr(project.check(text_only=True)) == repr(expected)

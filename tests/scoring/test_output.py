@@ -5,8 +5,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from vidcodex import InputError
-from vidcodex.scoring.inputs import find_videos
-from vidcodex.scoring.output import write_scores
+from vidcodex.scoring.output import require_writable, write_scores
 from vidcodex.scoring.records import Score, ShownConcept
 
 LABELS = ["+1", "b"]
@@ -42,23 +41,10 @@ def test_parquet_and_jsonl_hold_the_same_records(tmp_path):
     assert failed["error"] == lines[0]["error"] == "no file"
 
 
-def test_folders_give_their_videos_in_order_and_named_files_are_kept(tmp_path):
-    (tmp_path / "sub").mkdir()
-    for name in ("b.MP4", "a.mov", "sub/c.avi", "notes.txt", "._a.mov"):
-        (tmp_path / name).touch()
-    found = find_videos([tmp_path / "named.bin", tmp_path])
-    assert [path.name for path in found] == ["named.bin", "a.mov", "b.MP4", "c.avi"]
-
-
-def test_linked_folders_are_followed_once(tmp_path):
-    for name in ("clips", "camera"):
-        (tmp_path / name).mkdir()
-    (tmp_path / "camera" / "a.mp4").touch()
-    (tmp_path / "clips" / "linked").symlink_to(tmp_path / "camera")
-    (tmp_path / "camera" / "back").symlink_to(tmp_path / "clips")
-    assert find_videos(tmp_path / "clips") == [tmp_path / "clips" / "linked" / "a.mp4"]
-
-
-def test_a_folder_with_no_videos_is_refused(tmp_path):
-    with pytest.raises(InputError, match="holds no videos"):
-        find_videos(tmp_path)
+@pytest.mark.parametrize("name", ["s.csv", "s.jsonl", "s.parquet"])
+def test_earlier_scores_may_be_replaced_and_no_other_file(tmp_path, name):
+    write_scores(SCORES, tmp_path / name, LABELS)
+    require_writable(tmp_path / name)
+    (tmp_path / name).write_text("video,label,explanation,clip_end_s,confidence")
+    with pytest.raises(InputError, match="does not hold scores"):
+        require_writable(tmp_path / name)

@@ -11,11 +11,11 @@ def test_a_change_in_the_library_marks_just_the_stages_that_use_it(tmp_path, mon
     monkeypatch.setattr(watch, "PACKAGE", package)
 
     def stages_marked_by(name):
-        watch.watch(layout, tmp_path / "t.csv", [])
+        watch.watch(layout, [], [])
         before = read_json(layout.code_hashes)
         with (package / name).open("a") as file:
             file.write("\n")
-        watch.watch(layout, tmp_path / "t.csv", [])
+        watch.watch(layout, [], [])
         return {
             stage for stage, now in read_json(layout.code_hashes).items() if now != before[stage]
         }

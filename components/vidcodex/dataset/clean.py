@@ -68,7 +68,9 @@ def without_rare_labels(data: Annotations) -> Annotations:
 
 
 def _fold(label: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    """Take out what does not make another word: case, spacing and a closing full stop."""
+    folded = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    return folded.removesuffix(".") or folded
 
 
 def _one_spelling(rows: pd.DataFrame) -> pd.Series:
@@ -80,7 +82,7 @@ def _one_spelling(rows: pd.DataFrame) -> pd.Series:
 
 def _read_splits(data: Annotations) -> Annotations:
     typed = data.rows["split"]
-    data = data.assign(split=typed.str.casefold().map(SPLIT_NAMES).fillna(typed))
+    data = data.assign(split=typed.map({t: SPLIT_NAMES.get(_fold(t), t) for t in typed.unique()}))
     data = marked_splits(data)
     return data.without(
         ~data.rows["split"].isin(SPLITS), "its split is '{split}', not train, val or test"

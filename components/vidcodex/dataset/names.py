@@ -68,4 +68,4 @@ def _with_real_files(data: Annotations, folder: Path) -> Annotations:
 
 
 def _fold(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+    return unicodedata.normalize("NFKC", name).casefold()

@@ -68,7 +68,7 @@ def read_clip_table(source: Source, columns: Columns) -> Annotations:
 def as_csv(frame: pd.DataFrame, columns: Columns) -> str:
     """Give the columns that are read, as text that reads the same."""
     rows = read_table(frame, columns).rows[list(fields := columns.model_dump())]
-    return rows.rename(columns=fields).to_csv(index=False)
+    return rows.rename(columns=fields).to_csv(index=False, lineterminator="\r\n")
 
 
 def _find_header(

@@ -20,6 +20,7 @@ def with_times(data: Annotations) -> Annotations:
 
 def _seconds(typed: pd.Series) -> pd.Series:
     """Leave "1,500" and "1:30" unread, since each could mean two things."""
+    typed = typed.str.normalize("NFKC").str.replace(r"(?<=\d) ?(s|secs?|seconds)$", "", regex=True)
     typed = typed.str.replace(r"^([\d:]+),(\d\d?|\d{4,})$", r"\1.\2", regex=True)
     clock = typed.str.extract(r"^(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)$").astype(float)
     return pd.to_numeric(typed, errors="coerce").astype(float).fillna(clock @ [3600, 60, 1])

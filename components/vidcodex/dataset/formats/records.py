@@ -40,6 +40,7 @@ def read_frame(frame: pd.DataFrame) -> list[Sheet]:
 def _record(line: str, place: str) -> dict[str, object]:
     try:
         record = json.loads(line.strip() or "{}", parse_int=str, parse_float=str)  # 1.0 stays 1.0.
+        json.dumps(record, ensure_ascii=False).encode()  # Half an emoji is no text.
         if isinstance(record, dict):
             return {k: json.dumps(v) if isinstance(v, bool) else v for k, v in record.items()}
     except (ValueError, RecursionError):

@@ -41,9 +41,11 @@ def read_lines(path: Path) -> list[str]:
         with opener(path, "rt", encoding="utf-8-sig", newline="") as file:
             lines, size = [], 0
             while len(lines) <= MAX_ROWS and (line := file.readline(MAX_BYTES + 1 - size)):
+                if "\0" in line:  # As in UTF-16.
+                    raise UnicodeError
                 lines.append(line)
                 size += len(line)
-    except UnicodeDecodeError:
+    except UnicodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
     require_within_limits(path, rows=len(lines), size=size)
     return lines
