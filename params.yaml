@@ -29,7 +29,7 @@ concepts:
   threshold: 0.35  # The distance within which phrases form a group.
   min_support: 3  # A group needs this many training clips.
   max_concepts: 78
-  shortlist: 130  # In a run, pruning chooses from this many groups: those that video shows best.
+  shortlist: 115  # In a run, pruning chooses from this many groups: those that video shows best.
 
 video:
   backbone: mobilenetv3_large_100.ra_in1k  # A timm or torchvision name, or a timm folder.

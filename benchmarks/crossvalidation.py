@@ -20,7 +20,7 @@ from vidcodex.params import parse_settings
 from vidcodex.video.shards import FeatureShards
 
 # isort: split
-from sklearn.model_selection import StratifiedKFold
+from sklearn.model_selection import StratifiedGroupKFold
 
 
 def keep_explained(
@@ -47,8 +47,8 @@ def main() -> None:
     layout, recipe = project.layout, project.params.recipe.updated(parse_settings(arguments.set))
     clips, phrases = pd.read_parquet(layout.clips), Phrases.load(layout.phrases)
     known, results = clips[clips["split"] != "test"], []
-    for _, held_out in StratifiedKFold(5, shuffle=True, random_state=0).split(
-        known, known["label"]
+    for _, held_out in StratifiedGroupKFold(5, shuffle=True, random_state=0).split(
+        known, known["label"], known["group"]
     ):
         clips.loc[known.index, "split"] = "train"
         clips.loc[known.index[held_out], "split"] = "val"

@@ -62,7 +62,7 @@ class ConceptParams(Block):
     threshold: float = Field(default=0.35, ge=0, le=2)
     min_support: int = Field(default=3, ge=1)
     max_concepts: int = Field(default=78, ge=1, le=1000)
-    shortlist: int | None = Field(default=130, ge=1)
+    shortlist: int | None = Field(default=115, ge=1)
 
 
 class Sampling(Block):

@@ -16,9 +16,6 @@ from vidcodex.model.training import fit
 from vidcodex.params import Recipe
 from vidcodex.scoring.decision import Floats, decide
 
-# Accuracy alone would choose the model that leaks the most.
-OBJECTIVE = ("macro_f1", "shown_accuracy", "shown_precision", "concept_auc")
-
 
 @dataclass(frozen=True)
 class TrialInputs:
@@ -41,8 +38,15 @@ def run_trial(recipe: Recipe, inputs: TrialInputs) -> TrialResult:
     kept = choose(candidates, recipe.concepts, inputs.visibility).kept
     measures, losses = validate(inputs.corpus, candidates.mentions[:, kept].toarray(), recipe)
     metrics = {f"val_{name}": value for name, value in measures.items() if value is not None}
-    metrics["objective"] = sum(measures[name] or 0 for name in OBJECTIVE) / len(OBJECTIVE)
+    metrics["objective"] = objective(measures)
     return TrialResult(metrics | {"concepts": len(kept)}, losses)
+
+
+def objective(measures: Measures) -> float:
+    """Accuracy alone would choose the model that leaks most, and precision one that says least."""
+    of = {name: value or 0 for name, value in measures.items()}
+    precise_reasons = of["shown_precision"] * of["explained"]
+    return (of["macro_f1"] + of["shown_accuracy"] + precise_reasons + of["concept_auc"]) / 4
 
 
 def validate(corpus: Corpus, mentions: Floats, recipe: Recipe) -> tuple[Measures, list[float]]:

@@ -4,6 +4,7 @@ from vidcodex.ops.local_ray import gpu_share, local_ray
 
 # isort: split
 import logging
+import math
 from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
@@ -56,8 +57,9 @@ def search(
             ),
             run_config=tune.RunConfig(storage_path=str(scratch), callbacks=[observer], verbose=0),
         ).fit()
-    # About the standard error of a mean of four shares. A smaller gain is likely luck.
-    return observer.best(margin=0.25 / len(inputs.corpus.rows("val")) ** 0.5)
+    # The best of several equally good trials leads by about this much, through luck alone.
+    standard_error = 0.25 / math.sqrt(len(inputs.corpus.rows("val")))
+    return observer.best(margin=standard_error * math.sqrt(2 * math.log(params.trials)))
 
 
 def _distribution(bounds: Range, first: float) -> Any:

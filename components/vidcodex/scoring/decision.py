@@ -14,7 +14,7 @@ Floats = NDArray[np.float32]
 MAX_SHOWN = 3
 # People mention only some of what they see, so a concept that is there may score well below 0.5.
 # It counts as present once it has come this much of the way from its usual score to certainty.
-PRESENCE_MARGIN = 0.04
+PRESENCE_MARGIN = 0.035
 MIN_SHARE_OF_STRONGEST = 0.1  # A concept that counts for less is no reason.
 MAX_ABSENCES_TRIED = 16
 CLIPS_AT_ONCE = 256  # Each has a weight for every label and concept.
