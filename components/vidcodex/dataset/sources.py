@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -20,7 +21,7 @@ READERS = {
 }
 UNREADABLE_ENDINGS = (".xls", ".xlsb", ".ods", ".numbers")
 
-Source = Path | pd.DataFrame
+Source: TypeAlias = Path | pd.DataFrame
 
 
 def table_files(source: Path) -> list[Path]:

@@ -30,7 +30,7 @@ def check_data(
         if videos is None:
             raise InputError("A preview needs the videos, so it cannot be text-only.")
         write_preview(page_path(preview), _to_preview(data, rows), videos, params.video.sampling)
-    return Check.of(data, estimate_s=videos and estimate_seconds(data, videos, params))
+    return Check.of(data, estimate_s=estimate_seconds(data, videos, params) if videos else None)
 
 
 def _to_preview(data: Annotations, rows: list[int]) -> pd.DataFrame:

@@ -39,7 +39,7 @@ def read_lines(path: Path) -> list[str]:
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
         with opener(path, "rt", encoding="utf-8-sig", newline="") as file:
-            lines, size = [], 0
+            lines, size = list[str](), 0
             while len(lines) <= MAX_ROWS and (line := file.readline(MAX_BYTES + 1 - size)):
                 if "\0" in line:  # As in UTF-16.
                     raise UnicodeError
