@@ -103,6 +103,7 @@ def init(
     root, source = Path(folder).resolve(), _source(annotations)
     is_file = isinstance(source, Path)
     places = {"data.annotations": _place(source, root) if is_file else SAVED_TABLE}
+    videos = videos or preset_params(preset, params).data.videos
     if videos is not None or not is_file:
         places["data.videos"] = _place(_folder_of_videos(source, videos), root)
     chosen = preset_params(preset, {"registry.name": model_name(root), **(params or {}), **places})

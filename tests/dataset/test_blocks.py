@@ -47,3 +47,10 @@ def test_more_segments_move_no_clip():
     kept = before.index.intersection(after.index)
     assert len(kept) >= len(before) - 2
     assert before["split"][kept].equals(after["split"][kept])
+
+
+def test_the_user_may_mark_the_last_part_of_a_recording_as_test():
+    clips = split(1, 60, split=[""] * 50 + ["test"] * 10).clips().set_index("clip_start_s")
+    assert clips.index[clips["split"] == "test"].tolist() == list(range(100, 120, 2))
+    assert 98 not in clips.index
+    assert set(clips["split"]) == {"train", "val", "test"}

@@ -54,11 +54,16 @@ def test_every_problem_is_reported_at_once_by_row(tmp_path, sound):
             "left out",
             "same footage as 0.mp4, which is in another",
         ),
-        ("rival.mp4", "strike", "why"): ("left out", "same footage as 4.mp4, under another label"),
+        ("rival.mp4", "strike", "why", "val"): (
+            "left out",
+            "same footage as 4.mp4, under another label",
+        ),
         ("1.mp4", "strike", "why", "", "60"): (
             "left out",
-            "starts at 60 s, but 1.mp4 ends at 1.1 s",
+            "past the end of 1.mp4, at 1.1 s",
         ),
+        ("5.mp4", "strike", "why", "", "0", "900"): ("left out", "past the end"),
+        ("7.mp4", "strike", "why", "trian"): ("left out", "its split is 'trian'"),
         ("twin.mp4", "ball", "why"): ("kept", "several names"),
         ("3.mp4", "strike", "N/A"): ("kept", "no explanation"),
     }
@@ -101,10 +106,28 @@ def test_too_few_clips_get_a_message_that_says_what_is_needed(tmp_path, rare, ob
     assert obstacle in " ".join(check(tmp_path, rows, text_only=True).obstacles)
 
 
-def test_columns_that_look_like_times_are_not_passed_over_in_silence():
-    frame = pd.DataFrame({"video": "a", "label": "b", "explanation": "c", "Start Time": [0, 2, 4]})
-    assert "not read: start_time" in repr(vidcodex.check(frame, text_only=True))
-    renamed = {"data.columns.clip_start_s": "Start Time"}
+@pytest.mark.parametrize(
+    "row",
+    [
+        ("", "a", "b"),
+        ("gone", "a", "b"),
+        ("0", "", ""),
+        ("0", "a", "b", "x"),
+        ("0", "a", "b", "", "x"),
+        ("0", *"abcdef"),
+    ],
+)
+def test_a_table_with_no_usable_row_gets_a_report(tmp_path, sound, row):
+    found = check(tmp_path, [row] * 3, preview=tmp_path / "p.html")
+    assert (len(found.dropped), found.clips) == (3, 0)
+    assert "A run would stop" in repr(found)
+
+
+@pytest.mark.parametrize("column", ["time_start", "Start time (s)", "startTime", "begin_ms"])
+def test_columns_that_look_like_times_are_not_passed_over_in_silence(column):
+    frame = pd.DataFrame({"video": "a", "label": "b", "explanation": "c", column: [0, 2, 4]})
+    assert "columns are not read" in repr(vidcodex.check(frame, text_only=True))
+    renamed = {"data.columns.clip_start_s": column}
     assert vidcodex.check(frame, text_only=True, params=renamed).clips == 3
 
 

@@ -23,7 +23,7 @@ def read(tmp_path, rows, **params):
         (("x", "None", "why"), "data.ignore_labels"),
         (("x", "{odd}", "why"), "'{odd}' has fewer than 3 clips"),
         (("x", "ball", "why", "holdout"), "its split is 'holdout'"),
-        (("x", "ball", "why", "", "1:30"), "clip_start_s is '1:30'"),
+        (("x", "ball", "why", "", "1:75"), "clip_start_s is '1:75'"),
         (("x", "ball", "why", "", "1,500"), "clip_start_s is '1,500'"),
         (("x", "ball", "why", "", "4", "2"), "not after"),
         (("x", "ball", "why", "", "", "", "more"), "more values than the header"),
@@ -55,7 +55,7 @@ def test_a_split_mark_outlives_its_row(tmp_path):
 
 
 def test_segments_of_one_video_are_separate_clips(tmp_path):
-    rows = [("x", "ball", "", "", "0", "2 s"), ("x", "strike", "", "", "0:00:02", "4,5")]
+    rows = [("x", "ball", "", "", "0", "2 s"), ("x", "strike", "", "", "0:00:02", "0:04,5")]
     clips = read(tmp_path, rows).clips().query("video == 'x'")
     assert clips[["clip_end_s", "label", "explained"]].to_numpy().tolist() == [
         [2, "ball", False],
@@ -66,9 +66,16 @@ def test_segments_of_one_video_are_separate_clips(tmp_path):
 def test_losing_a_large_share_stops_the_run_unless_it_was_asked_for(tmp_path):
     require_usable(read(tmp_path, [("x", "none")] * 9, ignore_labels=["none"]), for_training=False)
     with pytest.raises(InputError, match="9 of 15 rows cannot be used"):
-        require_usable(read(tmp_path, [("x", "")] * 9))
+        require_usable(read(tmp_path, [("x", "", "why")] * 9))
 
 
 def test_a_column_of_ids_taken_for_labels_is_refused(tmp_path):
     with pytest.raises(InputError, match="602 labels, and the limit is 500"):
         read(tmp_path, [(n, n // 3) for n in range(1800)])
+
+
+def test_outvoted_and_untouched_rows_do_not_stop_a_run(tmp_path):
+    votes = [(n, label, "why") for n in range(20) for label in ("ball", "ball", "strike")]
+    data = read(tmp_path, [*votes, *[("x", "", "")] * 40])
+    require_usable(data, for_training=False)
+    assert len(data.dropped) == 60

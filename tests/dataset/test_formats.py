@@ -110,6 +110,12 @@ def test_a_folder_of_weekly_batches_is_one_table(tmp_path):
     assert "Row 6 of week2.xlsx: it has no label" in repr(found)
 
 
+def test_an_export_that_repeats_earlier_weeks_adds_only_its_new_rows(tmp_path):
+    write_table(tmp_path / "week1.csv", ROWS[:5])
+    write_table(tmp_path / "week2.csv", ROWS[:9])
+    assert [d.row for d in vidcodex.check(tmp_path, text_only=True).dropped] == [2, 3, 4, 5, 6]
+
+
 def two_sheets(path):
     workbook(path, [HEADER, *ROWS], lambda book: book.copy_worksheet(book.active))
 

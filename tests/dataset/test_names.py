@@ -20,6 +20,7 @@ def resolved(folder, *typed):
         "Cafe\u0301 1.2.mp4",
         ".\\café 1.2.MP4",
         "C:\\Users\\me\\café 1.2.MP4",
+        "/Users/nobody/clips/café 1.2.MP4",
         "https://example.com/batch/caf%C3%A9%201.2.MP4?signature=a/b#t=3",
         "s3://bucket/café 1.2.MP4",
     ],
@@ -39,5 +40,5 @@ def test_a_name_that_fits_two_files_is_not_guessed(tmp_path):
 def test_addresses_of_different_videos_are_not_merged_but_signatures_are():
     same = ["https://example.com/a.mp4?key=1", "https://example.com/a.mp4?key=2"]
     different = [f"https://example.com/{path}" for path in ("1/b.mp4", "2/b.mp4", "v?i=1", "v?i=2")]
-    videos, reasons = resolved(None, *same, *different)
-    assert (videos, len(reasons)) == (["a.mp4"] * 2, 4)
+    videos, reasons = resolved(None, *same, *different, "s3://one/c.mp4", "s3://two/c.mp4")
+    assert (videos, len(reasons)) == (["a.mp4"] * 2, 6)

@@ -12,7 +12,7 @@ from vidcodex.params import Columns, DataParams
 def split_table(videos, *, groups="", marks=""):
     columns = {"video": videos, "label": "", "explanation": "", "group": groups, "split": marks}
     data = with_times(read_table(pd.DataFrame(columns), Columns()))
-    return carve_splits(marked_splits(data), DataParams())
+    return carve_splits(marked_splits(data, DataParams()), DataParams())
 
 
 def splits(videos, **columns):
@@ -48,3 +48,9 @@ def test_a_group_whose_marks_disagree_is_left_out_whole():
     data = split_table(list("abcd"), groups=list("gggh"), marks=["train", "test", "", "train"])
     assert [drop.row for drop in data.dropped] == [2, 3, 4]
     assert "the rows of g give it different splits" in data.dropped[0].reason
+
+
+def test_a_groups_name_may_be_typed_in_any_case():
+    groups = [f"{word} {n}" for n in range(20) for word in ("Game", "game")]
+    found = list(splits([str(n) for n in range(40)], groups=groups).values())
+    assert found[::2] == found[1::2]

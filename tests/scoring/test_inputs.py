@@ -27,8 +27,9 @@ def test_a_table_gives_each_clip_once_in_order_and_a_bad_row_fails_alone(tmp_pat
 
 @pytest.mark.parametrize("column", ["video", "url"])
 def test_a_column_may_be_named_as_in_training(tmp_path, video, column):
-    (job,) = find_clips(pd.DataFrame({column: ["long"]}), Columns(video="url"), videos=tmp_path)
-    assert job.clip.video == video
+    trained = Columns(video="url", clip_start_s="t0", clip_end_s="t1", label="answer")
+    (job,) = find_clips(pd.DataFrame({column: ["long"], "t0": 2}), trained, videos=tmp_path)
+    assert (job.clip.video, job.clip.start_s) == (video, 2)
 
 
 def test_windows_cover_the_video_and_are_equally_long(video):

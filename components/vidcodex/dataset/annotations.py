@@ -18,6 +18,7 @@ class Annotations:
     rows: pd.DataFrame
     dropped: tuple[Dropped, ...] = ()
     notes: tuple[Finding, ...] = ()
+    block_s: float | None = None  # Set if recordings may be divided between splits.
 
     def without(self, unwanted: pd.Series, reason: str, *, intended: bool = False) -> "Annotations":
         """Leave rows out. In `reason`, `{column}` stands for each row's value."""
@@ -40,9 +41,8 @@ class Annotations:
         marked = [] if at is None else self.rows.loc[at, ["table", "row"]].itertuples(index=False)
         return replace(self, notes=(*self.notes, Finding(text, tuple(Place(*p) for p in marked))))
 
-    def losses(self) -> list[Finding]:
-        """List the rows that were left out for a fault."""
-        return by_reason([drop for drop in self.dropped if not drop.intended])
+    def left_out(self, *, intended: bool) -> list[Finding]:
+        return by_reason([drop for drop in self.dropped if drop.intended == intended])
 
     def assign(self, **columns: Any) -> "Annotations":
         return replace(self, rows=self.rows.assign(**columns))

@@ -14,15 +14,15 @@ GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
 def divisible(rows: pd.DataFrame) -> pd.Series:
-    """Mark the rows that may be split by time. The user's own groups and marks come first."""
-    return (rows["split"] == "train") & (rows["group"] == rows["video"])
+    """Mark the rows that may be split by time. The user's own groups stay whole."""
+    return rows["group"] == rows["video"]
 
 
 def block_length(rows: pd.DataFrame) -> float | None:
     """Choose the seconds in a block, or None if the recordings can be split whole."""
     segments = rows[divisible(rows)].dropna(subset="clip_end_s")
     segments = segments.drop_duplicates(["video", "clip_start_s", "clip_end_s"])
-    recordings = rows["group"][rows["split"] == "train"].nunique()
+    recordings = rows["group"].nunique()
     if recordings >= MIN_RECORDINGS or len(segments) < MIN_SEGMENTS_PER_RECORDING * max(
         recordings, 1
     ):
@@ -37,9 +37,12 @@ def lots_by_block(rows: pd.DataFrame, lots: pd.Series, block_s: float) -> pd.Ser
     return (lots + blocks * GOLDEN_RATIO) % 1
 
 
-def with_gaps(data: Annotations, block_s: float) -> Annotations:
+def with_gaps(data: Annotations) -> Annotations:
     """Leave out each clip that lies too near one of a later split: train, then val, then test."""
-    rows, gap = data.rows, GAP_SHARE * block_s
+    rows, block_s = data.rows, data.block_s
+    if not block_s or not (rows.groupby("video")["split"].nunique() > 1).any():
+        return data
+    gap = GAP_SHARE * block_s
     spans = pd.DataFrame(
         {
             "start": rows["clip_start_s"].fillna(0),
@@ -56,8 +59,9 @@ def with_gaps(data: Annotations, block_s: float) -> Annotations:
             near[own.index] = reach[begun] > own["start"] - gap
     data = data.without(near, f"it is within {gap:g} s of a clip in another split", intended=True)
     return data.noting(
-        f"Recordings are split into blocks of {block_s:g} s, with gaps of {gap:g} s that leave out "
-        f"{near.sum()} rows. So test clips share recordings with training clips, and the "
+        f"Recordings are split by time: as marked, or else in blocks of {block_s:g} s, "
+        f"with gaps of {gap:g} s that leave out {near.sum()} rows."
+        f" So test clips share recordings with training clips, and the "
         f"figures may not hold for a new recording. From {MIN_RECORDINGS} recordings on, each "
         "stays in one split, unless data.block_s is set."
     )

@@ -4,7 +4,8 @@ import difflib
 import re
 
 from vidcodex.dataset.annotations import Annotations
-from vidcodex.dataset.clean import is_placeholder
+from vidcodex.dataset.spelling import is_placeholder
+from vidcodex.dataset.split import unexplained_labels
 
 MAX_LABEL_LENGTH = 60
 MISSPELLING_SHARE, MISSPELLING_LIKENESS = 0.25, 0.8
@@ -20,8 +21,7 @@ def with_concerns(data: Annotations) -> Annotations:
     clips = data.clips()
     counts = clips["label"].value_counts()
     by_split = clips.value_counts(["label", "split"])
-    explained = clips["label"][clips["explained"] & (clips["split"] == "train")]
-    if len(explained) and (silent := sorted(set(counts.index) - set(explained))):
+    if clips["explained"].any() and (silent := unexplained_labels(clips)):
         remedy = "So they cannot be told apart" if silent[1:] else "If its clips do show something"
         data = data.noting(
             f"No training clip labelled {' or '.join(map(repr, silent))} has an explanation. "

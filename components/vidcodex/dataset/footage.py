@@ -12,11 +12,12 @@ from vidcodex.dataset.clean import without_rare_labels
 from vidcodex.errors import VideoError
 from vidcodex.files import file_hash, read_json, write_json
 from vidcodex.progress import track
-from vidcodex.video.frames import Clip
+from vidcodex.video.frames import OVERRUN_S, Clip
 from vidcodex.video.survey import survey
 from vidcodex.video.workers import map_on_cores
 
 FACTS = ["sha256", "footage", "duration_s", "damage", "problem"]
+MISSING = "there is no such file"
 
 
 def with_readable_videos(data: Annotations, folder: Path, *, memo: Path | None) -> Annotations:
@@ -31,7 +32,7 @@ def with_readable_videos(data: Annotations, folder: Path, *, memo: Path | None) 
         try:
             status = (path := folder / video).stat()
         except (OSError, ValueError):
-            return {"problem": f"there is no such file in {folder}"}
+            return {"problem": MISSING}
         stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {video}"
         try:
             current[stamp] = known.get(stamp) or asdict(survey(path)) | {"sha256": file_hash(path)}
@@ -44,16 +45,22 @@ def with_readable_videos(data: Annotations, folder: Path, *, memo: Path | None) 
     facts = pd.DataFrame(list(results), index=videos, columns=FACTS).astype({"duration_s": float})
     if memo:
         write_json(memo, current)
-    data = data.assign(**{name: data.rows["video"].map(facts[name]) for name in FACTS})
+    if missing := (facts["problem"] == MISSING).sum():
+        data = data.noting(
+            f"{missing} of {len(videos)} videos are missing from {folder.absolute()}. If they are "
+            "elsewhere, name their folder with --videos, or data.videos in params.yaml."
+        )
+    data = data.assign(**facts.loc[data.rows["video"]].set_axis(data.rows.index))
     data = data.without(data.rows["problem"].notna(), "{video}: {problem}")
 
     # The events that people saw may lie in the part that is missing.
     within = data.rows["clip_end_s"] <= data.rows["duration_s"]
     data = data.without(data.rows["damage"].notna() & ~within, "{video}: {damage}")
-    too_late = data.rows["clip_start_s"] >= data.rows["duration_s"]
-    return data.without(
-        too_late, "it starts at {clip_start_s:g} s, but {video} ends at {duration_s:g} s"
+    length = data.rows["duration_s"]
+    too_late = (data.rows["clip_start_s"] >= length) | (
+        data.rows["clip_end_s"] > length + OVERRUN_S
     )
+    return data.without(too_late, "its times run past the end of {video}, at {duration_s:g} s")
 
 
 def without_copies(data: Annotations) -> Annotations:
@@ -67,12 +74,13 @@ def without_copies(data: Annotations) -> Annotations:
         twin[copies.index] = np.where(copies["video"] == first, second, first)
         leaked[copies.index] = rank > twin[copies.index].map(earliest)
     data = data.assign(twin=twin)
-    data = data.without(leaked, "{video} is the same footage as {twin}, which is in another split")
 
-    by_clip = data.rows.groupby(["footage", "clip_start_s", "clip_end_s"], dropna=False)
-    disputed = by_clip["label"].transform("nunique") > 1
-    repeated = (by_clip["video"].transform("nunique") > 1)[~disputed]
+    by_clip = ["footage", "clip_start_s", "clip_end_s"]
+    disputed = data.rows.groupby(by_clip, dropna=False)["label"].transform("nunique") > 1
     data = data.without(disputed, "{video} is the same footage as {twin}, under another label")
+    leak = "{video} is the same footage as {twin}, which is in another split"
+    data = data.without(leaked[~disputed], leak)
+    repeated = data.rows.groupby(by_clip, dropna=False)["video"].transform("nunique") > 1
     kept = "the same footage has several names. All are kept: they share a split and a label."
     return without_rare_labels(data.noting(kept, at=repeated))
 

@@ -1,5 +1,6 @@
 """Where a table can come from: a file, a folder of them, or a DataFrame."""
 
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TypeAlias
@@ -50,7 +51,7 @@ def read_sheets(source: Source) -> Iterator[tuple[str, list[Sheet]]]:
         kind = "json lines" if file.suffix.lower() == ".json" else table_kind(file) or "delimited"
         try:
             yield str(file), READERS[kind](file)
-        except (OSError, EOFError) as error:
+        except (OSError, EOFError, zlib.error) as error:
             raise InputError(f"Cannot read the table {file}: {error}") from None
 
 

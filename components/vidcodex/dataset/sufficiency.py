@@ -6,6 +6,7 @@ import pandas as pd
 
 from vidcodex.dataset.annotations import SPLITS, Annotations
 from vidcodex.dataset.concerns import WANTED_CLIPS
+from vidcodex.dataset.findings import Finding
 from vidcodex.dataset.split import label_names
 from vidcodex.errors import InputError
 
@@ -29,13 +30,14 @@ def obstacles(data: Annotations) -> list[str]:
 
 def require_usable(data: Annotations, *, for_training: bool = True) -> None:
     """Stop if too little is left. Otherwise, warn of what was left out and what looks wrong."""
-    lost = data.losses()
-    causes = "".join(f"\n  {finding}" for finding in lost[:MAX_CAUSES])
-    causes += "\n  and more, which `vidcodex check` lists" * (len(lost) > MAX_CAUSES)
+    lost = data.left_out(intended=False)
+    causes = _listed(lost)
     if found := obstacles(data) if for_training else _row_obstacles(data):
         raise InputError("\n".join(found) + f"\nThese rows were left out:{causes}" * bool(lost))
     if lost:
         log.warning("Left out %d of %d rows:%s", *_lost_and_total(data), causes)
+    if by_design := data.left_out(intended=True):
+        log.info("Set aside:%s", _listed(by_design))
     for note in data.notes:
         log.warning("%s", note)
 
@@ -48,9 +50,11 @@ def require_splits(clips: pd.DataFrame) -> None:
 def split_obstacles(clips: pd.DataFrame) -> list[str]:
     """The labels of test clips may be hidden."""
     remedy = "or mark the splits in a 'split' column"
+    by_time = " To split recordings by time, give no group, and set a short data.block_s."
+    by_time *= bool(clips["clip_end_s"].notna().any())
     found = [
         f"None of the {len(clips)} clips, in {clips['group'].nunique()} videos or groups, falls in "
-        f"the {name} split. Add more, {remedy}."
+        f"the {name} split. Add more, {remedy}.{by_time}"
         for name in SPLITS
         if not (clips["split"] == name).any()
     ]
@@ -75,9 +79,14 @@ def split_obstacles(clips: pd.DataFrame) -> list[str]:
 def _row_obstacles(data: Annotations) -> list[str]:
     (lost, total), labels = _lost_and_total(data), data.rows["label"].nunique()
     if lost > MAX_LOST_SHARE * total:
-        return [f"{lost} of {total} rows cannot be used. A run stops above {MAX_LOST_SHARE:.0%}."]
+        return [f"{lost} of {total} rows cannot be used, which is too many. Mend or delete them."]
     need = f"A classifier needs two labels, with about {WANTED_CLIPS} clips each."
     return [f"{need} The table has {labels}."] * (labels < 2)
+
+
+def _listed(findings: list[Finding]) -> str:
+    more = "\n  and more, which `vidcodex check` lists" * (len(findings) > MAX_CAUSES)
+    return "".join(f"\n  {finding}" for finding in findings[:MAX_CAUSES]) + more
 
 
 def _lost_and_total(data: Annotations) -> tuple[int, int]:

@@ -3,7 +3,6 @@
 import datetime
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from vidcodex.params import Columns
 
 REQUIRED = ("video", "label", "explanation")
 IDS = ("video", "group")
-LIKE_A_TIME = re.compile(r"((clip|segment)_)?(start|begin|end|stop)(_?(time|s|sec|secs|seconds))?")
+LIKE_A_TIME = re.compile(r"(?!.*date)(.*_)?(start|begin|end|stop|onset)(time|frame|sec)?(_.*)?")
 
 
 @dataclass(frozen=True)
@@ -57,12 +56,10 @@ def read_table(
 
 
 def read_clip_table(source: Source, columns: Columns) -> Annotations:
-    """Read a table of clips to score, whose columns are named as in training, or as is usual."""
-    as_trained = Columns(**columns.model_dump(include=set(CLIP_KEY)))
-    if as_trained != Columns():
-        with suppress(InputError):
-            return read_table(source, as_trained, required=("video",))
-    return read_table(source, Columns(), required=("video",))
+    """Read a table of clips to score. Each column may be named as in training, or as is usual."""
+    return read_table(
+        source, Columns(**columns.model_dump(include=set(CLIP_KEY))), required=("video",)
+    )
 
 
 def as_csv(frame: pd.DataFrame, columns: Columns) -> str:
@@ -76,7 +73,7 @@ def _find_header(
 ) -> _Header:
     """Find the sheet and row that give the most of the names wanted. A title may come first."""
     candidates = [
-        _Header(sheet, row, typed, list(map(_tidy, typed)))
+        _Header(sheet, row, typed, _names(typed, fields if required != REQUIRED else {}))
         for sheet in sheets
         for row, cells in enumerate(sheet.top, start=1)
         if any(typed := [str(cell).strip() for cell in cells])
@@ -88,7 +85,9 @@ def _find_header(
     for field, name in fields.items():
         if best.names.count(_tidy(name)) > 1:
             raise InputError(f"{table} has two columns named '{name}'. Rename one.")
-        if _tidy(name) not in best.names and (field in required or name != field):
+        if _tidy(name) not in best.names and (
+            field in required or (name != field and required == REQUIRED)
+        ):
             raise InputError(
                 f"{table} has no '{name}' column. It has: {', '.join(filter(None, best.typed))}.\n"
                 "Rename the column"
@@ -102,6 +101,13 @@ def _find_header(
             "Put them on one, or hide the others."
         )
     return best
+
+
+def _names(typed: list[str], stand_ins: dict[str, str]) -> list[str]:
+    """Tidy a header. A key of `stand_ins` is read as its value, if no column has that name."""
+    names = list(map(_tidy, typed))
+    renamed = {usual: _tidy(own) for usual, own in stand_ins.items() if _tidy(own) not in names}
+    return [renamed.get(name, name) for name in names]
 
 
 def _read_rows(table: str, header: _Header, fields: dict[str, str]) -> Iterator[list[object]]:

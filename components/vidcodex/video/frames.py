@@ -17,6 +17,7 @@ from vidcodex.video.container import open_video
 from vidcodex.video.timeline import Timeline, timeline_of
 
 EPSILON_S = 1e-6
+OVERRUN_S = 1.0  # People round up, so a clip may end this long after its video.
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,8 @@ def read_frames(clip: Clip, sampling: Sampling) -> Frames:
     samples: list[int] = []
     reaches_tail = clip.end_s is None or clip.end_s > timeline.duration_s
     damage = timeline.damage if reaches_tail else None
+    if (clip.end_s or 0) > timeline.duration_s + OVERRUN_S:
+        damage = damage or f"the video ends at {end:g} s, before the clip does"
 
     def sample_until(time: float, frame: av.VideoFrame) -> None:
         due = int(np.searchsorted(middles, time - EPSILON_S)) - len(samples)

@@ -46,5 +46,6 @@ def _record(line: str, place: str) -> dict[str, object]:
     except (ValueError, RecursionError):
         pass
     raise InputError(
-        f'{place} is not one JSON object. Each line is a row: {{"video": "a.mp4", ...}}'
+        f"{place} is not one JSON object. A table is JSON Lines, with no list around it. "
+        'Each line is a row: {"video": "a.mp4", ...}'
     )

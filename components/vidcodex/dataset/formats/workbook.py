@@ -1,4 +1,4 @@
-"""Excel workbooks, with each cell as the sheet shows it."""
+"""Excel workbooks, with numbers and times as they were typed."""
 
 import datetime
 import re
@@ -50,5 +50,5 @@ def _shown(cell: Any) -> str:
         padded = f"{value:0{len(pattern)}.{len(digits[2] or '')}f}"  # 007, or 1.0.
         return padded if float(padded) == value else str(value)
     if isinstance(value, datetime.time) and "s" not in pattern.lower():
-        return f"{value.hour}:{value.minute:02}"  # Whoever typed it may have meant minutes.
+        return f"{value.hour}:{value.minute:02}"  # As it was typed, meaning minutes and seconds.
     return str(value.total_seconds() if isinstance(value, datetime.timedelta) else value)
