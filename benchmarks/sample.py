@@ -14,6 +14,7 @@ from sample_truth import judge_model
 
 import vidcodex
 from vidcodex.dataset.sample.generate import FPS, NO_LABEL, generate_sample
+from vidcodex.params import parse_settings
 
 JOLT_PIXELS, PASSER_WIDTH = 8, 50
 
@@ -43,6 +44,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--shaky", action="store_true")
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     arguments = parser.parse_args()
     folder, sample = arguments.folder, arguments.folder / "clips"
     if not folder.exists():
@@ -50,7 +52,7 @@ def main() -> None:
         rng = np.random.default_rng(0)
         for video in sorted(sample.glob("videos/*")) if arguments.shaky else []:
             make_shaky(video, rng)
-        params = {"data.ignore_labels": [NO_LABEL]}
+        params = {"data.ignore_labels": [NO_LABEL], **parse_settings(arguments.set)}
         vidcodex.init(folder, annotations=sample / "annotations.csv", params=params)
     project, runs = vidcodex.Project(folder), []
     for seed in range(arguments.seeds):

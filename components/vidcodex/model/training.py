@@ -1,7 +1,8 @@
 """The one training loop. In a process group, each worker takes its share of every batch."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import torch
@@ -16,6 +17,18 @@ MIN_STEPS = 400  # A small data set gets more epochs, or it would not be learned
 WEIGHT_DECAY = 0.05
 
 
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """A step is too small to share. On a busy machine, threads make it 15 times slower."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+@_one_thread()
 def fit(
     network: nn.Module,
     examples: Examples,
