@@ -249,7 +249,9 @@ def test_dvc_and_mlflow_get_the_same_metrics_and_plots(project, client):
     in_dvc = shown[""]["data"]["reports/metrics.json"]["data"]["model"]
     logged = client.get_run(run).data.metrics
     assert {name: logged[f"model.{name}"] for name in in_dvc} == in_dvc
-    plots = json.loads(command("dvc", "plots", "show", "--json", cwd=project).stdout)["data"]
+    listing = json.loads(command("dvc", "plots", "show", "--json", cwd=project).stdout)
+    plots = listing["data"]
+    assert "errors" not in listing
     assert set(plots) == {f"reports/{plot.path}" for plot in client.list_artifacts(run, "plots")}
     assert len(plots) == 3
 
@@ -280,7 +282,8 @@ def test_the_wheel_holds_the_template_and_nothing_at_the_top(tmp_path):
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         assert {name.split("/")[0].split("-")[0] for name in wheel.namelist()} == {"vidcodex"}
         for name in ("dvc.yaml", "params.yaml", "curation.yaml", "MLproject", "flows/retrain.py"):
-            assert wheel.read(f"vidcodex/template/{name}") == (REPOSITORY / name).read_bytes()
+            stored = name.replace("dvc.yaml", "pipeline.yaml")
+            assert wheel.read(f"vidcodex/template/{stored}") == (REPOSITORY / name).read_bytes()
         assert "vidcodex/concepts/contrasts.txt" in wheel.namelist()
 
 

@@ -24,6 +24,8 @@ COPIED = (
     "flows/retrain.py",
     "flows/score.py",
 )
+# DVC would take a file of that name for a pipeline, also in a registered model's copy of our code.
+STORED_AS = {"dvc.yaml": "pipeline.yaml"}
 IGNORED = ("/.vidcodex/", "/build/", "/logs/", "/mlflow.db", "/mlruns/", "/sample/", "__pycache__/")
 
 
@@ -48,7 +50,7 @@ def create_project(folder: Path, params: Params, *, own_files: Mapping[str, str]
     (folder / "flows").mkdir(parents=True, exist_ok=True)
     dvc.initialise(folder, log_file=layout.log)
     for name in COPIED:
-        (folder / name).write_bytes((TEMPLATE / name).read_bytes())
+        (folder / name).write_bytes((TEMPLATE / STORED_AS.get(name, name)).read_bytes())
     for name, text in own_files.items():
         (folder / name).write_text(text, encoding="utf-8", newline="")
     if not (folder / ".gitignore").exists():
