@@ -332,6 +332,15 @@ def test_ablate_makes_the_papers_tables_and_logs_them(project, client, tmp_path)
     assert run.data.metrics["accuracy"] == pytest.approx(mean["accuracy"]["CB"])
 
 
+def test_a_model_with_one_answer_is_refused_with_what_it_needs(project):
+    mentions = project / "build" / "concepts" / "mentions.npy"
+    np.save(mentions, np.ones_like(np.load(mentions)))  # As if all explanations said the same.
+    command("vidcodex", "stage", "train", cwd=project)
+    done = command("vidcodex", "stage", "evaluate", cwd=project, status=2)
+    assert "for every validation and test clip" in done.stderr
+    assert "Add explained clips" in done.stderr
+
+
 def test_dvc_notices_a_replaced_video_and_an_edited_table(project):
     def stale():
         return "prepare" in json.loads(command("dvc", "status", "--json", cwd=project).stdout)
