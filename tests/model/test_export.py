@@ -11,6 +11,8 @@ from vidcodex.model.network import new_network
 from vidcodex.model.onnx_graph import check_graph, export_graph
 from vidcodex.model.timing import Timer
 
+pytestmark = pytest.mark.slow
+
 KINDS = [
     {"train.bottleneck": bottleneck, "train.classifier": classifier}
     for bottleneck in ("attention", "plain", "none")

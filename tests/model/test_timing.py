@@ -7,6 +7,7 @@ from vidcodex.model.timing import train_timer
 from vidcodex.scoring.spans import time_span
 
 
+@pytest.mark.slow
 def test_a_faint_event_is_timed_at_itself_and_not_at_its_plain_consequence(tmp_path):
     rng, labels = np.random.default_rng(0), np.arange(120) % 2
     moments, features = rng.integers(1, 6, size=120), rng.normal(size=(120, 1, 8)).repeat(10, 1)

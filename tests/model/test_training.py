@@ -12,6 +12,8 @@ from vidcodex.model.training import fit
 from vidcodex.params import PAPER_MODEL
 from vidcodex.video.workers import core_count
 
+pytestmark = pytest.mark.slow
+
 CPU = torch.device("cpu")
 
 
@@ -115,7 +117,6 @@ def test_stills_have_no_change_to_learn_from(tmp_path):
     assert np.square(inputs.still).mean() == pytest.approx(1, abs=1e-4)
 
 
-@pytest.mark.slow
 def test_two_workers_learn_what_one_does(trained, moving):
     from vidcodex.ops.distributed import fit_distributed
 
