@@ -15,6 +15,7 @@ from vidcodex.model.inference import classifier_of
 from vidcodex.model.network import new_network
 from vidcodex.model.timing import train_timer
 from vidcodex.model.training import fit
+from vidcodex.ops.addresses import ray_address
 from vidcodex.params import Params, Recipe
 from vidcodex.stages.layout import Layout
 from vidcodex.video.shards import FeatureShards
@@ -26,7 +27,7 @@ def run(layout: Layout, params: Params) -> None:
     corpus, reduction = reduce_corpus(pd.read_parquet(layout.clips), features)
     examples = corpus.examples("train", vocabulary.mentions)
 
-    if recipe.train.workers > 1:
+    if recipe.train.workers > 1 or ray_address():
         from vidcodex.ops.distributed import fit_distributed
 
         network, losses = fit_distributed(examples, recipe)
