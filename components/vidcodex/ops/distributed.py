@@ -1,6 +1,6 @@
 """Run the training loop in several workers, under Ray Train."""
 
-from vidcodex.ops.local_ray import gpu_count, local_ray
+from vidcodex.ops.cluster import gpu_count, ray_session
 
 # isort: split
 import tempfile
@@ -27,7 +27,7 @@ WEIGHTS = "weights.safetensors"
 def fit_distributed(examples: Examples, recipe: Recipe) -> tuple[Network, list[float]]:
     """Train with DDP: over NCCL with a GPU for each worker, or over gloo where there are none."""
     workers = recipe.train.workers
-    with local_ray() as scratch:
+    with ray_session() as scratch:
         gpus = gpu_count()
         # Ray would wait for the missing ones without end.
         limit, what = (min(gpus, core_count()), "GPUs") if gpus else (core_count(), "cores")

@@ -1,6 +1,6 @@
 """Search a recipe's parameters with Ray Tune and Optuna."""
 
-from vidcodex.ops.local_ray import gpu_share, local_ray
+from vidcodex.ops.cluster import gpu_share, ray_session
 
 # isort: split
 import logging
@@ -41,7 +41,7 @@ def search(
     at_once = min(core_count(), MAX_CONCURRENT_TRIALS, params.trials)
     observer = _Observer(recipe, params.trials, record)
     progress.report("Searching", 0, params.trials)
-    with local_ray() as scratch:
+    with ray_session() as scratch:
         trainable = tune.with_parameters(_trainable, recipe=recipe, inputs=inputs)
         gpus = gpu_share(at_once)
         tune.Tuner(

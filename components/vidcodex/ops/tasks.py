@@ -1,6 +1,6 @@
 """Run independent jobs side by side, on Ray."""
 
-from vidcodex.ops.local_ray import gpu_share, local_ray
+from vidcodex.ops.cluster import gpu_share, ray_session
 
 # isort: split
 from collections.abc import Callable, Iterator, Sequence
@@ -22,7 +22,7 @@ def map_on_ray(
 ) -> Iterator[Result]:
     """Yield `work(job, shared)` in order. `shared` goes through the object store, once."""
     at_once = min(core_count(), MAX_AT_ONCE)
-    with local_ray():
+    with ray_session():
         # Without max_calls, Ray would start a new process for each job on a GPU.
         options = ray.remote(
             num_cpus=core_count() // at_once, num_gpus=gpu_share(at_once), max_calls=0

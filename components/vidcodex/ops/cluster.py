@@ -1,0 +1,150 @@
+"""Join the Ray cluster at RAY_ADDRESS, or start a Ray of our own, which stays on loopback."""
+
+import _thread
+import math
+import os
+import secrets
+import shutil
+import socket
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from unittest import mock
+
+import psutil
+
+from vidcodex.errors import InputError, VidcodexError
+from vidcodex.ops.addresses import ray_address
+from vidcodex.video.workers import core_count
+
+ON_LOOPBACK = {
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # On Linux too, this makes the node's IP loopback.
+    "RAY_AUTH_MODE": "token",
+    "GLOO_SOCKET_IFNAME": "lo0" if os.uname().sysname == "Darwin" else "lo",
+    "NCCL_SOCKET_IFNAME": "lo",
+}
+SCRATCH = Path("/tmp")  # Not TMPDIR: Ray adds 68 bytes to this path, and a socket's may have 107.
+PATIENCE_S = 90  # For a lost node to come back.
+
+# Ray reads these as it is imported, so modules that use it import this one first.
+os.environ["RAY_TRAIN_HEALTH_CHECK_INTERVAL_S"] = "0.1"
+if not ray_address():
+    os.environ.update(ON_LOOPBACK, RAY_AUTH_TOKEN=secrets.token_hex(32))
+
+import ray  # noqa: E402
+from ray._private.node import Node  # noqa: E402
+from ray._private.state import state  # noqa: E402
+
+_needed: dict[str, float] = {}  # By the session that is open.
+
+
+@contextmanager
+def ray_session() -> Iterator[Path]:
+    """Yield a scratch folder that ends with the session. Workers may not see it."""
+    _sweep_scratch()
+    prefix = f"vidcodex-ray-{os.getpid()}-"
+    with tempfile.TemporaryDirectory("", prefix, SCRATCH, ignore_cleanup_errors=True) as scratch:
+        try:
+            if address := ray_address():
+                _join(address)
+            else:
+                _start(scratch)
+            with _watching_resources():
+                yield Path(scratch)
+        finally:
+            _needed.clear()
+            ray.shutdown()
+
+
+def require(*, cpus: float = 0, gpus: float = 0, reason: str = "This step") -> None:
+    """Refuse work that Ray would wait for without end, now or once nodes are lost."""
+    if lack := _lack({"CPU": cpus, "GPU": gpus}):
+        raise InputError(f"{reason} needs {lack}.")
+    _needed.update(CPU=cpus, GPU=gpus)
+
+
+def cpu_count() -> int:
+    return int(_capacity("CPU"))
+
+
+def gpu_count() -> int:
+    return int(_capacity("GPU"))
+
+
+def gpu_share(jobs_at_once: int) -> float:
+    """Give the part of a GPU that each job gets, so that all fit."""
+    gpus = gpu_count()
+    # Rounded down to Ray's precision, or six sixths would be more than one.
+    return 10_000 // math.ceil(jobs_at_once / gpus) / 10_000 if gpus else 0
+
+
+def _start(scratch: str) -> None:
+    # Even with no dashboard, this server would start, and probe cloud metadata addresses.
+    with mock.patch.object(Node, "start_api_server"):
+        ray.init("local", include_dashboard=False, num_cpus=core_count(), _temp_dir=scratch)
+
+
+def _join(address: str) -> None:
+    host, _, port = address.rpartition(":")
+    if "://" in address or not (address == "auto" or port.isdigit()):
+        raise InputError(
+            f"RAY_ADDRESS is {address}. Give the head's HOST:PORT, or auto, and run vidcodex on a "
+            "node of the cluster. Ray Tune and Ray Train do not work through the Ray client."
+        )
+    try:
+        if host:  # Ray itself would try for minutes.
+            socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
+        ray.init(address)
+    except (OSError, RuntimeError, ray.exceptions.RayError) as error:
+        raise VidcodexError(f"Cannot join the Ray cluster at {address}: {error}") from error
+
+
+def _capacity(resource: str) -> float:
+    """Count the nodes that an autoscaler may add, too."""
+    allowed = state.get_max_resources_from_cluster_config() or {}
+    return max(ray.cluster_resources().get(resource, 0), allowed.get(resource, 0))
+
+
+def _lack(needed: dict[str, float]) -> str | None:
+    place = "the Ray cluster" if ray_address() else "this machine"
+    for resource, amount in needed.items():
+        if amount > (capacity := _capacity(resource)):
+            return f"{amount:g} {resource}{'s' * (amount > 1)}, but {place} has {capacity:g}"
+    return None
+
+
+@contextmanager
+def _watching_resources() -> Iterator[None]:
+    """Interrupt the work if what it requires has gone, and does not come back."""
+    ended, gave_up = threading.Event(), []
+
+    def watch() -> None:
+        supplied = time.monotonic()
+        while not gave_up and not ended.wait(2):
+            if not (lack := _lack(dict(_needed))):
+                supplied = time.monotonic()
+            elif time.monotonic() - supplied > PATIENCE_S:
+                gave_up.append(lack)
+                _thread.interrupt_main()
+
+    (watcher := threading.Thread(target=watch, daemon=True)).start()
+    try:
+        yield
+    except KeyboardInterrupt:
+        if gave_up:
+            raise VidcodexError(f"Nodes were lost. The work needs {gave_up[0]}.") from None
+        raise
+    finally:
+        ended.set()
+        watcher.join(timeout=5)
+
+
+def _sweep_scratch() -> None:
+    """Delete the scratch folders of sessions that were killed."""
+    for folder in SCRATCH.glob("vidcodex-ray-*-????????"):
+        owner = folder.name.split("-")[2]
+        if owner.isdigit() and not psutil.pid_exists(int(owner)):
+            shutil.rmtree(folder, ignore_errors=True)
