@@ -15,6 +15,7 @@ stages:
       - build/watched/library: {cache: false}
       - build/watched/videos: {cache: false}
       - build/library.json
+      - build/fixed.json
       - build/data/rows.parquet
       - build/data/footage.parquet
       - build/data/clips.parquet
@@ -45,9 +46,9 @@ stages:
       - build/phrases
       - build/features
       - curation.yaml
-      - .vidcodex/fixed.json
+      - build/fixed.json
     params: [seed, concepts, train, search, build/library.json: [search]]
-    outs: [build/recipe.json]
+    outs: [build/recipe.json, build/search.json]
 
   concepts:
     cmd: ${vidcodex} stage concepts

@@ -55,12 +55,22 @@ train:
   workers: 1  # Above 1, the model trains under Ray Train.
 
 search:
-  trials: 8  # 0 skips the search.
+  trials: 8  # 0 skips the search. With null, minutes alone ends it.
+  minutes: null  # The search ends when either runs out.
+  workers: 1  # For each trial. Above 1, trials train under Ray Train.
   space:  # The first trial has the values above. A parameter that is not listed is fixed.
     concepts.lambda: {low: 0, high: 0.8}
     concepts.alpha: {low: 0.1, high: 5, log: true}
     concepts.gamma: {low: 0.85, high: 1}
     train.beta: {low: 0.5, high: 4, log: true}
+
+promotion:  # A new version becomes champion if it passes all of these, on test clips.
+  max_f1_loss: 0.02  # How far macro F1 may fall, in all, below the best champion's.
+  max_explanation_loss: 0.05  # The same, for shown accuracy, shown detail and explained.
+  min_f1: 0.0
+  min_recall: {}  # By label, such as {faulty: 0.95}.
+  min_clips: 20  # With fewer to compare the two on, a person decides.
+  max_changed: 0.1  # A person also decides if more of the champion's have changed label or gone.
 
 registry:
   name: vidcodex  # Of the MLflow experiment and the registered model.

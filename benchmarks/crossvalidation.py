@@ -15,7 +15,7 @@ import vidcodex
 from vidcodex.concepts.curate import Edits
 from vidcodex.concepts.phrases import Phrases
 from vidcodex.experiments.corpus import reduce_corpus
-from vidcodex.experiments.trial import TrialInputs, run_trial
+from vidcodex.experiments.trial import TrialInputs, validate
 from vidcodex.params import parse_settings
 from vidcodex.video.shards import FeatureShards
 
@@ -54,8 +54,9 @@ def main() -> None:
         clips.loc[known.index[held_out], "split"] = "val"
         fold, texts = keep_explained(clips, phrases, arguments.explained or len(clips))
         corpus, _ = reduce_corpus(fold, FeatureShards(layout.features))
+        mentions = TrialInputs(corpus, texts, Edits(), corpus.probe()).mentions(recipe.concepts)
         results.append(
-            run_trial(recipe, TrialInputs(corpus, texts, Edits(), corpus.probe())).metrics
+            validate(corpus, mentions.toarray(), recipe) | {"concepts": mentions.shape[1]}
         )
     sys.stdout.write(pd.DataFrame(results).mean().round(3).to_string() + "\n")
 

@@ -7,10 +7,19 @@ class VidcodexError(Exception):
     exit_status = 1
 
 
+class DiskFullError(VidcodexError):
+    """Trying again will not help until someone makes room."""
+
+
 class InputError(VidcodexError):
     """Bad input or usage. The message names the cause and the remedy."""
 
     exit_status = 2
+
+
+class BusyError(InputError):
+    def __init__(self, project: object) -> None:
+        super().__init__(f"Another run is under way in {project}. Wait for it.")
 
 
 class NoConceptsError(InputError):

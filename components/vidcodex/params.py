@@ -12,6 +12,7 @@ from ruamel.yaml.error import YAMLError
 from vidcodex.errors import InputError
 
 SAMPLE = "<sample>"
+TABLES = ("search.space", "promotion.min_recall")  # Users choose their keys, which may hold dots.
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Method = Literal["vidcodex", "paper"]
@@ -119,13 +120,30 @@ class Range(Block):
 
 
 class SearchParams(Block):
-    trials: int = Field(default=8, ge=0)
+    trials: int | None = Field(default=8, ge=0)
+    minutes: float | None = Field(default=None, gt=0)
+    workers: int = Field(default=1, ge=1)
     space: dict[str, Range] = {
         "concepts.lambda": Range(low=0, high=0.8),
         "concepts.alpha": Range(low=0.1, high=5, log=True),
         "concepts.gamma": Range(low=0.85, high=1),
         "train.beta": Range(low=0.5, high=4, log=True),
     }
+
+    @model_validator(mode="after")
+    def _has_a_budget(self) -> Self:
+        if self.trials is None and self.minutes is None:
+            raise ValueError("give trials or minutes a number, or the search would never end")
+        return self
+
+
+class PromotionParams(Block):
+    max_f1_loss: Fraction = 0.02
+    max_explanation_loss: Fraction = 0.05
+    min_f1: Fraction = 0.0
+    min_recall: dict[str, Fraction] = {}
+    min_clips: int = Field(default=20, ge=1)
+    max_changed: Fraction = 0.1
 
 
 class RegistryParams(Block):
@@ -163,6 +181,7 @@ class Params(Recipe):
     phrases: PhraseParams = PhraseParams()
     video: VideoParams = VideoParams()
     search: SearchParams = SearchParams()
+    promotion: PromotionParams = PromotionParams()
     registry: RegistryParams = RegistryParams()
 
     @property
@@ -252,8 +271,8 @@ def parse_settings(settings: Iterable[str]) -> dict[str, object]:
 def assign(tree: dict[str, Any], values: Mapping[str, object]) -> None:
     """Put `values`, given by dotted name, into nested mappings."""
     for name, value in values.items():
-        # The keys of search.space are themselves dotted names.
-        *blocks, key = name.split(".", maxsplit=2 if name.startswith("search.space.") else -1)
+        in_table = name.startswith(tuple(f"{table}." for table in TABLES))
+        *blocks, key = name.split(".", maxsplit=2 if in_table else -1)
         node = tree
         for block in blocks:
             node = node.setdefault(block, {})
@@ -265,7 +284,7 @@ def assign(tree: dict[str, Any], values: Mapping[str, object]) -> None:
 def _flatten(tree: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for key, value in tree.items():
-        if isinstance(value, dict) and key != "space":
+        if isinstance(value, dict) and prefix + key not in TABLES:
             flat |= _flatten(value, f"{prefix}{key}.")
         else:
             flat[prefix + key] = value

@@ -1,14 +1,24 @@
 """Statistics that several layers need."""
 
+from typing import TypeVar
+
 import numpy as np
 from numpy.typing import NDArray
-from scipy.stats import rankdata
 
 Z_95 = 1.96
+
+Arrays = TypeVar("Arrays")
+
+
+def rows_of(arrays: Arrays, rows: NDArray[np.intp]) -> Arrays:
+    """Take the same rows from every field of a dataclass."""
+    return type(arrays)(**{name: array[rows] for name, array in vars(arrays).items()})
 
 
 def column_aucs(scores: NDArray[np.floating], held: NDArray[np.bool_]) -> NDArray[np.float64]:
     """Give each column's ROC AUC, or NaN where all rows or none hold it."""
+    from scipy.stats import rankdata  # It takes half a second to load.
+
     positives = held.sum(axis=0)
     pairs = positives * (len(held) - positives)
     rank_sums = (rankdata(scores, axis=0).astype(float) * held).sum(axis=0)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TextIO
 
 from vidcodex.errors import VidcodexError
-from vidcodex.relay import RelayFormatter, parent_is_listening
+from vidcodex.relay import RelayFormatter, listening_parent
 
 BAR_WIDTH = 24
 SECONDS_BETWEEN_LINES = 15
@@ -52,7 +52,7 @@ def show_records() -> None:
     """Show records on a copy of stderr, which stays on screen when chatter is diverted."""
     stream = os.fdopen(os.dup(sys.stderr.fileno()), "w", errors="backslashreplace")
     handler: logging.Handler = Display(stream)
-    if parent_is_listening():
+    if listening_parent():
         handler = logging.StreamHandler(stream)
         handler.setFormatter(RelayFormatter())
     log.addHandler(handler)

@@ -11,7 +11,6 @@ from vidcodex.cli.console import chatter_to, log
 from vidcodex.cli.options import AsJson, Preset, Settings, Table, Videos
 from vidcodex.cli.text import next_steps, say
 from vidcodex.errors import InputError
-from vidcodex.params import PRESETS, parse_settings
 
 
 def init(
@@ -22,6 +21,7 @@ def init(
     preset: Preset = "fast",
 ) -> None:
     """Make a project for your own data."""
+    from vidcodex.params import PRESETS, parse_settings
     from vidcodex.video.runtime import has_cuda
 
     params = parse_settings(settings or [])
@@ -52,6 +52,8 @@ def check(
     preset: Preset = "fast",
 ) -> None:
     """Report every problem in a table and its videos, and what a run would do about each."""
+    from vidcodex.params import parse_settings
+
     if table:
         found = vidcodex.check(
             table,
@@ -82,6 +84,8 @@ def discover(
     preset: Preset = "fast",
 ) -> None:
     """Find the concepts in a table's explanations. Opens no video, and needs no project."""
+    from vidcodex.params import parse_settings
+
     params = parse_settings(settings or [])
     with chatter_to(out / "discover.log"):
         vocabulary = vidcodex.discover(

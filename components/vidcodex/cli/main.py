@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from vidcodex import __version__
-from vidcodex.cli import data, scoring, training
-from vidcodex.cli.console import log, show_records
+from vidcodex import __version__, relay
+from vidcodex.cli import data, internal, registry, scoring, training
+from vidcodex.cli.console import show_records
 from vidcodex.errors import InputError, VidcodexError
 
 COMMANDS = (
@@ -18,9 +18,13 @@ COMMANDS = (
     training.run,
     scoring.score,
     scoring.explain,
+    registry.models,
+    registry.promote,
+    registry.rollback,
+    training.schedule,
     training.ablate,
     training.ui,
-    training.stage,
+    internal.stage,
 )
 PATH_MISTAKES = (PermissionError, FileExistsError, NotADirectoryError, IsADirectoryError)
 
@@ -30,7 +34,8 @@ def main() -> None:
     app.callback(invoke_without_command=True)(_options)
     for command in COMMANDS:
         app.command()(command)
-    app.command(hidden=True)(training.flow)
+    for hidden in (internal.pipeline, internal.flow, internal.serve):
+        app.command(hidden=True)(hidden)
     show_records()
     try:
         app(prog_name="vidcodex")
@@ -47,5 +52,5 @@ def _options(version: Annotated[bool, typer.Option("--version")] = False) -> Non
 
 
 def _fail(error: VidcodexError) -> None:
-    log.error("%s", error, extra={"exit_status": error.exit_status})
+    relay.fail(error)
     sys.exit(error.exit_status)

@@ -1,7 +1,5 @@
 """Commands that train a project's model, and show its runs."""
 
-import importlib
-import json
 from pathlib import Path
 from typing import Annotated
 
@@ -13,8 +11,6 @@ from vidcodex.cli.explanations import describe_score
 from vidcodex.cli.options import Preset, Settings
 from vidcodex.cli.text import describe_outcome, nearby, next_steps, say
 from vidcodex.errors import InputError
-from vidcodex.params import parse_settings
-from vidcodex.stages import STAGES
 
 AUTO = "auto"  # MLproject has to pass some value for each of its parameters.
 Fixed = Annotated[str, typer.Option(metavar="NUMBER", help="Fix it, for this run alone.")]
@@ -27,11 +23,12 @@ def demo(
 ) -> None:
     """Generate a synthetic data set, train on it, and explain five new clips."""
     from vidcodex.api import demo_project
+    from vidcodex.params import parse_settings
 
     project = demo_project(folder, params=parse_settings(settings or []), preset=preset)
-    outcome = project.run()
+    outcome, name = project.run(), project.params.registry.name
     with chatter_to(project.layout.log):
-        model = vidcodex.load_model(project=project.folder)
+        model = vidcodex.load_model(f"models:/{name}/{outcome.version}", project=project.folder)
         scores = model.score(nearby(project.layout.sample / "new"))
     say(
         "",
@@ -51,7 +48,7 @@ def run(
     gamma: Fixed = AUTO,
     beta: Fixed = AUTO,
 ) -> None:
-    """Retrain the project in this folder, and register the result as its champion."""
+    """Retrain the project in this folder, and promote the result if it passes the gates."""
     given = {
         "concepts.lambda": lambda_,
         "concepts.alpha": alpha,
@@ -62,8 +59,16 @@ def run(
     texts = {name: text for name, text in given.items() if text != AUTO}
     numbers = project.params.updated(texts).flat()
     outcome = project.run({name: numbers[name] for name in texts})
-    steps = next_steps(project.folder, "score CLIPS --out scores.csv", "ui")
+    steps = next_steps(project.folder, "score CLIPS --out scores.csv", "models")
     say("", *describe_outcome(outcome), steps)
+
+
+def schedule(
+    cron: Annotated[str, typer.Option(help="When, in local time: '0 2 * * *' is 2 each night.")],
+    port: Annotated[int, typer.Option(min=1, max=65535, help="For Prefect's UI.")] = 4200,
+) -> None:
+    """Retrain the project in this folder on a schedule, until stopped."""
+    vidcodex.Project().schedule(cron, port=port)
 
 
 def ablate(
@@ -87,28 +92,10 @@ def ui(port: Annotated[int, typer.Option(min=1, max=65535)] = 5000) -> None:
     """Serve the MLflow UI for this project, on this machine alone."""
     project = vidcodex.Project()
 
-    from vidcodex.ops.tracking import serve_ui, tracking_uri
+    from vidcodex.ops.addresses import tracking_uri
+    from vidcodex.ops.tracking import serve_ui
 
     if (uri := tracking_uri(project.folder)).startswith("http"):
         raise InputError("MLFLOW_TRACKING_URI names a server, which has its own UI. Open that.")
     say(f"Starting the MLflow UI at http://127.0.0.1:{port}. Stop it with Ctrl-C.")
     serve_ui(project.folder, uri, port=port)
-
-
-def stage(name: Annotated[str, typer.Argument(help=", ".join(STAGES))]) -> None:
-    """Run one stage of dvc.yaml. DVC calls this."""
-    if name not in STAGES:
-        raise InputError(f"There is no stage '{name}'. Choose from: {', '.join(STAGES)}.")
-    project = vidcodex.Project()
-    with chatter_to(project.layout.log):
-        importlib.import_module(f"vidcodex.stages.{name}").run(project.layout, project.params)
-
-
-def flow(fixed: str) -> None:
-    """Run the retraining flow in this process, and print the version. `Project.run` calls this."""
-    from vidcodex.project.flow_runner import run_flow
-
-    layout = vidcodex.Project().layout
-    with chatter_to(layout.log):
-        version = run_flow(layout, json.loads(fixed))
-    say(str(version))

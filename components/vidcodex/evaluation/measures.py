@@ -36,6 +36,7 @@ def measure_model(decisions: Decisions, classifier: Classifier, truth: Truth) ->
         **measure_concepts(decisions.concepts, decisions.shown_present, truth),
         "shown_accuracy": shown_accuracy,
         "shown_agreement": shown_agreement,
+        "shown_detail": shown_detail(decisions.shown_present, classifier.rates, truth),
         "explained": float(explained.mean()),
         "calibration_error": float(np.abs(confidence - accuracy).mean()),
     }
@@ -65,6 +66,17 @@ def measure_concepts(scores: Floats, shown: NDArray[np.bool_], truth: Truth) -> 
         "concept_auc": None if np.isnan(aucs).all() else float(np.nanmean(aucs)),
         "shown_precision": float(truth.concepts[judged].mean()) if judged.any() else None,
     }
+
+
+def shown_detail(shown: NDArray[np.bool_], rates: Floats, truth: Truth) -> float | None:
+    """Like precision, but a true concept earns only the share of its label's clips that lack it.
+
+    So one that always comes with the label earns nothing, and nor does a clip with none shown.
+    """
+    if not shown.size or not truth.known.any():
+        return None
+    earned = ((shown & truth.concepts) * (1 - rates[truth.labels])).sum(axis=1)
+    return float((earned / np.maximum(shown.sum(axis=1), 1))[truth.known].mean())
 
 
 def concept_aucs(scores: Floats, truth: Truth) -> NDArray[np.float64]:

@@ -43,7 +43,7 @@ def run_variant(variant: Variant, inputs: AblationInputs) -> Measures:
     if variant.backbone is None:
         measures = _from_text(mentions, inputs.clips, seed=variant.recipe.seed)
     else:
-        measures, _ = validate(inputs.corpora[variant.backbone], mentions.toarray(), variant.recipe)
+        measures = validate(inputs.corpora[variant.backbone], mentions.toarray(), variant.recipe)
     is_black_box = variant.backbone and variant.recipe.train.bottleneck == "none"
     return measures | {"concepts": None if is_black_box else mentions.shape[1]}
 

@@ -54,6 +54,12 @@ class Examples:
         rates = members.T @ (self.mentions > 0) / np.maximum(members.sum(axis=0), 1)[:, None]
         return rates.astype(np.float32)
 
+    def shard(self, rank: int, workers: int) -> "Examples":
+        """Deal the clips out like cards, label by label."""
+        rows = np.sort(np.argsort(self.labels, kind="stable")[rank::workers])
+        inputs, labels = self.inputs[rows], self.labels[rows]
+        return Examples(inputs, labels, self.mentions[rows], self.known[rows], self.label_count)
+
     def batch(self, params: TrainParams, device: torch.device) -> Batch:
         rest = np.eye(self.label_count)[self.labels], self.targets(params), self.known
         tensors = (torch.tensor(array, dtype=torch.float32, device=device) for array in rest)

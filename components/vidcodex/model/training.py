@@ -1,8 +1,9 @@
-"""The one training loop. In a process group, each worker takes its share of every batch."""
+"""The one training loop. In a process group, each worker runs it on its own shard of the clips."""
 
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import torch
@@ -15,6 +16,8 @@ from vidcodex.params import Recipe
 
 MIN_STEPS = 400  # A small data set gets more epochs, or it would not be learned at all.
 WEIGHT_DECAY = 0.05
+
+Checkpoint = dict[str, Any]
 
 
 @contextmanager
@@ -36,8 +39,12 @@ def fit(
     *,
     device: torch.device | None = None,
     on_epoch: Callable[[int, int], None] = lambda done, total: None,
+    checkpoint: Checkpoint | None = None,
 ) -> list[float]:
-    """Train `network` in place, leave it on the CPU, and give each epoch's mean loss."""
+    """Train `network` in place, leave it on the CPU, and give each epoch's mean loss.
+
+    A `checkpoint` is brought up to date after each epoch. Training goes on from one that is filled.
+    """
     params = recipe.train
     device = device or torch.device("cuda" if torch.cuda.is_available() else "cpu")
     data = examples.batch(params, device)
@@ -47,7 +54,7 @@ def fit(
         rank, workers = distributed.get_rank(), distributed.get_world_size()
         model = DistributedDataParallel(model)
 
-    clips = len(examples.labels)
+    clips = int(_summed(torch.tensor(len(examples.labels), device=device)))
     # Batches of nearly equal size, none too small to give each worker a clip.
     batches = max(min(math.ceil(clips / params.batch_size), clips // workers), 1)
     epochs = max(params.epochs, math.ceil(MIN_STEPS / batches))
@@ -55,23 +62,39 @@ def fit(
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimizer, params.learning_rate, total_steps=epochs * batches, pct_start=0.1
     )
-    order = np.random.default_rng(recipe.seed)  # The same in every worker.
-    torch.manual_seed(recipe.seed + rank)
-    losses = []
-    for epoch in range(1, epochs + 1):
+    parts: dict[str, Any] = {"network": network, "optimizer": optimizer, "schedule": schedule}
+    losses: list[float] = []
+    if checkpoint:
+        losses = list(checkpoint["losses"])
+        for name, part in parts.items():
+            part.load_state_dict(checkpoint[name])
+
+    seed = recipe.seed + rank + workers * len(losses)
+    order = np.random.default_rng(seed)
+    torch.manual_seed(seed)
+    while len(losses) < epochs:
         total = torch.zeros((), device=device)
         drawn = torch.tensor(examples.draw_epoch(params.oversampling, order), device=device)
         for rows in drawn.tensor_split(batches):
-            batch = Batch(*(tensor[rows[rank::workers]] for tensor in data))
+            batch = Batch(*(tensor[rows] for tensor in data))
             loss = model(batch.blended() if params.mixup else batch)
             optimizer.zero_grad()
             loss.backward()
             optimizer.step()
             schedule.step()
             total += loss.detach()
-        losses.append(float(total) / batches)
+        losses.append(float(_summed(total)) / batches / workers)
         if not math.isfinite(losses[-1]):
             raise InputError("Training diverged. Lower train.learning_rate.")
-        on_epoch(epoch, epochs)
+        if checkpoint is not None:
+            checkpoint.update({name: p.state_dict() for name, p in parts.items()}, losses=losses)
+        on_epoch(len(losses), epochs)
     network.cpu().eval()
     return losses
+
+
+def _summed(value: torch.Tensor) -> torch.Tensor:
+    """Add up the workers' values."""
+    if distributed.is_initialized():
+        distributed.all_reduce(value)
+    return value

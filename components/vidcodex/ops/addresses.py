@@ -1,8 +1,24 @@
 """Which of the user's own services to use. Each is named by its tool's own variable."""
 
 import os
+from pathlib import Path
+
+from vidcodex.ops import local_store
 
 
 def ray_address() -> str | None:
     address = os.environ.get("RAY_ADDRESS")
     return None if address in ("", "local") else address
+
+
+def tracking_uri(project: Path) -> str:
+    return os.environ.get("MLFLOW_TRACKING_URI") or local_store.uri(project)
+
+
+def registry_uri(project: Path) -> str:
+    return os.environ.get("MLFLOW_REGISTRY_URI") or tracking_uri(project)
+
+
+def has_registry(project: Path) -> bool:
+    is_own = registry_uri(project) == local_store.uri(project)
+    return not is_own or (project / local_store.DATABASE).exists()

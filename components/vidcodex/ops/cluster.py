@@ -31,7 +31,7 @@ PATIENCE_S = 90  # For a lost node to come back.
 
 # Ray reads these as it is imported, so modules that use it import this one first.
 os.environ["RAY_TRAIN_HEALTH_CHECK_INTERVAL_S"] = "0.1"
-if not ray_address():
+if not ray_address() and "RAY_RAYLET_PID" not in os.environ:  # A worker has its cluster's.
     os.environ.update(ON_LOOPBACK, RAY_AUTH_TOKEN=secrets.token_hex(32))
 
 import ray  # noqa: E402
@@ -97,7 +97,8 @@ def _join(address: str) -> None:
     try:
         if host:  # Ray itself would try for minutes.
             socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
-        ray.init(address)
+        # Workers need our dependencies, but get our code from us, so that versions cannot differ.
+        ray.init(address, runtime_env={"py_modules": [str(Path(__file__).parents[1])]})
     except (OSError, RuntimeError, ray.exceptions.RayError) as error:
         raise VidcodexError(f"Cannot join the Ray cluster at {address}: {error}") from error
 
@@ -119,7 +120,7 @@ def _lack(needed: dict[str, float]) -> str | None:
 @contextmanager
 def _watching_resources() -> Iterator[None]:
     """Interrupt the work if what it requires has gone, and does not come back."""
-    ended, gave_up = threading.Event(), []
+    ended, gave_up = threading.Event(), list[str]()
 
     def watch() -> None:
         supplied = time.monotonic()

@@ -1,62 +1,115 @@
 """Run the training loop in several workers, under Ray Train."""
 
-from vidcodex.ops.cluster import gpu_count, ray_session
+from vidcodex.ops import cluster
 
 # isort: split
-import tempfile
+import io
+import secrets
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import ray
+import torch
 from ray import train
 from ray.train.torch import TorchConfig, TorchTrainer, get_device
 from ray.train.torch import config as torch_config
-from safetensors.torch import load_file, save_file
 
-from vidcodex.errors import InputError
+from vidcodex.errors import InputError, VidcodexError
 from vidcodex.model.examples import Examples
 from vidcodex.model.network import Network, new_network
-from vidcodex.model.training import fit
+from vidcodex.model.training import Checkpoint, fit
+from vidcodex.ops.addresses import ray_address
+from vidcodex.ops.shelf import Shelf
 from vidcodex.params import Recipe
-from vidcodex.video.workers import core_count
 
-WEIGHTS = "weights.safetensors"
+SECONDS_BETWEEN_CHECKPOINTS = 5
+MAX_RESTARTS = 2
 
 
 def fit_distributed(examples: Examples, recipe: Recipe) -> tuple[Network, list[float]]:
-    """Train with DDP: over NCCL with a GPU for each worker, or over gloo where there are none."""
-    workers = recipe.train.workers
-    with ray_session() as scratch:
-        gpus = gpu_count()
-        # Ray would wait for the missing ones without end.
-        limit, what = (min(gpus, core_count()), "GPUs") if gpus else (core_count(), "cores")
-        if workers > limit:
-            raise InputError(f"train.workers is {workers}, but this machine has {limit} {what}.")
-        result = _LocalTrainer(
-            _train_in_worker,
-            train_loop_config={"examples": ray.put(examples), "recipe": recipe},
-            torch_config=_FileRendezvous("nccl" if gpus else "gloo", f"file://{scratch}/meet"),
-            scaling_config=train.ScalingConfig(num_workers=workers, use_gpu=gpus > 0),
-            run_config=train.RunConfig(storage_path=str(scratch)),
-        ).fit()
-        assert result.checkpoint
-        assert result.metrics
+    with cluster.ray_session() as scratch:
+        team = Team.checked(recipe.train.workers, "train.workers", scratch)
         network = new_network(examples, recipe)
-        network.load_state_dict(load_file(Path(result.checkpoint.path) / WEIGHTS))
-    return network.eval(), result.metrics["losses"]
+        return network, team.fit(network, examples, recipe)
 
 
-def _train_in_worker(config: dict[str, Any]) -> None:
-    examples, recipe = ray.get(config["examples"]), config["recipe"]
-    network = new_network(examples, recipe)
-    losses = fit(network, examples, recipe, device=get_device())
-    with tempfile.TemporaryDirectory() as folder:
-        checkpoint = None
-        if train.get_context().get_world_rank() == 0:
-            save_file(network.state_dict(), Path(folder) / WEIGHTS)
-            checkpoint = train.Checkpoint.from_directory(folder)
-        train.report({"losses": losses}, checkpoint=checkpoint)
+@dataclass(frozen=True)
+class Team:
+    """Workers that train with DDP: over NCCL with a GPU each, or over gloo where there is none."""
+
+    workers: int
+    on_gpus: bool
+    on_one_machine: bool
+    scratch: Path
+
+    @classmethod
+    def checked(cls, workers: int, parameter: str, scratch: Path) -> "Team":
+        on_gpus, reason = cluster.gpu_count() > 0, f"{parameter} is {workers}, so training"
+        cluster.require(cpus=workers * (not on_gpus), gpus=workers * on_gpus, reason=reason)
+        return cls(workers, on_gpus, not ray_address(), scratch)
+
+    def fit(self, network: Network, examples: Examples, recipe: Recipe) -> list[float]:
+        """Like the plain `fit`. If a worker is lost, all go on from the last checkpoint."""
+        if self.workers > len(examples.labels):
+            raise InputError(
+                f"{len(examples.labels)} clips are too few for {self.workers} workers."
+            )
+        shelf, name = Shelf(), secrets.token_hex(8)
+        shards = [ray.put(examples.shard(rank, self.workers)) for rank in range(self.workers)]
+        backend = "nccl" if self.on_gpus else "gloo"
+        meeting = _FileRendezvous(backend, f"file://{self.scratch}/meeting")
+        job = {"network": ray.put(network), "shards": shards, "recipe": recipe, "shelf": shelf}
+        try:
+            _Trainer(
+                _train_in_worker,
+                train_loop_config=job,
+                torch_config=meeting if self.on_one_machine else TorchConfig(backend),
+                scaling_config=train.ScalingConfig(num_workers=self.workers, use_gpu=self.on_gpus),
+                run_config=train.RunConfig(
+                    name, str(self.scratch), failure_config=train.FailureConfig(MAX_RESTARTS)
+                ),
+            ).fit()
+        except train.TrainingFailedError as error:
+            raise VidcodexError(f"Training failed {MAX_RESTARTS + 1} times: {error}") from error
+        if refusal := shelf.get("refusal"):
+            raise refusal
+        checkpoint = _last_checkpoint(shelf)
+        network.load_state_dict(checkpoint["network"])
+        network.eval()
+        return checkpoint["losses"]
+
+
+def _train_in_worker(job: dict[str, Any]) -> None:
+    rank, shelf = train.get_context().get_world_rank(), job["shelf"]
+    network, examples = ray.get([job["network"], job["shards"][rank]])
+    checkpoint, saved = _last_checkpoint(shelf), time.monotonic()
+
+    def save(done: int, total: int) -> None:
+        nonlocal saved
+        if rank == 0 and (done == total or time.monotonic() - saved > SECONDS_BETWEEN_CHECKPOINTS):
+            torch.save(checkpoint, file := io.BytesIO())
+            shelf.put("checkpoint", file.getvalue())
+            saved = time.monotonic()
+
+    try:
+        fit(
+            network,
+            examples,
+            job["recipe"],
+            device=get_device(),
+            on_epoch=save,
+            checkpoint=checkpoint,
+        )
+    except InputError as error:  # A restart would not help.
+        shelf.put("refusal", error)
+
+
+def _last_checkpoint(shelf: Shelf) -> Checkpoint:
+    """Ray Train's own checkpoints need storage that all nodes share."""
+    saved = shelf.get("checkpoint")
+    return torch.load(io.BytesIO(saved), map_location="cpu", weights_only=True) if saved else {}
 
 
 class _FileBackend(torch_config._TorchBackend):
@@ -64,7 +117,8 @@ class _FileBackend(torch_config._TorchBackend):
 
     def on_start(self, worker_group: Any, backend_config: Any) -> None:
         worker_group.execute(torch_config._set_torch_distributed_env_vars)
-        shared = {"backend": backend_config.backend, "init_method": backend_config.init_method}
+        file = f"{backend_config.init_method}-{secrets.token_hex(4)}"  # A restart needs a new one.
+        shared = {"backend": backend_config.backend, "init_method": file}
         join, size = torch_config._setup_torch_process_group, len(worker_group)
         ray.get(
             [
@@ -81,8 +135,8 @@ class _FileRendezvous(TorchConfig):
         return _FileBackend
 
 
-class _LocalTrainer(TorchTrainer):
+class _Trainer(TorchTrainer):
     def _create_default_callbacks(self) -> list[Any]:
-        """Leave out the cleaner that waits for a dashboard, which our Ray does not start."""
+        """Leave out the cleaner that waits for a dashboard, which Ray may not have."""
         callbacks = super()._create_default_callbacks()  # type: ignore[misc]
         return [c for c in callbacks if type(c).__name__ != "PlacementGroupCleanerCallback"]

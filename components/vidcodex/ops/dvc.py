@@ -1,16 +1,18 @@
-"""Set DVC up in a project, and run its stages."""
+"""Set DVC up in a project, and run its pipeline through one process that holds it."""
 
 import os
 import subprocess
 import sys
 import sysconfig
+from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 from ruamel.yaml import YAML
 
-from vidcodex.relay import run_child
+from vidcodex.relay import Child
 
-DVC = (sys.executable, "-m", "dvc")
 NO_CALLS_HOME = {"core.analytics": "false", "core.check_update": "false"}
 
 
@@ -23,7 +25,9 @@ def initialise(project: Path, *, log_file: Path) -> None:
     else:
         mode = [] if (project / ".git").exists() else ["--subdir"]
     for arguments in (["init", *mode], *(["config", *pair] for pair in NO_CALLS_HOME.items())):
-        run_child([*DVC, *arguments], folder=project, env={}, log_file=log_file)
+        command = [sys.executable, "-m", "dvc", *arguments]
+        with Child(command, folder=project, env={}, log_file=log_file) as child:
+            child.answer()
 
 
 def stage_names(project: Path) -> list[str]:
@@ -31,12 +35,23 @@ def stage_names(project: Path) -> list[str]:
     return list(YAML(typ="safe").load(project / "dvc.yaml")["stages"])
 
 
-def reproduce(project: Path, stage: str, *, force: bool, log_file: Path) -> bool:
-    """Bring one stage up to date, and tell whether it had to run."""
-    # Stages must run this very installation, whichever environment is active.
-    env = {"PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])}
-    command = [*DVC, "repro", "--single-item", stage, *["--force"] * force]
-    return "Running stage" in run_child(command, folder=project, env=env, log_file=log_file)
+class Pipeline(ExitStack):
+    """Calls the methods of `dvc_worker.Worker`, in a process that is started again if it dies."""
+
+    def __init__(self, project: Path, *, env: Mapping[str, str], log_file: Path) -> None:
+        super().__init__()
+        # Stages must run this very installation, whichever environment is active.
+        path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
+        self._project, self._env, self._log_file = project, {**env, "PATH": path}, log_file
+        self._worker: Child | None = None
+
+    def ask(self, method: str, *arguments: object) -> Any:
+        if not (self._worker and self._worker.is_running):
+            self.close()
+            command = [sys.executable, "-m", "vidcodex", "pipeline"]
+            worker = Child(command, folder=self._project, env=self._env, log_file=self._log_file)
+            self._worker = self.enter_context(worker)
+        return self._worker.ask(method, *arguments)
 
 
 def _tracked_by_git(folder: Path) -> bool:

@@ -1,84 +1,82 @@
-"""Register bundles in MLflow and fetch them back. The alias is the only record of the champion."""
+"""Find the bundle that a model URI names, in the cache or else in MLflow."""
 
 import re
 import shutil
 import tempfile
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import mlflow.artifacts
-from mlflow.entities.model_registry import ModelVersion
-from mlflow.exceptions import MlflowException
-
-from vidcodex.errors import InputError
+from vidcodex.errors import InputError, VidcodexError
 from vidcodex.files import cache_folder, whole
-from vidcodex.ops.pyfunc import BUNDLE_IN_MODEL, save_pyfunc
-from vidcodex.ops.tracking import Tracker, has_store
+from vidcodex.ops import local_store
+from vidcodex.ops.addresses import has_registry, registry_uri
 from vidcodex.scoring.manifest import bundle_hash, read_manifest
 
-CHAMPION = "champion"
+if TYPE_CHECKING:
+    from mlflow.entities.model_registry import ModelVersion
+
+    from vidcodex.ops.tracking import Tracker
+
 HASH_TAG = "bundle_hash"
 NOT_FOUND = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")
-
-
-def find_version(tracker: Tracker, bundle: Path) -> int | None:
-    """Give the version that already holds this bundle."""
-    query = f"name = '{tracker.name}' and tags.{HASH_TAG} = '{bundle_hash(bundle)}'"
-    return next((int(found.version) for found in tracker.client.search_model_versions(query)), None)
-
-
-def register(tracker: Tracker, run_id: str, bundle: Path) -> int:
-    client = tracker.client
-    with tempfile.TemporaryDirectory() as folder:
-        save_pyfunc(bundle, Path(folder, "model"))
-        client.log_artifacts(run_id, str(Path(folder, "model")), "model")
-    if not client.search_registered_models(f"name = '{tracker.name}'"):
-        client.create_registered_model(tracker.name)
-    source = f"{client.get_run(run_id).info.artifact_uri}/model"
-    tags = {HASH_TAG: bundle_hash(bundle)}
-    return int(client.create_model_version(tracker.name, source, run_id, tags).version)
-
-
-def crown(tracker: Tracker, version: int) -> None:
-    tracker.client.set_registered_model_alias(tracker.name, CHAMPION, str(version))
+BY_ALIAS, BY_NUMBER = re.compile(r"models:/([^/@]+)@(\w+)"), re.compile(r"models:/([^/@]+)/(\d+)")
 
 
 def fetch_bundle(project: Path, uri: str) -> Path:
     """Resolve a model URI now, and give its bundle's folder in the cache."""
-    missing = f"There is no model {uri}. Train one with `vidcodex run`, or name one with --model."
-    if not has_store(project):
-        raise InputError(missing)
+    if not has_registry(project):
+        raise _missing(uri)
+    if (alias := BY_ALIAS.fullmatch(uri)) and registry_uri(project) == local_store.uri(project):
+        known = local_store.aliased_tag(project, alias[1], alias[2], HASH_TAG)
+        if cached := _cached(known):
+            return cached
+    return _fetch(project, uri)
+
+
+def _fetch(project: Path, uri: str) -> Path:
+    from mlflow.exceptions import MlflowException
+
+    from vidcodex.ops.pyfunc import BUNDLE_IN_MODEL
+    from vidcodex.ops.tracking import Tracker
+
     tracker = Tracker(project)
     try:
-        version = _resolve(tracker, uri)
-        known = version and version.tags.get(HASH_TAG, "")
-        if known and known.isalnum() and (cached := cache_folder("bundles") / known).is_dir():
-            return cached
         # Given a models:/ URI, MLflow would ask the store in the current folder, and make one.
         source = uri
-        if version:
+        if version := _resolve(tracker, uri):
+            if cached := _cached(version.tags.get(HASH_TAG)):
+                return cached
             source = tracker.client.get_model_version_download_uri(version.name, version.version)
         with tempfile.TemporaryDirectory() as scratch:
-            return _cache(Path(_download(tracker, source, scratch)) / BUNDLE_IN_MODEL, uri)
+            return _cache(tracker.download(source, Path(scratch)) / BUNDLE_IN_MODEL, uri)
     except MlflowException as error:
         if error.error_code in NOT_FOUND:
-            raise InputError(missing) from error
-        raise InputError(f"Cannot fetch the model {uri}: {error.message}") from error
+            raise _missing(uri) from error
+        raise VidcodexError(f"Cannot fetch the model {uri}: {error.message}") from error
 
 
-def _resolve(tracker: Tracker, uri: str) -> ModelVersion | None:
-    if match := re.fullmatch(r"models:/([^/@]+)@(\w+)", uri):
+def _resolve(tracker: "Tracker", uri: str) -> "ModelVersion | None":
+    if match := BY_ALIAS.fullmatch(uri):
         return tracker.client.get_model_version_by_alias(*match.groups())
-    if match := re.fullmatch(r"models:/([^/@]+)/(\d+)", uri):
+    if match := BY_NUMBER.fullmatch(uri):
         return tracker.client.get_model_version(*match.groups())
     if uri.startswith("models:/"):
         raise InputError(f"Write {uri} as models:/NAME@ALIAS or models:/NAME/VERSION.")
     return None
 
 
-def _download(tracker: Tracker, uri: str, folder: str) -> str:
-    return mlflow.artifacts.download_artifacts(
-        uri, dst_path=folder, tracking_uri=tracker.uri, registry_uri=tracker.registry_uri
+def _missing(uri: str) -> InputError:
+    return InputError(
+        f"There is no model {uri}. Train one with `vidcodex run`, see which there are with "
+        "`vidcodex models`, or name one with --model."
     )
+
+
+def _cached(content_hash: str | None) -> Path | None:
+    if content_hash and content_hash.isalnum():
+        folder = cache_folder("bundles") / content_hash
+        return folder if folder.is_dir() else None
+    return None
 
 
 def _cache(bundle: Path, uri: str) -> Path:

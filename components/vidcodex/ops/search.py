@@ -1,65 +1,90 @@
-"""Search a recipe's parameters with Ray Tune and Optuna."""
+"""Search a recipe's parameters with Ray Tune and Optuna.
 
-from vidcodex.ops.cluster import gpu_share, ray_session
+Trials run in rounds, and each choice rests on earlier rounds alone. So the same seed gives the same
+search, whichever trial ends first, and an interrupted one can be replayed from its finished trials.
+"""
+
+from vidcodex.ops import cluster
 
 # isort: split
-import logging
-import math
+import os
 from collections.abc import Callable
-from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from optuna.samplers import TPESampler
 from ray import tune
-from ray.tune.experiment import Trial
+from ray.tune.schedulers import FIFOScheduler
 from ray.tune.search import ConcurrencyLimiter
 from ray.tune.search.optuna import OptunaSearch
 
-from vidcodex import progress
-from vidcodex.errors import InputError
-from vidcodex.experiments.trial import TrialInputs, TrialResult, run_trial
+from vidcodex.experiments.standings import Trial, lags
+from vidcodex.experiments.trial import TrialInputs
+from vidcodex.ops.shelf import Shelf
+from vidcodex.ops.trainable import Setting, trainable
 from vidcodex.params import Range, Recipe, SearchParams
-from vidcodex.video.workers import core_count
 
-MAX_CONCURRENT_TRIALS = 8
+MAX_AT_ONCE = 8
 RANDOM_TRIALS = 4
-
-# Called with a trial's number and recipe, and its result or why it failed.
-Recorder = Callable[[int, Recipe, TrialResult | str], None]
-
-log = logging.getLogger(__name__)
+UNLIMITED = -1
 
 
 def search(
-    recipe: Recipe, params: SearchParams, inputs: TrialInputs, *, record: Recorder
-) -> Recipe:
-    """Give the recipe with the best objective. `recipe` is tried first, and stays unless beaten."""
+    recipe: Recipe,
+    params: SearchParams,
+    inputs: TrialInputs,
+    *,
+    known: list[Trial],
+    record: Callable[[Trial], None],
+) -> list[Trial]:
+    """Try `recipe`, and then variants of it. `record` gets each trial that ends by itself."""
     first = {name: recipe.flat()[name] for name in params.space}
     space = {name: _distribution(bounds, first[name]) for name, bounds in params.space.items()}
     sampler = TPESampler(seed=recipe.seed, n_startup_trials=RANDOM_TRIALS)
     searcher = OptunaSearch(points_to_evaluate=[first], sampler=sampler)
-    at_once = min(core_count(), MAX_CONCURRENT_TRIALS, params.trials)
-    observer = _Observer(recipe, params.trials, record)
-    progress.report("Searching", 0, params.trials)
-    with ray_session() as scratch:
-        trainable = tune.with_parameters(_trainable, recipe=recipe, inputs=inputs)
-        gpus = gpu_share(at_once)
+    with cluster.ray_session() as scratch:
+        setting, resources, at_once = _place_trials(recipe, params, known, scratch)
+        referee = _Referee(at_once, record)
+        # Tune would suggest a round's trials one by one, and return from Ctrl-C as if it were done.
+        os.environ.update(TUNE_MAX_PENDING_TRIALS_PG=str(at_once), TUNE_DISABLE_SIGINT_HANDLER="1")
         tune.Tuner(
-            tune.with_resources(trainable, {"cpu": 1, "gpu": gpus}),
+            tune.with_resources(
+                tune.with_parameters(trainable, setting=setting, inputs=inputs), resources
+            ),
             param_space=space,
             tune_config=tune.TuneConfig(
                 metric="objective",
                 mode="max",
-                # In whole batches, suggestions do not depend on which trial finishes first.
                 search_alg=ConcurrencyLimiter(searcher, at_once, batch=True),
-                num_samples=params.trials,
+                scheduler=referee,
+                num_samples=params.trials or UNLIMITED,
+                time_budget_s=params.minutes and 60 * params.minutes,
                 reuse_actors=True,
             ),
-            run_config=tune.RunConfig(storage_path=str(scratch), callbacks=[observer], verbose=0),
+            run_config=tune.RunConfig(
+                storage_path=str(scratch), failure_config=tune.FailureConfig(1), verbose=0
+            ),
         ).fit()
-    # The best of several equally good trials leads by about this much, through luck alone.
-    standard_error = 0.25 / math.sqrt(len(inputs.corpus.rows("val")))
-    return observer.best(margin=standard_error * math.sqrt(2 * math.log(params.trials)))
+    return [trial for _, trial in sorted((referee.crashed | referee.ended).items())]
+
+
+def _place_trials(
+    recipe: Recipe, params: SearchParams, known: list[Trial], scratch: Path
+) -> tuple[Setting, dict[str, float], int]:
+    """Give what trials get, the resources of each, and how many run at once."""
+    most = min(MAX_AT_ONCE, params.trials or MAX_AT_ONCE)
+    if params.workers == 1:
+        cluster.require(cpus=1, gpus=min(cluster.gpu_count(), 1), reason="The search")
+        at_once = min(cluster.cpu_count(), most)
+        resources = {"cpu": 1, "gpu": cluster.gpu_share(at_once)}
+        return Setting(recipe, known, Shelf(), None), resources, at_once
+
+    from vidcodex.ops.distributed import Team
+
+    team = Team.checked(params.workers, "search.workers", scratch)
+    at_once = min((cluster.gpu_count() or cluster.cpu_count()) // team.workers, most)
+    # A trial that held a CPU could leave its own workers waiting. Tune refuses to give it nothing.
+    return Setting(recipe, known, Shelf(), team), {"cpu": 0, "memory": 1e6}, at_once
 
 
 def _distribution(bounds: Range, first: float) -> Any:
@@ -68,47 +93,33 @@ def _distribution(bounds: Range, first: float) -> Any:
     return tune.loguniform(low, high) if bounds.log and low > 0 else tune.uniform(low, high)
 
 
-def _trainable(config: dict[str, float], recipe: Recipe, inputs: TrialInputs) -> dict[str, Any]:
-    try:
-        result = run_trial(recipe.updated(config), inputs)
-    except InputError as error:
-        return {"objective": 0.0, "outcome": str(error)}
-    return {"objective": result.metrics["objective"], "outcome": asdict(result)}
+class _Referee(FIFOScheduler):
+    """Stops trials that lag, and records each from the driver, so that workers need no MLflow."""
 
+    def __init__(self, at_once: int, record: Callable[[Trial], None]) -> None:
+        super().__init__()
+        self._at_once, self._record = at_once, record
+        self._numbers: dict[str, int] = {}
+        self.ended: dict[int, Trial] = {}
+        self.crashed: dict[int, Trial] = {}  # Tune tries each again, so it may yet end.
 
-class _Observer(tune.Callback):
-    """Records each trial as it ends, from the driver, so that workers need not load MLflow."""
+    def on_trial_add(self, tune_controller: Any, trial: Any) -> None:
+        self._numbers.setdefault(trial.trial_id, len(self._numbers) + 1)
 
-    def __init__(self, recipe: Recipe, total: int, record: Recorder) -> None:
-        self._recipe, self._total, self._record = recipe, total, record
-        self._ended: dict[int, tuple[Recipe, TrialResult | str]] = {}
+    def on_trial_result(self, tune_controller: Any, trial: Any, result: dict[str, Any]) -> str:
+        reported = Trial.model_validate_json(result["trial"])
+        reported.number = self._numbers[trial.trial_id]
+        if reported.status == "running":
+            before_round = (reported.number - 1) // self._at_once * self._at_once
+            if not lags(reported, [t for t in self.ended.values() if t.number <= before_round]):
+                return self.CONTINUE
+            reported.status = "stopped"
+        self.ended[reported.number] = reported
+        self._record(reported)
+        return self.STOP
 
-    def on_trial_complete(
-        self, iteration: int, trials: list[Trial], trial: Trial, **_: Any
-    ) -> None:
-        outcome = trial.last_result["outcome"]
-        self._end(trials, trial, outcome if isinstance(outcome, str) else TrialResult(**outcome))
-
-    def on_trial_error(self, iteration: int, trials: list[Trial], trial: Trial, **_: Any) -> None:
-        self._end(trials, trial, str(trial.get_error()))
-
-    def best(self, *, margin: float) -> Recipe:
-        ended = [self._ended[number] for number in sorted(self._ended)]
-        scored = [
-            (recipe, outcome.metrics["objective"] + margin * (recipe == self._recipe))
-            for recipe, outcome in ended
-            if isinstance(outcome, TrialResult)
-        ]
-        if len(ended) < self._total:
-            raise KeyboardInterrupt  # Tune catches the signal, and returns as if it had finished.
-        if not scored:
-            raise InputError(f"Every trial failed. The first said:\n{ended[0][1]}")
-        if failed := len(ended) - len(scored):
-            log.warning("%d of %d trials failed. Their MLflow runs say why.", failed, len(ended))
-        return max(scored, key=lambda pair: pair[1])[0]
-
-    def _end(self, trials: list[Trial], trial: Trial, outcome: TrialResult | str) -> None:
-        number, recipe = trials.index(trial) + 1, self._recipe.updated(trial.config)
-        self._ended[number] = recipe, outcome
-        self._record(number, recipe, outcome)
-        progress.report("Searching", len(self._ended), self._total)
+    def on_trial_error(self, tune_controller: Any, trial: Any) -> None:
+        number, error = self._numbers[trial.trial_id], str(trial.get_error())
+        self.crashed[number] = Trial(
+            number=number, values=trial.config, status="crashed", error=error
+        )

@@ -10,43 +10,43 @@ from typing import NoReturn
 
 from filelock import FileLock
 from mlflow import MlflowClient
-from mlflow.entities import Metric, Param
+from mlflow.artifacts import download_artifacts
+from mlflow.entities import Metric, Param, RunTag
 
 from vidcodex.files import cache_folder, value_hash
+from vidcodex.ops import local_store
+from vidcodex.ops.addresses import registry_uri, tracking_uri
 
-DATABASE, ARTIFACTS = "mlflow.db", "mlruns"
-
-
-def tracking_uri(project: Path) -> str:
-    return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{project / DATABASE}"
-
-
-def has_store(project: Path) -> bool:
-    return bool(os.environ.get("MLFLOW_TRACKING_URI")) or (project / DATABASE).exists()
+PARENT = "mlflow.parentRunId"
 
 
 class Tracker:
     """Every call names its run, so that MLflow's global state neither matters nor changes."""
 
     def __init__(self, project: Path, name: str = "vidcodex") -> None:
-        self.name, self._project, self.uri = name, project, tracking_uri(project)
-        self.registry_uri = os.environ.get("MLFLOW_REGISTRY_URI") or self.uri
+        self.name, self._project = name, project
+        self.uri, self.registry_uri = tracking_uri(project), registry_uri(project)
         self.outer_run = os.environ.get("MLFLOW_RUN_ID")  # Set by `mlflow run`.
         # Processes that create the database at the same time crash.
         with FileLock(cache_folder("locks") / value_hash(self.uri)):
+            if self.uri == local_store.uri(project):
+                local_store.make_ready(project)
             self.client = MlflowClient(self.uri, self.registry_uri)
 
     @contextmanager
-    def run(self, name: str, *, parent: str | None = None) -> Iterator[str]:
+    def run(
+        self, name: str, *, parent: str | None = None, resume: str | None = None
+    ) -> Iterator[str]:
         """Open a run, and yield its id. Under `mlflow run`, one with no parent is that run."""
         if not parent and self.outer_run:
             yield self.outer_run
             return
-        experiment = (
-            self.client.get_run(parent).info.experiment_id if parent else self._experiment()
-        )
-        tags = {"mlflow.parentRunId": parent} if parent else {}
-        run_id = self.client.create_run(experiment, run_name=name, tags=tags).info.run_id
+        if run_id := resume:
+            self.client.update_run(run_id, "RUNNING")
+        else:
+            experiment = self.experiment_of(parent) if parent else self.experiment()
+            tags = {PARENT: parent} if parent else {}
+            run_id = self.client.create_run(experiment, run_name=name, tags=tags).info.run_id
         status = "FAILED"
         try:
             yield run_id
@@ -65,24 +65,36 @@ class Tracker:
         *,
         params: Mapping[str, object] = {},
         metrics: Mapping[str, float] = {},
+        tags: Mapping[str, str] = {},
         losses: Sequence[float] = (),
     ) -> None:
         now = round(time.time() * 1000)
         points = [Metric(name, value, now, 0) for name, value in metrics.items()]
-        points += [Metric("loss", loss, now, epoch) for epoch, loss in enumerate(losses, start=1)]
-        self.client.log_batch(run_id, points, [Param(k, str(v)) for k, v in params.items()])
+        points += [
+            Metric("train_loss", loss, now, epoch) for epoch, loss in enumerate(losses, start=1)
+        ]
+        settings = [Param(name, str(value)) for name, value in params.items()]
+        self.client.log_batch(run_id, points, settings, [RunTag(*tag) for tag in tags.items()])
 
-    def _experiment(self) -> str:
+    def download(self, uri: str, folder: Path) -> Path:
+        stores = {"tracking_uri": self.uri, "registry_uri": self.registry_uri}
+        return Path(download_artifacts(uri, dst_path=str(folder), **stores))
+
+    def experiment_of(self, run_id: str) -> str:
+        return self.client.get_run(run_id).info.experiment_id
+
+    def experiment(self) -> str:
         if found := self.client.get_experiment_by_name(self.name):
             return found.experiment_id
         is_local = self.uri.startswith("sqlite:")
-        location = (self._project / ARTIFACTS).as_uri() if is_local else None
+        location = (self._project / local_store.ARTIFACTS).as_uri() if is_local else None
         return self.client.create_experiment(self.name, artifact_location=location)
 
 
 def serve_ui(project: Path, uri: str, *, port: int) -> NoReturn:
     """Become the MLflow server of this project, on loopback."""
     os.chdir(project)
+    Tracker(project)  # The store may be missing, or may have moved.
     os.environ["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"  # With it, start-up takes 44 s.
     store = ["--backend-store-uri", uri, "--no-serve-artifacts"]
     listen = ["--host", "127.0.0.1", "--port", str(port), "--workers", "1"]

@@ -2,7 +2,6 @@
 
 import os
 import secrets
-from collections.abc import Mapping
 from typing import Any
 
 from vidcodex.stages.layout import Layout
@@ -10,12 +9,12 @@ from vidcodex.stages.layout import Layout
 ENTRYPOINT = "flows/retrain.py:retrain"
 
 
-def prefect_settings(layout: Layout) -> dict[str, str]:
+def prefect_settings(layout: Layout, *, password: str | None = None) -> dict[str, str]:
     """Prefect reads these as it is imported, which is why the flow gets a process of its own."""
     if os.environ.get("PREFECT_API_URL"):
         return {}
     layout.prefect.mkdir(parents=True, exist_ok=True)  # Prefect makes no parent folders.
-    password = f"vidcodex:{secrets.token_hex(16)}"  # Or any user or web page here could call it.
+    password = password or new_password()  # Or any user or web page here could call it.
     return {
         "PREFECT_HOME": str(layout.prefect),
         "PREFECT_API_AUTH_STRING": password,
@@ -25,8 +24,11 @@ def prefect_settings(layout: Layout) -> dict[str, str]:
     }
 
 
-def run_flow(layout: Layout, fixed: Mapping[str, object]) -> int:
+def new_password() -> str:
+    return f"vidcodex:{secrets.token_hex(16)}"
+
+
+def load_flow(layout: Layout) -> Any:
     from prefect.flows import load_flow_from_entrypoint
 
-    flow: Any = load_flow_from_entrypoint(f"{layout.root}/{ENTRYPOINT}", use_placeholder_flow=False)
-    return flow(str(layout.root), dict(fixed))
+    return load_flow_from_entrypoint(f"{layout.root}/{ENTRYPOINT}", use_placeholder_flow=False)

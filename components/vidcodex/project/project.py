@@ -3,36 +3,40 @@
 import json
 import logging
 import sys
-import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from filelock import FileLock, Timeout
-
 from vidcodex.concepts.curation import read_curation
-from vidcodex.errors import InputError
-from vidcodex.files import PathLike, read_json, write_json
+from vidcodex.errors import BusyError, InputError
+from vidcodex.files import PathLike, read_json
 from vidcodex.ops import dvc
+from vidcodex.ops.addresses import has_registry
 from vidcodex.params import Params, read_params
+from vidcodex.project import faults
 from vidcodex.project.flow_runner import prefect_settings
-from vidcodex.project.scaffold import link_launcher
-from vidcodex.relay import run_child
+from vidcodex.project.retraining import Retraining, alone, hold
+from vidcodex.project.summary import Summary
+from vidcodex.relay import Child
 from vidcodex.stages.layout import Layout
+from vidcodex.stages.ruling import Ruling
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from vidcodex.dataset.check import Check
+    from vidcodex.ops.versions import Versions
+    from vidcodex.stages.history import History
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Outcome:
-    version: int  # The champion's, in the registry.
+class Outcome(Ruling):
+    """The metrics and pages are those of `version`, champion or not."""
+
     metrics: dict[str, Any]
     report: Path
     vocabulary_page: Path
@@ -49,6 +53,8 @@ class Project:
     def __init__(self, folder: PathLike = ".") -> None:
         self.folder = Path(folder).resolve()
         self.layout = Layout(self.folder)
+        self._run: Retraining | None = None
+        self._summary = Summary()
         if not self.layout.params.is_file() or not (self.folder / "dvc.yaml").is_file():
             raise InputError(
                 f"{self.folder} is not a vidcodex project: it needs params.yaml and dvc.yaml.\n"
@@ -78,46 +84,85 @@ class Project:
 
     def run(self, fixed: Mapping[str, object] | None = None) -> Outcome:
         """Run flows/retrain.py. `fixed` sets the seed, `concepts` or `train` for this run alone."""
-        self._check(fixed or {})
-        log.info("Starting the flow")
-        command = [sys.executable, "-m", "vidcodex", "flow", json.dumps(dict(fixed or {}))]
-        env = prefect_settings(self.layout)
-        version = run_child(command, folder=self.folder, env=env, log_file=self.layout.log)
-        pages = self.layout.report, self.layout.concepts / "vocabulary.html"
-        return Outcome(int(version), read_json(self.layout.metrics), *pages)
+        fixed = dict(fixed or {})
+        self._check(fixed)
+        with faults.naming_a_full_disk(self.folder), alone(self.layout, "start"):
+            if fixed or not (ruling := self._settled()):
+                log.info("Starting the flow")
+                ruling = Ruling(
+                    **self._call(["flow", json.dumps(fixed)], prefect_settings(self.layout))
+                )
+            metrics, page = read_json(self.layout.metrics), self.layout.concepts / "vocabulary.html"
+        return Outcome(
+            **vars(ruling), metrics=metrics, report=self.layout.report, vocabulary_page=page
+        )
+
+    def schedule(self, cron: str, *, port: int = 4200) -> None:
+        """Retrain at the times that `cron` names, until stopped. `port` is for Prefect's UI."""
+        from vidcodex.project.schedule import next_time, server_settings
+
+        self._check({})
+        next_time(cron)
+        with alone(self.layout, "schedule"):
+            settings = server_settings(self.layout, port)
+            log.info("Starting Prefect")
+            self._call(["serve", cron, *["--own-server"] * bool(settings)], settings)
+
+    def models(self, *, last: int | None = None) -> "History":
+        """List the registered versions, or the `last` few with the champion and challenger."""
+        from vidcodex.stages.history import History, read_failure, read_history
+
+        if not has_registry(self.folder):
+            return History([], 0, None, read_failure(self.layout))
+        return read_history(self.layout, self.params.registry.name, last=last)
+
+    def promote(self, version: int) -> int | None:
+        """Make a version the champion, whatever the gates say. Give the one that was."""
+        before = self._versions().promote(version)
+        return before.number if before else None
+
+    def rollback(self) -> int:
+        """Bring back the champion that the present one replaced, and give its version."""
+        return self._versions().roll_back().number
 
     @contextmanager
     def retraining(self, fixed: Mapping[str, object] | None = None) -> Iterator[list[str]]:
-        """Hold the project for one run, and yield its stages in order."""
-        self._check(fixed or {})
-        try:
-            lock = FileLock(self.layout.lock).acquire(blocking=False)
-        except Timeout:
-            raise InputError(f"Another run is under way in {self.folder}. Wait for it.") from None
-        with lock:
-            link_launcher(self.layout)
-            write_json(self.layout.fixed, dict(fixed or {}))
-            try:
-                yield dvc.stage_names(self.folder)
-            finally:
-                write_json(self.layout.fixed, {})
+        """Hold the project for one run, and yield its stages in order. Flows call this."""
+        self._summary = Summary()
+        with self._summary.listening(self.layout), faults.naming_a_full_disk(self.folder):
+            self._check(fixed or {})
+            with hold(self.layout, fixed or {}) as self._run:
+                try:
+                    yield dvc.stage_names(self.folder)
+                finally:
+                    self._run = None
+
+    def pull(self) -> None:
+        """Fetch from the DVC remote, if there is one, but never over local changes."""
+        with self._step() as run:
+            run.pull()
 
     def reproduce(self, stage: str) -> None:
         """Run a stage of dvc.yaml, unless it is up to date."""
-        started = time.monotonic()
-        # DVC cannot see a video appear or vanish. `prepare` can, and takes a second.
-        force = stage == "prepare"
-        ran = dvc.reproduce(self.folder, stage, force=force, log_file=self.layout.log)
-        log.info("%-9s %s", stage, f"{time.monotonic() - started:.0f} s" if ran else "unchanged")
+        with self._step() as run:
+            run.reproduce(stage)
 
-    def register(self) -> int:
-        """Make the bundle in build/model the champion, and give its version."""
-        from vidcodex.stages.register import register
+    def push(self) -> None:
+        with self._step() as run:
+            run.push()
 
-        started = time.monotonic()
-        version = register(self.layout, self.params)
-        log.info("%-9s %.0f s", "register", time.monotonic() - started)
-        return version
+    def register(self) -> Ruling:
+        """Register the bundle in build/model, and promote it if it passes the gates."""
+        with self._step() as run:
+            ruling = run.register(self.params)
+        self._summary.conclude(ruling)
+        return ruling
+
+    def summary(self) -> str:
+        """Tell how the last `retraining` went, in Markdown."""
+        return self._summary.markdown()
+
+    is_transient = staticmethod(faults.is_transient)
 
     def ablate(self, *, backbones: Iterable[str] = (), text_only: bool = False) -> "pd.DataFrame":
         """Make the paper's tables, in reports/ablation. `backbones` join the project's own."""
@@ -126,14 +171,55 @@ class Project:
             raise InputError("Backbones cannot be compared without video. Leave one option out.")
         if params.train.bottleneck == "none":
             raise InputError("The tables vary a model's concepts, but train.bottleneck is none.")
-        with self.retraining() as stages:
+        self._check({})
+        with hold(self.layout, {}) as run:
+            stages = dvc.stage_names(self.folder)
             for stage in [] if text_only else stages[: stages.index("search") + 1]:
-                self.reproduce(stage)
+                run.reproduce(stage)
 
             from vidcodex.stages.ablate import ablate
 
             compared = [] if text_only else list(dict.fromkeys([params.video.backbone, *others]))
             return ablate(self.layout, params, backbones=compared)
+
+    @contextmanager
+    def _step(self) -> Iterator[Retraining]:
+        if not self._run:
+            raise InputError("A run's steps must be taken within `with project.retraining():`.")
+        try:
+            with faults.naming_a_full_disk(self.folder):
+                yield self._run
+        except Exception as error:
+            if self.is_transient(error):
+                log.warning("%s", error)  # If a second try succeeds, nothing else would tell.
+            raise
+
+    def _settled(self) -> Ruling | None:
+        """Starting Prefect takes longer than finding that there is nothing to do."""
+        with hold(self.layout, {}) as run:
+            try:
+                ruling = run.settled(self.params)
+            except Exception as error:  # The flow meets the same fault, and retries or records it.
+                if str(error) == str(BusyError(self.folder)):
+                    raise
+                return None
+        if ruling:
+            self.layout.failure.unlink(missing_ok=True)
+        return ruling
+
+    def _call(self, arguments: list[str], env: Mapping[str, str]) -> Any:
+        command = [sys.executable, "-m", "vidcodex", *arguments]
+        with Child(command, folder=self.folder, env=env, log_file=self.layout.log) as child:
+            return child.answer()
+
+    def _versions(self) -> "Versions":
+        if not has_registry(self.folder):
+            raise InputError("No model is registered yet. Train one with `vidcodex run`.")
+
+        from vidcodex.ops.tracking import Tracker
+        from vidcodex.ops.versions import Versions
+
+        return Versions(Tracker(self.folder, self.params.registry.name))
 
     def _check(self, fixed: Mapping[str, object]) -> None:
         params = self.params

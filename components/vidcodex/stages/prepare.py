@@ -1,4 +1,7 @@
-"""Read, clean and split the table. Test labels go to a file that only `evaluate` reads."""
+"""Read, clean and split the table. Only `evaluate` and the gates read the test labels' file."""
+
+import json
+import os
 
 from vidcodex.dataset.annotations import CLIP_KEY, Annotations
 from vidcodex.dataset.sample.generate import NO_LABEL, generate_sample
@@ -7,6 +10,7 @@ from vidcodex.dataset.sufficiency import require_usable
 from vidcodex.dataset.usable import usable_annotations
 from vidcodex.files import write_json
 from vidcodex.params import SAMPLE, Params
+from vidcodex.stages import FIXED
 from vidcodex.stages.layout import Layout
 from vidcodex.stages.watch import watch
 
@@ -25,8 +29,7 @@ def run(layout: Layout, params: Params) -> None:
 
     table, videos = layout.table(params.data), layout.videos(params.data)
     watch(layout, table_files(table), [videos / name for name in clips["video"].unique()])
-    if not layout.fixed.exists():
-        write_json(layout.fixed, {})
+    write_json(layout.fixed, json.loads(os.environ.get(FIXED, "{}")))
 
 
 def read_data(layout: Layout, params: Params, *, with_videos: bool) -> Annotations:

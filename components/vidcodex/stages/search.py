@@ -1,27 +1,46 @@
 """Choose the recipe. Later stages read it from here alone, even when there are no trials."""
 
+import logging
+import time
 from dataclasses import replace
 
-import pandas as pd
-
-from vidcodex.files import read_json, write_json
-from vidcodex.params import Params, Recipe
+from vidcodex import progress
+from vidcodex.errors import InputError, VidcodexError
+from vidcodex.experiments.standings import Standings, Trial, decide_search
+from vidcodex.files import file_hash, read_json, value_hash, write_json
+from vidcodex.params import Params
 from vidcodex.stages.layout import Layout
+
+log = logging.getLogger(__name__)
 
 
 def run(layout: Layout, params: Params) -> None:
     params = params.fixing(read_json(layout.fixed))
-    searching = params.search.trials and params.search.space
-    recipe = _search(layout, params) if searching else params.recipe
+    standings, recipe = Standings(key=_key(layout, params)), params.recipe
+    if params.search.trials != 0 and params.search.space:
+        standings = _search(layout, params, standings.key)
+        recipe = recipe.updated(standings.winning_values)
+    write_json(layout.standings, standings.model_dump())
     write_json(layout.recipe, recipe.model_dump(mode="json"))
 
 
-def _search(layout: Layout, params: Params) -> Recipe:
+def _key(layout: Layout, params: Params) -> str:
+    """Hash what a trial's result depends on. The budget is not among it."""
+    files = [layout.clips, *sorted(layout.phrases.iterdir()), *sorted(layout.features.iterdir())]
+    code = read_json(layout.code_hashes)["search"]
+    settings = params.recipe.flat(), params.search.model_dump(exclude={"trials", "minutes"})
+    return value_hash(*map(file_hash, [*files, layout.curation]), code, settings)
+
+
+def _search(layout: Layout, params: Params, key: str) -> Standings:
+    import pandas as pd
+
     from vidcodex.concepts.curate import resolve
     from vidcodex.concepts.curation import read_curation
     from vidcodex.concepts.phrases import Phrases
     from vidcodex.experiments.corpus import reduce_corpus
-    from vidcodex.experiments.trial import TrialInputs, TrialResult
+    from vidcodex.experiments.trial import TrialInputs
+    from vidcodex.ops.retraining_run import retraining_run
     from vidcodex.ops.search import search
     from vidcodex.ops.tracking import Tracker
     from vidcodex.video.shards import FeatureShards
@@ -31,15 +50,40 @@ def _search(layout: Layout, params: Params) -> Recipe:
     phrases, edits = resolve(read_curation(layout.curation), Phrases.load(layout.phrases), clips)
     phrases = replace(phrases, wordings=[])  # Only `resolve` needs those.
     inputs = TrialInputs(corpus, phrases, edits, corpus.probe())
-    tracker = Tracker(layout.root, params.registry.name)
-    with tracker.run("search") as parent:
 
-        def record(number: int, recipe: Recipe, outcome: TrialResult | str) -> None:
-            with tracker.run(f"trial {number}", parent=parent) as run:
-                tracker.log(run, params=recipe.flat())
-                if isinstance(outcome, str):
-                    tracker.fail(run, outcome)
-                else:
-                    tracker.log(run, metrics=outcome.metrics, losses=outcome.losses)
+    journal, started = _read_journal(layout, key), time.monotonic()
+    known = list(journal.trials)
+    if known:
+        log.info("Taking up %d trials that have already ended", len(known))
+    with retraining_run(Tracker(layout.root, params.registry.name), key) as parent:
 
-        return search(params.recipe, params.search, inputs, record=record)
+        def record(trial: Trial) -> None:
+            if trial not in known:
+                journal.trials.append(trial)
+                write_json(layout.journal, journal.model_dump(), indent=None)
+            parent.add_trials([trial])
+            if params.search.trials:
+                progress.report("Searching", parent.trial_count, params.search.trials)
+            elif seconds := round(60 * (params.search.minutes or 0)):
+                progress.report("Searching", round(time.monotonic() - started), seconds)
+
+        trials = search(params.recipe, params.search, inputs, known=known, record=record)
+        parent.add_trials(trials)
+        _report_failures(trials)
+    return decide_search(key, trials)
+
+
+def _read_journal(layout: Layout, key: str) -> Standings:
+    """Give the trials that this very search has finished before, as when it was killed."""
+    if layout.journal.exists() and (saved := read_json(layout.journal))["key"] == key:
+        return Standings.model_validate(saved)
+    return Standings(key=key)
+
+
+def _report_failures(trials: list[Trial]) -> None:
+    failed = [trial for trial in trials if trial.error]
+    if failed and len(failed) == len(trials):
+        kind = InputError if failed[0].status == "refused" else VidcodexError
+        raise kind(f"Every trial failed. The first said:\n{failed[0].error}")
+    if failed:
+        log.warning("%d of %d trials failed. Their MLflow runs say why.", len(failed), len(trials))

@@ -6,6 +6,7 @@ changes, so does the output, and DVC runs the stage again.
 """
 
 import ast
+import os
 import shutil
 from collections.abc import Iterable
 from functools import cache
@@ -25,18 +26,25 @@ def watch(layout: Layout, tables: Iterable[Path], videos: Iterable[Path]) -> Non
         layout.code_hashes,
         {stage: value_hash(*map(file_hash, paths)) for stage, paths in sources.items()},
     )
-    _link(layout.watched / "table", tables)
-    _link(layout.watched / "library", sorted(set().union(*sources.values())))
-    _link(layout.watched / "videos", videos)
+    _link(layout, "table", tables)
+    _link(layout, "library", sorted(set().union(*sources.values())))
+    _link(layout, "videos", videos)
 
 
-def _link(folder: Path, targets: Iterable[Path]) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
+def mark_stale(layout: Layout) -> None:
+    """Make the next `dvc repro` run `prepare` again."""
+    (layout.watched / "table" / "stale").touch()
+
+
+def _link(layout: Layout, name: str, targets: Iterable[Path]) -> None:
+    shutil.rmtree(folder := layout.watched / name, ignore_errors=True)
     folder.mkdir(parents=True)
+    root = Path(os.path.relpath(layout.root.resolve(), folder.resolve()))
     for number, target in enumerate(targets):
+        is_inside = target.is_relative_to(layout.root)  # Then the link moves with the project.
         # DVC stops at a link that leads nowhere, and its error shows only this name.
         (folder / f"{number}-{target.name[-50:]} (if missing, use vidcodex run)").symlink_to(
-            target.absolute()
+            root / target.relative_to(layout.root) if is_inside else target.absolute()
         )
 
 

@@ -1,0 +1,201 @@
+"""A project's registered versions. The alias is the only record of which is champion.
+
+Each change writes its tags first, and then moves the alias in one call. So a change that is cut
+short leaves the champion as it was, and can be made again.
+"""
+
+import getpass
+import json
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from filelock import FileLock
+from mlflow.entities.model_registry import ModelVersion, RegisteredModel
+from mlflow.exceptions import MlflowException
+
+from vidcodex.errors import InputError, VidcodexError
+from vidcodex.files import cache_folder, value_hash
+from vidcodex.ops.registry import HASH_TAG, NOT_FOUND
+from vidcodex.ops.tracking import Tracker
+
+CHAMPION, CHALLENGER = "champion", "challenger"
+EVENT = "event "  # Followed by a time, such a tag's name holds what happened then.
+REPLACED, LOSSES, SET_ASIDE, LAST_SUCCESS = "replaced", "losses", "set_aside", "last_success"
+
+
+@dataclass(frozen=True)
+class Version:
+    number: int
+    run_id: str
+    created: datetime
+    tags: Mapping[str, str]
+
+    @property
+    def events(self) -> list[tuple[datetime, str]]:
+        return sorted(
+            (datetime.fromisoformat(name.removeprefix(EVENT)), text)
+            for name, text in self.tags.items()
+            if name.startswith(EVENT)
+        )
+
+    @property
+    def losses(self) -> dict[str, float]:
+        """Give how far each measure had fallen below the best champion's, when it became one."""
+        return json.loads(self.tags.get(LOSSES, "{}"))
+
+    @property
+    def is_set_aside(self) -> bool:
+        """Tell whether a person took it out of service."""
+        return self.tags.get(SET_ASIDE) == "true"
+
+
+class Versions:
+    def __init__(self, tracker: Tracker) -> None:
+        self.tracker, self._client, self.name = tracker, tracker.client, tracker.name
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Keep other processes on this machine from changing the champion."""
+        with FileLock(cache_folder("locks") / value_hash(self.tracker.registry_uri, self.name)):
+            yield
+
+    def all(self) -> list[Version]:
+        """List them, oldest first."""
+        found = self._client.search_model_versions(f"name = '{self.name}'")
+        return sorted(map(_version, found), key=lambda version: version.number)
+
+    def get(self, number: int) -> Version:
+        try:
+            return _version(self._client.get_model_version(self.name, str(number)))
+        except MlflowException as error:
+            if error.error_code not in NOT_FOUND:
+                raise
+        known = ", ".join(str(version.number) for version in self.all()) or "none"
+        raise InputError(f"{self.name} has no version {number}. It has: {known}.")
+
+    def holding(self, content_hash: str) -> Version | None:
+        query = f"name = '{self.name}' and tags.{HASH_TAG} = '{content_hash}'"
+        return next(map(_version, self._client.search_model_versions(query)), None)
+
+    def aliases(self) -> dict[str, int]:
+        model = self._model()
+        return {alias: int(number) for alias, number in model.aliases.items()} if model else {}
+
+    def champion(self) -> Version | None:
+        number = self.aliases().get(CHAMPION)
+        return self.get(number) if number else None
+
+    def add(self, run_id: str, bundle: Path, tags: Mapping[str, str]) -> Version:
+        """The version appears only once all its files are stored."""
+        from vidcodex.ops.pyfunc import save_pyfunc
+
+        with tempfile.TemporaryDirectory() as folder:
+            save_pyfunc(bundle, Path(folder, "model"))
+            self._client.log_artifacts(run_id, str(Path(folder, "model")), "model")
+        if not self._model():
+            self._client.create_registered_model(self.name)
+        source = f"{self._client.get_run(run_id).info.artifact_uri}/model"
+        return _version(self._client.create_model_version(self.name, source, run_id, dict(tags)))
+
+    def tag(self, version: Version, **tags: str) -> None:
+        for name, value in tags.items():
+            self._client.set_model_version_tag(self.name, str(version.number), name, value)
+
+    def crown(
+        self, version: Version, *, instead_of: Version | None, why: str, losses: dict[str, float]
+    ) -> None:
+        lineage = {REPLACED: str(instead_of.number) if instead_of else ""}
+        self.tag(version, **lineage, **{LOSSES: json.dumps(losses)})
+        self._move_alias(version, instead_of, why)
+
+    def hold_back(self, version: Version, why: str) -> None:
+        self._record(version, why)
+        self._client.set_registered_model_alias(self.name, CHALLENGER, str(version.number))
+
+    def promote(self, number: int) -> Version | None:
+        """Make a version champion whatever the gates say. Give the one that was."""
+        with self.held():
+            version, champion = self.get(number), self.champion()
+            if not champion or champion.number != number:
+                if champion:
+                    self._set_aside(champion, f"Replaced with version {number} by {_person()}.")
+                self.crown(version, instead_of=champion, why=f"Promoted by {_person()}.", losses={})
+            return champion
+
+    def roll_back(self) -> Version:
+        """Bring back the version that the champion replaced, and give it."""
+        with self.held():
+            if not (champion := self.champion()):
+                raise InputError(f"{self.name} has no champion to roll back.")
+            if not (replaced := champion.tags.get(REPLACED)):
+                raise InputError(
+                    f"Version {champion.number} replaced no champion, so there is none to go back "
+                    "to. Choose a version with `vidcodex promote`."
+                )
+            earlier = self.get(int(replaced))
+            self._set_aside(champion, f"Rolled back to version {replaced} by {_person()}.")
+            why = f"Restored by {_person()}, who rolled back version {champion.number}."
+            self._move_alias(earlier, champion, why)
+            return earlier
+
+    def note_success(self, text: str) -> None:
+        self._client.set_registered_model_tag(self.name, LAST_SUCCESS, f"{_now()} {text}")
+
+    def last_success(self) -> tuple[datetime, str] | None:
+        model = self._model()
+        time, _, text = (model.tags if model else {}).get(LAST_SUCCESS, "").partition(" ")
+        return (datetime.fromisoformat(time), text) if time else None
+
+    def artifact(self, version: Version, name: str, folder: Path) -> Path | None:
+        """Fetch a file of the version's run. One that vidcodex did not register has none."""
+        run = version.run_id
+        if not run or name not in (file.path for file in self._client.list_artifacts(run)):
+            return None
+        return self.tracker.download(
+            f"{self._client.get_run(run).info.artifact_uri}/{name}", folder
+        )
+
+    def _move_alias(self, version: Version, champion: Version | None, why: str) -> None:
+        aliases = self.aliases()
+        if aliases.get(CHAMPION) != (champion and champion.number):
+            raise VidcodexError(f"Someone else has just changed the champion of {self.name}.")
+        self._record(version, why)
+        self.tag(version, **{SET_ASIDE: "false"})
+        self._client.set_registered_model_alias(self.name, CHAMPION, str(version.number))
+        if 0 < aliases.get(CHALLENGER, 0) <= version.number:
+            self._client.delete_registered_model_alias(self.name, CHALLENGER)
+
+    def _set_aside(self, version: Version, why: str) -> None:
+        self.tag(version, **{SET_ASIDE: "true"})
+        self._record(version, why)
+
+    def _record(self, version: Version, text: str) -> None:
+        self.tag(version, **{EVENT + _now(): text[:4000]})
+
+    def _model(self) -> RegisteredModel | None:
+        try:
+            return self._client.get_registered_model(self.name)
+        except MlflowException as error:
+            if error.error_code not in NOT_FOUND:
+                raise
+        return None
+
+
+def _version(found: ModelVersion) -> Version:
+    created = datetime.fromtimestamp(found.creation_timestamp / 1000, UTC)
+    return Version(int(found.version), found.run_id or "", created, found.tags)
+
+
+def _now() -> str:
+    return f"{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}"
+
+
+def _person() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container's user may have no name.
+        return "hand"

@@ -1,0 +1,50 @@
+"""What happened in a run, kept for someone who was not watching."""
+
+import logging
+import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from vidcodex.stages.layout import Layout
+from vidcodex.stages.ruling import Ruling
+
+
+class Summary(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__(logging.INFO)
+        self._lines: list[str] = []
+        self._title, self._ending = "Retraining did not finish", ""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if not getattr(record, "progress", None):
+            is_warning = record.levelno >= logging.WARNING
+            self._lines.append("Warning: " * is_warning + record.getMessage())
+
+    @contextmanager
+    def listening(self, layout: Layout) -> Iterator[None]:
+        """Collect what the library logs, and leave any failure for `vidcodex models` to show."""
+        logger = logging.getLogger("vidcodex")
+        level = logger.level
+        logger.setLevel(min(logger.getEffectiveLevel(), logging.INFO))
+        logger.addHandler(self)
+        try:
+            yield
+        except Exception as error:
+            self._title, self._ending = "Retraining failed", str(error) or repr(error)
+            with suppress(OSError):
+                layout.failure.write_text(self._ending, "utf-8", "backslashreplace")
+            raise
+        else:
+            layout.failure.unlink(missing_ok=True)
+        finally:
+            logger.removeHandler(self)
+            logger.setLevel(level)
+
+    def conclude(self, ruling: Ruling) -> None:
+        self._title, self._ending = ruling.headline, ruling.reason
+
+    def markdown(self) -> str:
+        """Indent it all as code, since it holds labels and file names."""
+        lines = "\n".join([self._ending, "", *self._lines]).splitlines()
+        wrapped = (part for line in lines for part in textwrap.wrap(line, 100) or [""])
+        return f"## {self._title}\n\n" + "".join(f"    {line}\n" for line in wrapped)

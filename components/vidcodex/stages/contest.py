@@ -1,0 +1,128 @@
+"""Score a run's bundle and the champion on the same test clips, and put them through the gates."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from vidcodex.concepts.phrases import Phrases, indicator
+from vidcodex.dataset.split import concepts_known, label_numbers, split_rows
+from vidcodex.evaluation import gates
+from vidcodex.evaluation.common_ground import fates, unseen
+from vidcodex.evaluation.measures import Measures, Truth, measure_model
+from vidcodex.files import read_json
+from vidcodex.params import Params
+from vidcodex.scoring.bundle import Bundle
+from vidcodex.scoring.decision import Decisions, decide
+from vidcodex.scoring.manifest import BACKBONE
+from vidcodex.stages.features import write_features
+from vidcodex.stages.layout import Layout
+from vidcodex.video.shards import FeatureShards
+
+
+@dataclass(frozen=True)
+class Champion:
+    number: int
+    bundle: Path
+    vocabulary: Path  # Its concepts.json.
+    clips: pd.DataFrame  # What `labelled_clips` gave when it was trained.
+    losses: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    passed: bool
+    reason: str
+    losses: dict[str, float] = field(default_factory=dict)
+
+
+def labelled_clips(layout: Layout) -> pd.DataFrame:
+    clips = pd.read_parquet(layout.clips).fillna(pd.read_parquet(layout.test_labels))
+    return clips.assign(sha256=pd.read_parquet(layout.footage)["sha256"])
+
+
+def contest(layout: Layout, params: Params, champion: Champion | None) -> Verdict:
+    clips, features = labelled_clips(layout), FeatureShards(layout.features)
+    bundle, tested = Bundle(layout.model), split_rows(clips, "test", features.readable)
+    answers = np.array(bundle.labels)[_decide(bundle, features, tested).labels]
+    objections = gates.below_floors(answers, _labels(clips, tested), params.promotion)
+    if not champion:
+        return Verdict(not objections, " ".join(objections) or "There was no champion.")
+
+    rival = Bundle(champion.bundle)
+    # The champion could only fail on a new label, which would hide losses on the others.
+    fair = unseen(clips, champion.clips) & clips["label"].isin(rival.labels).to_numpy()
+    rows = tested[fair[tested]]
+    lost_labels = set(rival.labels) - set(bundle.labels)
+    doubts = gates.needs_a_person(
+        fates(clips, champion.clips), lost_labels, len(rows), params.promotion
+    )
+    if doubts:
+        return Verdict(False, " ".join(["A person must decide.", *doubts, *objections]))
+
+    phrases = Phrases.load(layout.phrases)
+    with _features_for(rival, champion.bundle, bundle, layout, params, rows) as (own, places):
+        rows, places = rows[own.readable[places]], places[own.readable[places]]
+        seen = _decide(rival, own, places)
+        before = _measure(rival, champion.vocabulary, seen, clips, rows, phrases)
+    vocabulary = layout.concepts / "concepts.json"
+    after = _measure(bundle, vocabulary, _decide(bundle, features, rows), clips, rows, phrases)
+    comparison = gates.Comparison(before, after, champion.losses)
+    basis = f"Compared with version {champion.number} on {len(rows)} test clips"
+    if objections := objections + gates.worse(comparison, params.promotion):
+        return Verdict(False, f"{basis}. {' '.join(objections)}")
+    figures = ", ".join(map(comparison.figures, comparison.losses))
+    return Verdict(True, f"{basis}, it passed: {figures}.", comparison.losses)
+
+
+@contextmanager
+def _features_for(
+    rival: Bundle,
+    folder: Path,
+    bundle: Bundle,
+    layout: Layout,
+    params: Params,
+    rows: NDArray[np.intp],
+) -> Iterator[tuple[FeatureShards, NDArray[np.intp]]]:
+    """Give features as the champion sees clips, and where those of `rows` are in them."""
+    old, new = rival.manifest, bundle.manifest
+    if (old.graphs[BACKBONE], old.sampling) == (new.graphs[BACKBONE], new.sampling):
+        yield FeatureShards(layout.features), rows
+        return
+    footage = pd.read_parquet(layout.footage).iloc[rows].reset_index(drop=True)
+    with tempfile.TemporaryDirectory(dir=layout.features.parent) as scratch:
+        videos = layout.videos(params.data)
+        write_features(Path(scratch), footage, videos, folder / BACKBONE, old.sampling)
+        yield FeatureShards(Path(scratch)), np.arange(len(rows))
+
+
+def _decide(bundle: Bundle, features: FeatureShards, rows: NDArray[np.intp]) -> Decisions:
+    concepts = [bundle.detect_concepts(batch)[0] for batch in features.batches(rows)]
+    return decide(np.concatenate(concepts), bundle.classifier)
+
+
+def _labels(clips: pd.DataFrame, rows: NDArray[np.intp]) -> NDArray[np.str_]:
+    return clips["label"].iloc[rows].to_numpy(str)
+
+
+def _measure(
+    bundle: Bundle,
+    vocabulary: Path,
+    decisions: Decisions,
+    clips: pd.DataFrame,
+    rows: NDArray[np.intp],
+    phrases: Phrases,
+) -> Measures:
+    """Judge each model's reasons in its own vocabulary: by its concepts' phrases, word for word."""
+    texts = set(phrases.texts)
+    members = [texts.intersection(c["phrases"]) for c in read_json(vocabulary)["concepts"]]
+    held = (phrases.presence()[rows] @ indicator(members, phrases.texts).T).toarray() > 0
+    labels = label_numbers(clips["label"].iloc[rows], bundle.labels)
+    truth = Truth(labels, held, concepts_known(clips)[rows])
+    f1 = gates.macro_f1(np.array(bundle.labels)[decisions.labels], _labels(clips, rows))
+    return measure_model(decisions, bundle.classifier, truth) | {"macro_f1": f1}

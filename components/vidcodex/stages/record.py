@@ -1,0 +1,61 @@
+"""Log a finished retraining in MLflow, with all that it takes to rebuild it."""
+
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from vidcodex import __version__
+from vidcodex.experiments.standings import Standings
+from vidcodex.files import read_json
+from vidcodex.ops.retraining_run import RetrainingRun, retraining_run
+from vidcodex.ops.tracking import Tracker
+from vidcodex.params import Params, Recipe
+from vidcodex.stages.contest import labelled_clips
+from vidcodex.stages.layout import Layout
+
+
+@contextmanager
+def recorded_run(
+    tracker: Tracker, layout: Layout, params: Params, *, clips_as: str
+) -> Iterator[RetrainingRun]:
+    standings = Standings.model_validate(read_json(layout.standings))
+    chosen = {**params.flat(), **Recipe.checked(read_json(layout.recipe)).flat()}
+    with retraining_run(tracker, standings.key, {**chosen, "vidcodex": __version__}) as run:
+        run.add_trials(standings.trials)
+        tags = {"search": standings.verdict, **_git_tags(layout.root)}
+        tracker.log(run.id, metrics=_metrics(layout), tags=tags, losses=read_json(layout.losses))
+
+        results = layout.metrics, layout.report, *_vocabulary(layout), layout.standings
+        sources = layout.params, layout.curation, layout.root / "dvc.yaml", layout.dvc_lock
+        for path in (*results, *sources, layout.fixed, layout.recipe):
+            tracker.client.log_artifact(run.id, str(path))
+        tracker.client.log_artifacts(run.id, str(layout.plots), "plots")
+        with tempfile.TemporaryDirectory() as scratch:
+            labelled_clips(layout).to_parquet(table := Path(scratch, clips_as))
+            tracker.client.log_artifact(run.id, str(table))
+        yield run
+
+
+def _vocabulary(layout: Layout) -> list[Path]:
+    return [layout.concepts / name for name in ("concepts.json", "vocabulary.html")]
+
+
+def _metrics(layout: Layout) -> dict[str, float]:
+    results = read_json(layout.metrics)
+    return {name: results[name] for name in ("concepts", "test_clips")} | {
+        f"{model}.{measure}": value
+        for model, measures in results.items()
+        if isinstance(measures, dict)
+        for measure, value in measures.items()
+        if value is not None
+    }
+
+
+def _git_tags(project: Path) -> dict[str, str]:
+    if not any((folder / ".git").exists() for folder in (project, *project.parents)):
+        return {}
+    command = ["git", "rev-parse", "--verify", "--quiet", "HEAD"]
+    commit = subprocess.run(command, cwd=project, capture_output=True, text=True).stdout.strip()
+    return {"mlflow.source.git.commit": commit} if commit else {}
