@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo test test-quick lint
+.PHONY: install demo test test-quick drills lint
 
 install: $(INSTALLED)
 
@@ -21,6 +21,9 @@ test: $(INSTALLED)
 
 test-quick: $(INSTALLED)
 	$(BIN)/pytest -m 'not slow'
+
+drills: $(INSTALLED)
+	unshare --mount --map-root-user $(BIN)/pytest drills
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

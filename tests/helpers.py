@@ -1,12 +1,15 @@
 import csv
 import os
+import socket
 import subprocess
 import sysconfig
+import time
 from fractions import Fraction
 from pathlib import Path
 
 import av
 import numpy as np
+import psutil
 
 from vidcodex.scoring.decision import Classifier
 
@@ -14,18 +17,46 @@ REPOSITORY = Path(__file__).parents[1]
 SCRIPTS = Path(sysconfig.get_path("scripts"))
 
 
-def command(program, *arguments, cwd=None, status=0):
-    """Run an installed program as a user does who has not activated the environment."""
+def start(program, *arguments, cwd=None, env=None):
+    """Start an installed program as a user does who has not activated the environment."""
     path = [part for part in os.environ["PATH"].split(os.pathsep) if Path(part) != SCRIPTS]
-    done = subprocess.run(
+    return subprocess.Popen(
         [SCRIPTS / program, *map(str, arguments)],
         cwd=cwd,
-        env={**os.environ, "PATH": os.pathsep.join(path)},
-        capture_output=True,
+        env={**os.environ, "PATH": os.pathsep.join(path), **(env or {})},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
         text=True,
     )
+
+
+def finish(process):
+    stdout, stderr = process.communicate()
+    return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+
+
+def command(program, *arguments, cwd=None, env=None, status=0):
+    done = finish(start(program, *arguments, cwd=cwd, env=env))
     assert done.returncode == status, done.stdout + done.stderr
     return done
+
+
+def wait_for(condition, seconds=300):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.2)
+    return result
+
+
+def processes_in(folder):
+    """List the living processes whose current folder is `folder`."""
+    return [p for p in psutil.process_iter(["cwd", "cmdline"]) if p.info["cwd"] == str(folder)]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
 
 
 def write_table(path, rows, header=("video", "label", "explanation")):
@@ -43,9 +74,9 @@ def write_video(path, images, *, codec="h264", times=None, rotation=0, options=N
         stream.options = {"qmin": "1", "qmax": "1"} if codec == "mpeg4" else {}
         if rotation:
             stream.set_display_rotation(rotation)
-        for image, time in zip(images, times or range(len(images)), strict=True):
+        for image, tick in zip(images, times or range(len(images)), strict=True):
             frame = av.VideoFrame.from_ndarray(image, format="rgb24")
-            frame.pts, frame.time_base = time, Fraction(1, 10)
+            frame.pts, frame.time_base = tick, Fraction(1, 10)
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
     return path

@@ -64,9 +64,10 @@ def decide_search(key: str, trials: list[Trial]) -> Standings:
         clear = [t for t in finished if t.objective - first.objective > luck[t.number]]
         winner = max(clear, key=lambda trial: trial.objective, default=first)
         rival = winner if clear else best
+        lead = rival.objective - first.objective
         verdict = (
             (f"Trial {rival.number} wins. " if clear else "The defaults stay. ")
-            + f"Trial {rival.number} scores {rival.objective:.3f} and the defaults "
-            f"{first.objective:.3f}, where luck could give a lead of {luck[rival.number]:.3f}."
+            + f"Trial {rival.number} leads their {first.objective:.4f} by {lead:.4f}, "
+            f"and luck could give {luck[rival.number]:.4f}."
         )
     return Standings(key=key, trials=trials, winner=winner.number, verdict=verdict)

@@ -1,0 +1,144 @@
+"""Kills, a full disk, and runs that collide."""
+
+import shutil
+import subprocess
+import time
+from contextlib import suppress
+
+import pytest
+
+import vidcodex
+from helpers import command, finish, processes_in, start, wait_for
+from projects import keep_clips, roles, set_params
+from vidcodex.files import cache_folder, read_json
+from vidcodex.stages import STAGES
+
+RUNS = {
+    "run": ("vidcodex", "run"),
+    "repro": ("dvc", "repro"),
+    "mlflow": ("mlflow", "run", ".", "--env-manager", "local"),
+}
+
+
+def process_of(project, *words):
+    ending = list(words)
+    found = (p for p in processes_in(project) if p.info["cmdline"][-len(ending) :] == ending)
+    return next(found, None)
+
+
+def cached_clips():
+    return {path: path.stat().st_mtime_ns for path in cache_folder("features").glob("*/[!.]*")}
+
+
+def journalled(project):
+    return read_json(project / ".vidcodex/trials.json")
+
+
+def test_a_kill_in_each_stage_loses_nothing(project, tmp_path):
+    keep_clips(project, 300)
+    set_params(project, {"video.size": 160})
+    undisturbed = shutil.copytree(project, tmp_path / "undisturbed", symlinks=True)
+    champion = vidcodex.load_model(project=project).hash
+    old_clips, old_search = len(cached_clips()), journalled(project)["key"]
+    under_way = {
+        "features": lambda: len(cached_clips()) > old_clips + 100,
+        "search": lambda: journalled(project)["key"] != old_search,
+    }
+    said = {}
+
+    for stage in (*STAGES, "register"):
+        run = start("vidcodex", "run", cwd=project)
+        if stage == "register":
+            wait_for(lambda: len(list(project.glob("mlruns/*/artifacts/report.html"))) > 1)
+        else:
+            wait_for(lambda: process_of(project, "stage", stage))  # noqa: B023
+            wait_for(under_way.get(stage, lambda: time.sleep(0.5) or True))
+        run.kill()
+        said[stage] = finish(run).stderr
+        wait_for(lambda: not processes_in(project), 10)
+        assert vidcodex.load_model(project=project).hash == champion
+        if stage == "features":
+            finished_clips = cached_clips()
+
+    command("vidcodex", "run", cwd=project)
+    assert finished_clips.items() <= cached_clips().items()
+    assert "trials that have already ended" in said["concepts"]
+    assert set(roles(project)) == {1, 2}
+    command("dvc", "repro", cwd=undisturbed)
+    for name in ("build/search.json", "build/model/manifest.json", "reports/metrics.json"):
+        assert read_json(project / name) == read_json(undisturbed / name)
+
+
+@pytest.mark.parametrize("victim", [("stage", "search"), ("pipeline",), ("flow", "{}")], ids=str)
+def test_a_process_that_dies_within_a_run_is_retried_or_reported(project, victim):
+    set_params(project, {"seed": 1})
+    old_search = journalled(project)["key"]
+    run = start("vidcodex", "run", cwd=project)
+    wait_for(lambda: journalled(project)["key"] != old_search)
+    process_of(project, *victim).kill()
+    done = finish(run)
+    wait_for(lambda: not processes_in(project), 10)
+    if victim[0] == "flow":
+        assert (done.returncode, "killed by signal 9" in done.stderr) == (1, True)
+    else:
+        assert (done.returncode, "already ended" in done.stderr) == (0, True), done.stderr
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    (disk := tmp_path / "disk").mkdir()
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=600m", "none", disk]).returncode:
+        pytest.skip("needs to mount a file system, as under `make drills`")
+    yield disk
+    subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+def test_a_full_disk_is_named_and_the_same_command_recovers(trained, small_disk):
+    project = shutil.copytree(trained, small_disk / "pitches", symlinks=True)
+    champion = vidcodex.load_model(project=project).hash
+    keep_clips(project, 240)
+    set_params(project, {"search.trials": 2})
+    for stage in (None, "features", "search", "evaluate"):
+        if stage:
+            run = start("vidcodex", "run", cwd=project)
+            wait_for(lambda: process_of(project, "stage", stage))  # noqa: B023
+        with suppress(OSError), (small_disk / "filler").open("wb", buffering=0) as filler:
+            while filler.write(bytes(1 << 20)):
+                pass
+        done = finish(run if stage else start("vidcodex", "run", cwd=project))
+        assert done.returncode == 1
+        assert "no room left on the disk" in done.stderr.splitlines()[-1], done.stderr
+        assert "Traceback" not in done.stderr
+        wait_for(lambda: not processes_in(project), 10)
+        assert vidcodex.load_model(project=project).hash == champion
+        (small_disk / "filler").unlink()
+    command("vidcodex", "run", cwd=project)
+    assert set(roles(project)) == {1, 2}
+
+
+@pytest.mark.parametrize("first", RUNS)
+def test_whichever_run_comes_second_says_so_and_spoils_nothing(project, first):
+    set_params(project, {"train.beta": 2, "search.trials": 0})
+    run = start(*RUNS[first], cwd=project)
+    stage = wait_for(lambda: process_of(project, "stage", "train"))
+    stage.suspend()  # So that it is still under way, however long the others take.
+    others = [finish(start(*arguments, cwd=project)) for arguments in RUNS.values()]
+    stage.resume()
+    done = finish(run)
+    for other in others:
+        assert other.returncode
+        assert "Another run" in other.stderr or "is busy" in other.stderr, other.stderr
+    assert done.returncode == 0, done.stderr
+    assert "up to date" in command("dvc", "status", cwd=project).stdout
+
+
+@pytest.mark.parametrize("pair", ["run run", "run repro", "repro repro", "mlflow run"])
+def test_of_two_runs_started_at_once_one_finishes(project, pair):
+    (project / "reports/metrics.json").unlink()
+    (project / "build/controls.npz").unlink()
+    set_params(project, {"train.beta": 2, "search.trials": 0})
+    both = list(map(finish, [start(*RUNS[name], cwd=project) for name in pair.split()]))
+    assert sum(done.returncode == 0 for done in both) == 1, [done.stderr for done in both]
+    said = max(both, key=lambda done: done.returncode).stderr
+    assert any(words in said for words in ("Another run", "is busy", "another DVC process")), said
+    assert "up to date" in command("dvc", "status", cwd=project).stdout

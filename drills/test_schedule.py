@@ -1,0 +1,134 @@
+"""A real schedule, left alone while the data changes under it."""
+
+import os
+from contextlib import contextmanager
+
+import httpx
+import numpy as np
+import pandas as pd
+
+from helpers import SCRIPTS, command, free_port, processes_in, start, wait_for
+from projects import keep_clips, roles
+
+
+class Prefect:
+    def __init__(self, port, password):
+        self.url = f"http://127.0.0.1:{port}/api"
+        self._client = httpx.Client(base_url=self.url, auth=tuple(password.split(":")), timeout=60)
+
+    def find(self, kind, **query):
+        return self._client.post(f"/{kind}/filter", json=query).raise_for_status().json()
+
+    def ended(self, seen=()):
+        """Wait for a flow run that is not among those seen. Give it, and its summary."""
+        states = {"state": {"type": {"any_": ["COMPLETED", "FAILED", "CRASHED"]}}}
+
+        def next_run():
+            runs = self.find("flow_runs", flow_runs=states, sort="START_TIME_ASC")
+            return next((r for r in runs if r["deployment_id"] and r["id"] not in seen), None)
+
+        run = wait_for(next_run, 600)
+        artifacts = self.find("artifacts", artifacts={"flow_run_id": {"any_": [run["id"]]}})
+        return run, "".join(artifact["data"] for artifact in artifacts)
+
+
+def is_up(port):
+    try:
+        return httpx.get(f"http://127.0.0.1:{port}/api/health").is_success
+    except httpx.TransportError:
+        return False
+
+
+@contextmanager
+def running(*arguments, cwd, env=None):
+    process = start(*arguments, cwd=cwd, env=env)
+    try:
+        yield process
+    finally:
+        process.terminate()
+        process.communicate()
+
+
+def shuffle_training_labels(project):
+    clips = pd.read_parquet(project / "build/data/clips.parquet").query("split == 'train'")
+    wrong = dict(
+        zip(clips["video"], np.random.default_rng(0).permutation(clips["label"]), strict=True)
+    )
+    wrong = dict(list(wrong.items())[::2])
+    return lambda table: table.assign(label=table["video"].map(wrong).fillna(table["label"]))
+
+
+def scores(project):
+    command("vidcodex", "score", "data/new", "--out", "scores.jsonl", cwd=project)
+    return (project / "scores.jsonl").read_text()
+
+
+def test_a_holiday(project):
+    port, first_scores, seen = free_port(), scores(project), []
+
+    def next_news():
+        while True:
+            run, summary = prefect.ended(seen)
+            seen.append(run["id"])
+            if "Nothing was new" not in summary:
+                return run, summary
+
+    with running("vidcodex", "schedule", "--cron", "* * * * *", "--port", port, cwd=project):
+        wait_for(lambda: is_up(port))
+        prefect = Prefect(port, (project / ".vidcodex/prefect/password").read_text())
+        assert httpx.post(f"{prefect.url}/flow_runs/filter").status_code == 401
+        listening = (s for p in processes_in(project) for s in p.net_connections())
+        assert {s.laddr.ip for s in listening if s.status == "LISTEN"} == {"127.0.0.1"}
+
+        run, summary = prefect.ended()
+        assert "Nothing was new, and version 1" in summary
+        print(f"A scheduled run with nothing new took {run['total_run_time']:.0f} s")  # noqa: T201
+
+        keep_clips(project, 400)
+        assert "Version 2 is the new champion" in next_news()[1]
+
+        keep_clips(project, 400, shuffle_training_labels(project))
+        assert "It is worse: macro F1" in next_news()[1]
+        assert roles(project) == {3: "challenger", 2: "champion", 1: ""}
+
+        keep_clips(project, 400, lambda table: table.drop(columns="label"))
+        run, summary = next_news()
+        assert run["state"]["type"] == "FAILED"
+        assert "no 'label' column" in run["state"]["message"]
+        assert "no 'label' column" in summary
+        tasks = prefect.find("task_runs", flow_runs={"id": {"any_": [run["id"]]}})
+        assert {task["run_count"] for task in tasks} == {1}
+        assert "The last run FAILED" in command("vidcodex", "models", cwd=project).stdout
+    wait_for(lambda: not processes_in(project), 15)
+
+    assert scores(project) != first_scores
+    command("vidcodex", "rollback", cwd=project)
+    assert scores(project) == first_scores
+    keep_clips(project, 400)
+    assert "took it out of service" in " ".join(
+        command("vidcodex", "run", cwd=project).stdout.split()
+    )
+    assert roles(project)[1] == "champion"
+
+
+def test_both_flows_run_on_a_teams_server(project, tmp_path):
+    port, password = free_port(), "team:" + os.urandom(8).hex()
+    env = {
+        "PREFECT_HOME": str(tmp_path / "prefect"),
+        "PREFECT_API_URL": f"http://127.0.0.1:{port}/api",
+        "PREFECT_API_AUTH_STRING": password,
+        "PREFECT_SERVER_API_AUTH_STRING": password,
+        "PATH": f"{SCRIPTS}:{os.environ['PATH']}",
+    }
+    prefect = Prefect(port, password)
+    with running("prefect", "server", "start", "--no-ui", "--port", port, cwd=tmp_path, env=env):
+        wait_for(lambda: is_up(port))
+        command("prefect", "work-pool", "create", "vidcodex", "--type", "process", env=env)
+        command("prefect", "--no-prompt", "deploy", "--all", cwd=project, env=env)
+        with running("prefect", "worker", "start", "--pool", "vidcodex", cwd=tmp_path, env=env):
+            command("prefect", "deployment", "run", "retrain/retrain", env=env)
+            run, summary = prefect.ended()
+            assert "version 1 is still the champion" in summary
+            command("prefect", "deployment", "run", "score/score", "-p", "clips=data/new", env=env)
+            assert prefect.ended([run["id"]])[0]["state"]["type"] == "COMPLETED"
+    assert len((project / "reports/scores.jsonl").read_text().splitlines()) == 5

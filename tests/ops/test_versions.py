@@ -1,0 +1,85 @@
+import shutil
+
+import pytest
+
+from vidcodex import InputError, VidcodexError
+from vidcodex.ops import local_store
+from vidcodex.ops.tracking import Tracker
+from vidcodex.ops.versions import Versions
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def three_versions(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("registry")
+    tracker = Tracker(folder, "pitches")
+    tracker.client.create_registered_model("pitches")
+    for number in (1, 2, 3):
+        with tracker.run("retraining") as run:
+            tracker.client.log_text(run, str(number), "note.txt")
+            source = tracker.client.get_run(run).info.artifact_uri
+            tracker.client.create_model_version("pitches", source, run, {"hash": f"h{number}"})
+    return folder
+
+
+@pytest.fixture
+def folder(three_versions, tmp_path):
+    return shutil.copytree(three_versions, tmp_path / "a copy, é")
+
+
+@pytest.fixture
+def versions(folder):
+    return Versions(Tracker(folder, "pitches"))
+
+
+def crown(versions, number, losses=None):
+    champion = versions.champion()
+    versions.crown(versions.get(number), instead_of=champion, why="Passed.", losses=losses or {})
+
+
+def test_rollbacks_walk_back_through_the_champions_and_skip_what_never_served(versions):
+    crown(versions, 1, {"macro_f1": 0.01})
+    versions.hold_back(versions.get(2), "Worse.")
+    assert versions.aliases() == {"champion": 1, "challenger": 2}
+    crown(versions, 3)
+    assert versions.aliases() == {"champion": 3}
+
+    assert versions.roll_back().number == versions.champion().number == 1
+    assert versions.champion().losses == {"macro_f1": 0.01}
+    assert [version.is_set_aside for version in versions.all()] == [False, False, True]
+    assert "Rolled back to version 1" in versions.get(3).events[-1][1]
+    with pytest.raises(InputError, match="none to go back to"):
+        versions.roll_back()
+
+
+def test_a_person_can_promote_what_was_rolled_back_and_undo_that(versions, folder):
+    crown(versions, 1)
+    crown(versions, 2, {"macro_f1": 0.02})
+    versions.roll_back()
+    assert versions.promote(2).number == 1
+    assert (versions.champion().is_set_aside, versions.champion().losses) == (False, {})
+    assert local_store.aliased_tag(folder, "pitches", "champion", "hash") == "h2"
+    versions.promote(2)
+    assert versions.roll_back().number == 1
+    with pytest.raises(InputError, match="It has: 1, 2, 3"):
+        versions.promote(7)
+
+
+def test_a_verdict_against_a_champion_that_has_since_changed_moves_nothing(versions):
+    crown(versions, 1)
+    judged_against = versions.champion()
+    versions.promote(2)
+    with pytest.raises(VidcodexError, match="just changed"):
+        versions.crown(versions.get(3), instead_of=judged_against, why="Passed.", losses={})
+    assert versions.champion().number == 2
+
+
+def test_a_copied_store_reads_and_writes_its_own_artifacts(versions, folder, tmp_path):
+    next(folder.glob(f"mlruns/{versions.get(2).run_id}/*/note.txt")).write_text("the copy's")
+    assert versions.artifact(versions.get(2), "note.txt", tmp_path).read_text() == "the copy's"
+    source = versions.tracker.client.get_model_version_download_uri("pitches", "2")
+    assert (versions.tracker.download(source, tmp_path) / "note.txt").read_text() == "the copy's"
+    with versions.tracker.run("later") as run:
+        versions.tracker.client.log_text(run, "", "later.txt")
+    assert list(folder.glob("mlruns/*/*/later.txt"))
