@@ -37,12 +37,18 @@ def test_set_keeps_labels_as_typed(text, labels):
         ("video.crop=[0.5, 0, 0.5, 1]", "left, top, right, bottom"),
         ("search.space={video.size: {low: 1, high: 2}}", "cannot hold video.size"),
         ("search.space.concepts.gamma={low: 0.5, high: 2}", "out of range"),
+        ("search.trials=null", "would never end"),
         ("gamma", "key=value"),
     ],
 )
 def test_a_bad_setting_names_its_cause(setting, message):
     with pytest.raises(InputError, match=message):
         preset_params("fast", parse_settings([setting]))
+
+
+def test_a_recall_floor_takes_any_label():
+    params = preset_params("fast", parse_settings(["promotion.min_recall.no. 1=0.9"]))
+    assert params.flat()["promotion.min_recall"] == {"no. 1": 0.9}
 
 
 def test_a_broken_file_is_named(tmp_path):

@@ -117,6 +117,36 @@ def test_stills_have_no_change_to_learn_from(tmp_path):
     assert np.square(inputs.still).mean() == pytest.approx(1, abs=1e-4)
 
 
+def test_training_goes_on_from_a_checkpoint(trained, moving):
+    def crash_halfway(done, total):
+        if done == total // 2:
+            raise ConnectionError
+
+    checkpoint, epochs = {}, []
+    with pytest.raises(ConnectionError):
+        fit(
+            new_network(moving[0], RECIPE),
+            moving[0],
+            RECIPE,
+            on_epoch=crash_halfway,
+            checkpoint=checkpoint,
+        )
+    half, network = len(checkpoint["losses"]), new_network(moving[0], RECIPE)
+    losses = fit(
+        network, moving[0], RECIPE, on_epoch=lambda n, _: epochs.append(n), checkpoint=checkpoint
+    )
+    assert (epochs[0], losses[:half]) == (half + 1, trained[1][:half])
+    assert losses[half : half + 5] == pytest.approx(trained[1][half : half + 5], rel=0.5)
+    assert (decisions(network, moving[0], moving[1].inputs).labels == moving[1].labels).all()
+
+
+def test_shards_hold_each_clip_once_and_each_label_evenly(moving):
+    shards = [moving[0].shard(rank, 3) for rank in range(3)]
+    stills = np.concatenate([shard.inputs.still for shard in shards])
+    assert sorted(stills[:, 0]) == sorted(moving[0].inputs.still[:, 0])
+    assert np.ptp([np.bincount(shard.labels) for shard in shards], axis=0).max() <= 1
+
+
 def test_two_workers_learn_what_one_does(trained, moving):
     from vidcodex.ops.distributed import fit_distributed
 

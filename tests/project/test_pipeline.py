@@ -5,13 +5,14 @@ The tests share one project. Those that change it come last.
 
 import json
 import os
+import re
 import shutil
-import socket
 import subprocess
 import sys
 import time
 import urllib.request
 import zipfile
+from dataclasses import replace
 
 import av
 import numpy as np
@@ -20,9 +21,20 @@ import psutil
 import pytest
 
 import vidcodex
-from helpers import REPOSITORY, SCRIPTS, command, save_untrained, write_table, write_video
+from helpers import (
+    REPOSITORY,
+    SCRIPTS,
+    command,
+    free_port,
+    processes_in,
+    save_untrained,
+    write_table,
+    write_video,
+)
+from projects import roles, set_params
 from vidcodex.api import demo_project
-from vidcodex.files import read_json
+from vidcodex.files import read_json, write_json
+from vidcodex.stages.contest import Champion, contest, labelled_clips
 
 pytestmark = pytest.mark.slow
 
@@ -32,7 +44,7 @@ LABELS = ["ball", "foul", "retreat", "steal", "strike"]
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo") / "my pitches"
-    demo_project(folder, params={"search.trials": 3})
+    demo_project(folder, params={"search.trials": 2})
     for ignored_by_git in (".vidcodex", "logs"):  # Start as a fresh clone does.
         shutil.rmtree(folder / ignored_by_git)
     return folder, command("vidcodex", "demo", folder)
@@ -55,6 +67,12 @@ def stages_run(project):
     return [line.split("'")[1] for line in lines if line.startswith("Running stage")]
 
 
+def register(project):
+    opened = vidcodex.Project(project)
+    with opened.retraining():
+        return opened.register()
+
+
 def test_the_demo_learns_the_sample_through_its_concepts(project):
     metrics = read_json(project / "reports" / "metrics.json")
     model = metrics["model"]
@@ -75,14 +93,13 @@ def test_the_black_box_is_the_stronger_of_its_two_kinds(project):
 def test_it_ends_with_a_summary_and_keeps_chatter_in_the_log(demo):
     project, done = demo
     assert "steal.mp4: steal" in done.stdout
-    assert "Champion  version 1" in done.stdout
+    assert "Version 1 is the new champion" in done.stdout
     assert "Flow run" in (project / "logs" / "vidcodex.log").read_text()
     assert not any(word in done.stderr for word in ("Flow run", "INFO", "Warning", "it/s"))
 
 
 def test_no_process_outlives_the_run(project):
-    folders = {p.pid: p.info["cwd"] for p in psutil.process_iter(["cwd"])}
-    assert str(project) not in folders.values()
+    assert not processes_in(project)
 
 
 def test_only_the_evaluation_gets_test_labels(project):
@@ -90,16 +107,22 @@ def test_only_the_evaluation_gets_test_labels(project):
     assert (clips["label"].isna() == (clips["split"] == "test")).all()
 
 
-def test_each_trial_is_a_run_and_the_first_has_the_defaults(client):
+def test_one_run_holds_the_trials_the_version_and_what_rebuilds_it(client):
     experiment = client.get_experiment_by_name("my-pitches").experiment_id
-    runs = {run.info.run_name: run for run in client.search_runs([experiment])}
-    assert set(runs) == {"search", "trial 1", "trial 2", "trial 3", "model"}
-    assert {run.info.status for run in runs.values()} == {"FINISHED"}
-    trials = [runs[f"trial {n}"].data for n in (1, 2, 3)]
-    for name in ("concepts.lambda", "concepts.alpha", "concepts.gamma", "train.beta"):
-        assert len({trial.params[name] for trial in trials}) == 3
-    assert trials[0].params["concepts.gamma"] == "0.98"
-    assert all(0.5 < trial.metrics["objective"] <= 1 for trial in trials)
+    runs = sorted(client.search_runs([experiment]), key=lambda run: run.info.run_name)
+    *trials, parent = runs
+    assert parent.info.run_name == "version 1"
+    assert trials[0].info.run_name == "trial 01: λ 0.4, α 0.5, γ 0.98, β 1"
+    assert {run.info.status for run in runs} == {"FINISHED"}
+    assert [run.data.tags["mlflow.parentRunId"] for run in trials] == [parent.info.run_id] * 2
+    assert all(trials[0].data.params[name] != v for name, v in trials[1].data.params.items())
+    assert all(min(trial.data.metrics) == "objective" for trial in trials)
+
+    assert client.get_model_version("my-pitches", "1").run_id == parent.info.run_id
+    assert parent.data.params["vidcodex"] == vidcodex.__version__
+    assert len(client.get_metric_history(parent.info.run_id, "train_loss")) >= 30
+    files = {file.path for file in client.list_artifacts(parent.info.run_id)}
+    assert files >= {"dvc.lock", "params.yaml", "curation.yaml", "concepts.json", "report.html"}
 
 
 def test_scoring_the_test_clips_gives_the_reported_accuracy(project):
@@ -257,8 +280,7 @@ def test_dvc_and_mlflow_get_the_same_metrics_and_plots(project, client):
 
 
 def test_the_ui_serves_the_registry_on_loopback(project):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     server = psutil.Popen([SCRIPTS / "vidcodex", "ui", "--port", str(port)], cwd=project)
     try:
         listening = []
@@ -290,7 +312,8 @@ def test_the_wheel_holds_the_template_and_nothing_at_the_top(tmp_path):
 def test_with_nothing_new_nothing_runs_or_is_registered(project):
     os.utime(project / "sample" / "videos" / "0001.mp4")
     assert stages_run(project) == []
-    assert vidcodex.Project(project).run().version == 1
+    outcome = vidcodex.Project(project).run()
+    assert (outcome.version, outcome.champion, outcome.is_new) == (1, 1, False)
 
 
 def test_mlflow_run_fixes_parameters_for_one_run_and_the_curation_applies(project, client):
@@ -307,11 +330,44 @@ def test_mlflow_run_fixes_parameters_for_one_run_and_the_curation_applies(projec
     assert "a swing" in [c.name for c in vidcodex.load_model(project=project).manifest.concepts]
 
 
+def test_rollback_restores_the_scores_and_no_run_undoes_it(project):
+    shown = command("vidcodex", "models", cwd=project).stdout
+    assert "Promoted. Compared with version 1 on 86 test clips" in shown
+    assert "Last successful run" in shown
+    assert "Version 1 is the champion" in command("vidcodex", "rollback", cwd=project).stdout
+    first = vidcodex.load_model("models:/my-pitches/1", project=project)
+    clips = project / "sample/new"
+    assert vidcodex.load_model(project=project).score(clips) == first.score(clips)
+    assert (register(project).champion, roles(project)) == (1, {1: "champion", 2: "set aside"})
+    assert vidcodex.Project(project).promote(2) == 1
+
+
+def test_the_champion_is_judged_on_the_frames_that_it_takes(project, tmp_path):
+    """Here it is the same model, but for seeing only the top left corner."""
+    layout, params = vidcodex.Project(project).layout, vidcodex.Project(project).params
+    bundle = shutil.copytree(layout.model, tmp_path / "bundle")
+    itself = Champion(1, bundle, layout.concepts / "concepts.json", labelled_clips(layout), {})
+    tie = contest(layout, params, itself)
+    assert (tie.passed, set(tie.losses.values())) == (True, {0})
+
+    manifest = read_json(bundle / "manifest.json")
+    manifest["sampling"] |= {"crop": [0, 0, 0.2, 0.2]}
+    write_json(bundle / "manifest.json", manifest)
+    few = itself.clips.assign(
+        split=np.where(itself.clips.index < 100, itself.clips["split"], "val")
+    )
+    verdict = contest(
+        layout, params.updated({"promotion.min_clips": 5}), replace(itself, clips=few)
+    )
+    assert f"on {(few['split'] == 'test').sum()} test clips" in verdict.reason
+    assert float(re.search(r"macro F1 \S+ against ([\d.]+)", verdict.reason)[1]) < 0.5
+
+
 def test_ablate_makes_the_papers_tables_and_logs_them(project, client, tmp_path):
     save_untrained("test_resnet", tmp_path)
     params = project / "params.yaml"
     params.write_text(
-        params.read_text().replace("hidden: 512", "hidden: 32").replace("trials: 3", "trials: 0")
+        params.read_text().replace("hidden: 512", "hidden: 32").replace("trials: 2", "trials: 0")
     )  # To be quick.
     done = command("vidcodex", "ablate", "--backbone", tmp_path, cwd=project)
     titles = [f"Table {n}" for n in (3, 4, 5, 6)] + ["Tables 7 and 8", "Figure 4"]
@@ -341,6 +397,16 @@ def test_a_model_with_one_answer_is_refused_with_what_it_needs(project):
     assert "Add explained clips" in done.stderr
 
 
+def test_a_worse_model_stays_challenger_until_the_gates_change(project):
+    ruling = register(project)
+    assert (ruling.version, ruling.champion, ruling.is_new) == (3, 2, True)
+    assert "It is worse: macro F1" in ruling.reason
+    assert register(project) == replace(ruling, is_new=False)
+    set_params(project, {"promotion.min_clips": 100})
+    assert "Only 86 test clips" in register(project).reason
+    assert roles(project)[3] == "challenger"
+
+
 def test_dvc_notices_a_replaced_video_and_an_edited_table(project):
     def stale():
         return "prepare" in json.loads(command("dvc", "status", "--json", cwd=project).stdout)
@@ -361,6 +427,7 @@ def test_bad_input_in_a_stage_exits_2_and_spares_the_champion(project):
     done = command("vidcodex", "run", cwd=project, status=2)
     assert "rows cannot be used" in done.stderr
     assert "Traceback" not in done.stderr
+    assert "rows cannot be used" in vidcodex.Project(project).models().failure[1]
     assert vidcodex.load_model(project=project).labels == LABELS
 
 

@@ -3,6 +3,7 @@
 import logging
 import time
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from vidcodex import progress
 from vidcodex.errors import InputError, VidcodexError
@@ -10,6 +11,9 @@ from vidcodex.experiments.standings import Standings, Trial, decide_search
 from vidcodex.files import file_hash, read_json, value_hash, write_json
 from vidcodex.params import Params
 from vidcodex.stages.layout import Layout
+
+if TYPE_CHECKING:
+    from vidcodex.experiments.trial import TrialInputs
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +36,7 @@ def _key(layout: Layout, params: Params) -> str:
     return value_hash(*map(file_hash, [*files, layout.curation]), code, settings)
 
 
-def _search(layout: Layout, params: Params, key: str) -> Standings:
+def read_trial_inputs(layout: Layout) -> "TrialInputs":
     import pandas as pd
 
     from vidcodex.concepts.curate import resolve
@@ -40,17 +44,21 @@ def _search(layout: Layout, params: Params, key: str) -> Standings:
     from vidcodex.concepts.phrases import Phrases
     from vidcodex.experiments.corpus import reduce_corpus
     from vidcodex.experiments.trial import TrialInputs
-    from vidcodex.ops.retraining_run import retraining_run
-    from vidcodex.ops.search import search
-    from vidcodex.ops.tracking import Tracker
     from vidcodex.video.shards import FeatureShards
 
     clips = pd.read_parquet(layout.clips)
     corpus, _ = reduce_corpus(clips, FeatureShards(layout.features))
     phrases, edits = resolve(read_curation(layout.curation), Phrases.load(layout.phrases), clips)
     phrases = replace(phrases, wordings=[])  # Only `resolve` needs those.
-    inputs = TrialInputs(corpus, phrases, edits, corpus.probe())
+    return TrialInputs(corpus, phrases, edits, corpus.probe())
 
+
+def _search(layout: Layout, params: Params, key: str) -> Standings:
+    from vidcodex.ops.retraining_run import retraining_run
+    from vidcodex.ops.search import search
+    from vidcodex.ops.tracking import Tracker
+
+    inputs = read_trial_inputs(layout)
     journal, started = _read_journal(layout, key), time.monotonic()
     known = list(journal.trials)
     if known:

@@ -1,0 +1,54 @@
+"""Measure what the search gains: python benchmarks/search.py PROJECT [--trials 20] [--seeds 3]
+
+The project must have run. For each seed this searches, and then measures the defaults, the winner
+and the trial with the best objective on the test clips. It changes nothing in the project.
+"""
+
+import argparse
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+import vidcodex
+from vidcodex.experiments.objective import objective
+from vidcodex.experiments.standings import decide_search
+from vidcodex.experiments.trial import validate
+from vidcodex.ops.search import search
+from vidcodex.stages.contest import labelled_clips
+from vidcodex.stages.search import read_trial_inputs
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("project", type=Path)
+    parser.add_argument("--trials", type=int, default=20)
+    parser.add_argument("--seeds", type=int, default=3)
+    arguments = parser.parse_args()
+    project = vidcodex.Project(arguments.project)
+    inputs, rows = read_trial_inputs(project.layout), []
+    swapped = labelled_clips(project.layout).replace({"split": {"test": "val", "val": "test"}})
+    on_test = replace(inputs.corpus, clips=swapped)
+
+    for seed in range(arguments.seeds):
+        params = project.params.updated({"seed": seed, "search.trials": arguments.trials})
+        started = time.monotonic()
+        trials = search(params.recipe, params.search, inputs, known=[], record=lambda trial: None)
+        standings, stopped = decide_search("", trials), [t.status for t in trials].count("stopped")
+        seconds = time.monotonic() - started
+        sys.stdout.write(f"Seed {seed}: {seconds:.0f} s, {stopped} stopped. {standings.verdict}\n")
+        best = max((t for t in trials if t.status == "finished"), key=lambda t: t.objective)
+        compared = {"defaults": trials[0], "winner": trials[standings.winner - 1], "best": best}
+        for name, trial in compared.items():
+            recipe = params.recipe.updated(trial.values)
+            mentions = inputs.mentions(recipe.concepts).toarray()
+            measures, size = validate(on_test, mentions, recipe), mentions.shape[1]
+            scores = {"objective on val": trial.objective, "objective": objective(measures, size)}
+            rows.append({"recipe": name, **scores, **measures, "concepts": size})
+    sys.stdout.write(pd.DataFrame(rows).groupby("recipe").mean().T.round(3).to_string() + "\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,46 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.sparse import csc_array
+
+from toys import RECIPE, stills_of
+from vidcodex.experiments.corpus import Corpus
+from vidcodex.experiments.standings import Trial
+from vidcodex.params import SearchParams
+from vidcodex.video.workers import core_count
+
+pytestmark = pytest.mark.slow
+
+
+def test_known_trials_are_not_redone_laggards_stop_and_a_vocabulary_is_made_once(tmp_path):
+    from vidcodex.ops.search import MAX_AT_ONCE, search
+
+    held = np.eye(4, dtype=np.float32)[np.arange(80) % 4]
+    splits = np.where(np.arange(80) < 60, "train", "val")
+    clips = pd.DataFrame({"label": list("ab" * 40), "split": splits, "explained": True})
+    toys = Corpus(clips.assign(group=clips.index), np.ones(80, bool), stills_of(held))
+    made = tmp_path / "vocabularies"
+
+    class Inputs:
+        corpus = toys
+
+        def mentions(self, params):
+            with made.open("a") as file:
+                file.write("x")
+            if len(made.read_text()) == 1:
+                raise OSError("a passing fault")
+            return csc_array(held)
+
+    unbeatable = {"metrics": {"objective": 2.0}, "early_objective": 2.0}
+    known = Trial(number=1, values={"train.beta": 1.0}, status="finished", **unbeatable)
+    at_once, recorded = min(max(core_count(), 2), MAX_AT_ONCE), []
+    params = SearchParams(trials=at_once + 2, space={"train.beta": {"low": 0.5, "high": 4}})
+    trials = search(RECIPE, params, Inputs(), known=[known], record=recorded.append)
+
+    assert trials[0] == known
+    assert sorted(recorded, key=lambda trial: trial.number) == trials
+    assert [trial.number for trial in trials] == list(range(1, at_once + 3))
+    assert {(trial.status, len(trial.losses)) for trial in trials[1:at_once]} == {("finished", 400)}
+    assert len(made.read_text()) <= at_once  # Those of the first round cannot wait for each other.
+    if at_once == 2:  # With more, the median is an ordinary trial's.
+        assert {(trial.status, len(trial.losses)) for trial in trials[2:]} == {("stopped", 133)}
