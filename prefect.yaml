@@ -5,7 +5,10 @@ name: vidcodex
 deployments:
   - name: retrain
     entrypoint: flows/retrain.py:retrain
+    # schedules: [{cron: "0 2 * * *", timezone: UTC}]
     work_pool: {name: vidcodex}
   - name: score
     entrypoint: flows/score.py:score
+    # parameters: {clips: /data/incoming}
+    # schedules: [{cron: "0 * * * *"}]
     work_pool: {name: vidcodex}

@@ -25,11 +25,9 @@ def test_features_trials_and_ddp_run_there(project):
 
 def test_a_search_outlasts_a_lost_worker(project):
     set_params(project, {"seed": 1})
-    journal = project / ".vidcodex/trials.json"
-    old_search = read_json(journal)["key"]
     with ray_cluster(project) as cluster:
         run = start("dvc", "repro", "search", cwd=project, env=cluster.env)
-        wait_for(lambda: read_json(journal)["key"] != old_search)
+        wait_for((project / ".vidcodex/trials.json").exists)
         cluster.worker.stdin.close()
         cluster.add_worker(2)
         done = finish(run)

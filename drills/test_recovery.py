@@ -30,8 +30,8 @@ def cached_clips():
     return {path: path.stat().st_mtime_ns for path in cache_folder("features").glob("*/[!.]*")}
 
 
-def journalled(project):
-    return read_json(project / ".vidcodex/trials.json")
+def a_trial_has_ended(project):
+    return (project / ".vidcodex/trials.json").exists()
 
 
 def test_a_kill_in_each_stage_loses_nothing(project, tmp_path):
@@ -39,10 +39,10 @@ def test_a_kill_in_each_stage_loses_nothing(project, tmp_path):
     set_params(project, {"video.size": 160})
     undisturbed = shutil.copytree(project, tmp_path / "undisturbed", symlinks=True)
     champion = vidcodex.load_model(project=project).hash
-    old_clips, old_search = len(cached_clips()), journalled(project)["key"]
+    old_clips = len(cached_clips())
     under_way = {
         "features": lambda: len(cached_clips()) > old_clips + 100,
-        "search": lambda: journalled(project)["key"] != old_search,
+        "search": lambda: a_trial_has_ended(project),
     }
     said = {}
 
@@ -72,9 +72,8 @@ def test_a_kill_in_each_stage_loses_nothing(project, tmp_path):
 @pytest.mark.parametrize("victim", [("stage", "search"), ("pipeline",), ("flow", "{}")], ids=str)
 def test_a_process_that_dies_within_a_run_is_retried_or_reported(project, victim):
     set_params(project, {"seed": 1})
-    old_search = journalled(project)["key"]
     run = start("vidcodex", "run", cwd=project)
-    wait_for(lambda: journalled(project)["key"] != old_search)
+    wait_for(lambda: a_trial_has_ended(project))
     process_of(project, *victim).kill()
     done = finish(run)
     wait_for(lambda: not processes_in(project), 10)

@@ -18,8 +18,8 @@ class InputError(VidcodexError):
 
 
 class BusyError(InputError):
-    def __init__(self, project: object) -> None:
-        super().__init__(f"Another run is under way in {project}. Wait for it.")
+    def __init__(self, project: object, activity: str = "run") -> None:
+        super().__init__(f"Another {activity} is under way in {project}. Wait for it, or stop it.")
 
 
 class NoConceptsError(InputError):

@@ -339,7 +339,12 @@ def test_rollback_restores_the_scores_and_no_run_undoes_it(project):
     clips = project / "sample/new"
     assert vidcodex.load_model(project=project).score(clips) == first.score(clips)
     assert (register(project).champion, roles(project)) == (1, {1: "champion", 2: "set aside"})
+
+    scoring = vidcodex.load_model(project=project).stream(clips)
+    begun = next(scoring)
     assert vidcodex.Project(project).promote(2) == 1
+    assert {score.model for score in (begun, *scoring)} == {first.hash}
+    assert vidcodex.load_model(project=project).hash != first.hash
 
 
 def test_the_champion_is_judged_on_the_frames_that_it_takes(project, tmp_path):

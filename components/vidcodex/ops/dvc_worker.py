@@ -28,6 +28,9 @@ class Worker:
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
 
+    def claim(self) -> None:
+        """Any first request takes the claim. This one does no more."""
+
     def is_stale(self) -> bool:
         return bool(self._repo.status(["dvc.yaml"]))
 

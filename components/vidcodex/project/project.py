@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from vidcodex.concepts.curation import read_curation
-from vidcodex.errors import BusyError, InputError
+from vidcodex.errors import InputError
 from vidcodex.files import PathLike, read_json
 from vidcodex.ops import dvc
 from vidcodex.ops.addresses import has_registry
@@ -103,7 +103,7 @@ class Project:
 
         self._check({})
         next_time(cron)
-        with alone(self.layout, "schedule"):
+        with alone(self.layout, "schedule", activity="schedule"):
             settings = server_settings(self.layout, port)
             log.info("Starting Prefect")
             self._call(["serve", cron, *["--own-server"] * bool(settings)], settings)
@@ -196,13 +196,10 @@ class Project:
 
     def _settled(self) -> Ruling | None:
         """Starting Prefect takes longer than finding that there is nothing to do."""
-        with hold(self.layout, {}) as run:
-            try:
-                ruling = run.settled(self.params)
-            except Exception as error:  # The flow meets the same fault, and retries or records it.
-                if str(error) == str(BusyError(self.folder)):
-                    raise
-                return None
+        ruling = None
+        # The flow would meet the same fault, and it retries and records.
+        with hold(self.layout, {}) as run, suppress(Exception):
+            ruling = run.settled(self.params)
         if ruling:
             self.layout.failure.unlink(missing_ok=True)
         return ruling

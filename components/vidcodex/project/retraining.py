@@ -75,17 +75,18 @@ class Retraining:
 def hold(layout: Layout, fixed: Mapping[str, object]) -> Iterator[Retraining]:
     env = {FIXED: json.dumps(dict(fixed))}
     with alone(layout, "run"), Pipeline(layout.root, env=env, log_file=layout.log) as pipeline:
+        pipeline.ask("claim")
         link_launcher(layout)
         yield Retraining(layout, pipeline, has_fixed=bool(fixed))
 
 
 @contextmanager
-def alone(layout: Layout, activity: str) -> Iterator[None]:
-    """The system frees this lock when its holder dies."""
+def alone(layout: Layout, name: str, *, activity: str = "run") -> Iterator[None]:
+    """Take a lock, which the system frees when its holder dies."""
     try:
-        lock = FileLock(layout.locks / activity).acquire(blocking=False)
+        lock = FileLock(layout.locks / name).acquire(blocking=False)
     except Timeout:
-        raise BusyError(layout.root) from None
+        raise BusyError(layout.root, activity) from None
     with lock:
         yield
 

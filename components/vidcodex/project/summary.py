@@ -22,10 +22,10 @@ class Summary(logging.Handler):
 
     @contextmanager
     def listening(self, layout: Layout) -> Iterator[None]:
-        """Collect what the library logs, and leave any failure for `vidcodex models` to show."""
-        logger = logging.getLogger("vidcodex")
-        level = logger.level
-        logger.setLevel(min(logger.getEffectiveLevel(), logging.INFO))
+        """Collect the steps and warnings, and leave any failure for `vidcodex models` to show."""
+        logger, steps = logging.getLogger("vidcodex"), logging.getLogger("vidcodex.project")
+        level = steps.level
+        steps.setLevel(logging.INFO)
         logger.addHandler(self)
         try:
             yield
@@ -38,7 +38,7 @@ class Summary(logging.Handler):
             layout.failure.unlink(missing_ok=True)
         finally:
             logger.removeHandler(self)
-            logger.setLevel(level)
+            steps.setLevel(level)
 
     def conclude(self, ruling: Ruling) -> None:
         self._title, self._ending = ruling.headline, ruling.reason

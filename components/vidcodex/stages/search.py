@@ -26,6 +26,7 @@ def run(layout: Layout, params: Params) -> None:
         recipe = recipe.updated(standings.winning_values)
     write_json(layout.standings, standings.model_dump())
     write_json(layout.recipe, recipe.model_dump(mode="json"))
+    layout.journal.unlink(missing_ok=True)
 
 
 def _key(layout: Layout, params: Params) -> str:
@@ -82,7 +83,7 @@ def _search(layout: Layout, params: Params, key: str) -> Standings:
 
 
 def _read_journal(layout: Layout, key: str) -> Standings:
-    """Give the trials that this very search has finished before, as when it was killed."""
+    """Give the trials that this very search had finished when it was interrupted."""
     if layout.journal.exists() and (saved := read_json(layout.journal))["key"] == key:
         return Standings.model_validate(saved)
     return Standings(key=key)
