@@ -29,7 +29,7 @@ class Prefect:
 
         run = wait_for(next_run, 600)
         artifacts = self.find("artifacts", artifacts={"flow_run_id": {"any_": [run["id"]]}})
-        return run, "".join(artifact["data"] for artifact in artifacts)
+        return run, "".join(artifact["data"] for artifact in artifacts if artifact["key"])
 
 
 def is_up(port):
