@@ -10,7 +10,7 @@ from isolation import own_cache  # noqa: F401
 from projects import git, keep_clips
 from vidcodex.dataset.sample.generate import generate_sample
 
-SMALL = {"search.trials": 4, "train.hidden": 128, "data.ignore_labels": ["none"]}
+SMALL = {"search.trials": 4, "data.ignore_labels": ["none"]}
 
 
 @pytest.fixture(scope="session")

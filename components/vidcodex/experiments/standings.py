@@ -65,9 +65,9 @@ def decide_search(key: str, trials: list[Trial]) -> Standings:
         winner = max(clear, key=lambda trial: trial.objective, default=first)
         rival = winner if clear else best
         lead = rival.objective - first.objective
+        who = "Trial {} beats the defaults: it" if clear else "The defaults stay: trial {}"
         verdict = (
-            (f"Trial {rival.number} wins. " if clear else "The defaults stay. ")
-            + f"Trial {rival.number} leads their {first.objective:.4f} by {lead:.4f}, "
-            f"and luck could give {luck[rival.number]:.4f}."
+            f"{who.format(rival.number)} leads their objective of {first.objective:.4f} by "
+            f"{lead:.4f}, and luck could give {luck[rival.number]:.4f}."
         )
     return Standings(key=key, trials=trials, winner=winner.number, verdict=verdict)

@@ -14,7 +14,7 @@ from vidcodex.concepts.phrases import Phrases, indicator
 from vidcodex.dataset.split import concepts_known, label_numbers, split_rows
 from vidcodex.evaluation import gates
 from vidcodex.evaluation.common_ground import fates, unseen
-from vidcodex.evaluation.measures import Measures, Truth, measure_model
+from vidcodex.evaluation.measures import Measures, Truth, measure_model, shown_detail
 from vidcodex.files import read_json
 from vidcodex.params import Params
 from vidcodex.scoring.bundle import Bundle
@@ -121,8 +121,13 @@ def _measure(
     """Judge each model's reasons in its own vocabulary: by its concepts' phrases, word for word."""
     texts = set(phrases.texts)
     members = [texts.intersection(c["phrases"]) for c in read_json(vocabulary)["concepts"]]
-    held = (phrases.presence()[rows] @ indicator(members, phrases.texts).T).toarray() > 0
-    labels = label_numbers(clips["label"].iloc[rows], bundle.labels)
-    truth = Truth(labels, held, concepts_known(clips)[rows])
-    f1 = gates.macro_f1(np.array(bundle.labels)[decisions.labels], _labels(clips, rows))
-    return measure_model(decisions, bundle.classifier, truth) | {"macro_f1": f1}
+    held = (phrases.presence() @ indicator(members, phrases.texts).T).toarray() > 0
+    known, labels = concepts_known(clips), label_numbers(clips["label"].iloc[rows], bundle.labels)
+    truth = Truth(labels, held[rows], known[rows])
+    # Not the bundle's own rates: wrong labels lower those, which would pass for more detail.
+    learned = pd.DataFrame(held)[known & (clips["split"] == "train")]
+    rates = learned.groupby(clips["label"]).mean().reindex(bundle.labels, fill_value=0).to_numpy()
+    return measure_model(decisions, bundle.classifier, truth) | {
+        "macro_f1": gates.macro_f1(np.array(bundle.labels)[decisions.labels], _labels(clips, rows)),
+        "shown_detail": shown_detail(decisions.shown_present, rates, truth),
+    }
