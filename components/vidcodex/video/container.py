@@ -1,38 +1,89 @@
 """Open a video file, and nothing that it points to."""
 
-import io
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 import av
-from av.container import InputContainer
+from av.container import Flags
+from av.stream import Disposition
 from av.video.stream import VideoStream
 
 from vidcodex.errors import VideoError
+from vidcodex.video.isolation import still_working
+from vidcodex.video.sources import Video, open_file
 
 # Formats that hold their own frames. A playlist would make FFmpeg open other files and URLs.
-CONTAINERS = "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,mxf,dv,gif,apng,ivf,yuv4mpegpipe,h264,hevc"
+CONTAINERS = (
+    "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,mxf,dv,gif,apng,ivf,yuv4mpegpipe,nut,rm,wtv,dhav,"
+    "h264,hevc,m4v,mpegvideo,obu,mjpeg"
+)
+MAX_SIDE = 8192
+# Decoders pad their frames. This also holds a stream that grows after its header.
+PIXEL_LIMIT = {"max_pixels": str((MAX_SIDE + 128) ** 2)}
+
+
+class _Nameless:
+    """A file, for FFmpeg to judge by its content alone."""
+
+    def __init__(self, file: object) -> None:
+        for method in ("read", "seek", "tell"):
+            setattr(self, method, getattr(file, method))
 
 
 @contextmanager
-def open_video(video: Path | bytes) -> Iterator[tuple[InputContainer, VideoStream]]:
+def open_video(video: Video) -> Iterator[VideoStream]:
+    # FFmpeg gets an open file, since it would take a name like "rtp:1.mp4" for an address.
+    with open_file(video) as file:
+        if not file.read(1):
+            raise VideoError("the file is empty")
+        file.seek(0)
+        try:
+            with av.open(
+                _Nameless(file),
+                "r",
+                options=PIXEL_LIMIT,
+                container_options={"format_whitelist": CONTAINERS, "protocol_whitelist": "none"},
+                metadata_errors="replace",
+            ) as container:
+                if container.format.name == "mpeg":  # It stamps only some of its frames.
+                    container.flags |= Flags.gen_pts.value
+                yield _main_stream(container.streams.video)
+        except av.FFmpegError as error:
+            cause = f"the file is not a video, or is cut off ({error.strerror})"
+            raise VideoError(cause) from error
+
+
+def demux(stream: VideoStream, *, all_streams: bool = False) -> Iterator[av.Packet]:
+    """Yield the packets that hold something, from where the file was last read or sought."""
+    container = stream.container
+    assert isinstance(container, av.container.InputContainer)
+    for packet in container.demux() if all_streams else container.demux(stream):
+        still_working()
+        if packet.size:
+            yield packet
+
+
+def seek(stream: VideoStream, stamp_s: float) -> bool:
+    """Go to about this timestamp, and say whether the format could."""
+    container = stream.container
+    assert isinstance(container, av.container.InputContainer)
     try:
-        # FFmpeg gets an open file, since it would take a name like "rtp:1.mp4" for an address.
-        with io.BytesIO(video) if isinstance(video, bytes) else video.open("rb") as file:
-            if not file.read(1):
-                raise VideoError("the file is empty")
-            file.seek(0)
-            options = {"format_whitelist": CONTAINERS, "protocol_whitelist": "none"}
-            with av.open(file, "r", container_options=options, metadata_errors="replace") as opened:
-                if not opened.streams.video:
-                    raise VideoError("the file has no video stream")
-                stream = opened.streams.video[0]
-                if stream.codec_context is None:
-                    raise VideoError("FFmpeg has no decoder for the video's codec")
-                stream.thread_count = 1  # Clips run side by side instead.
-                yield opened, stream
-    except av.FFmpegError as error:
-        raise VideoError(f"the file is not a video, or is cut off ({error.strerror})") from error
-    except OSError as error:
-        raise VideoError(f"the file cannot be opened ({error.strerror})") from error
+        container.seek(round(stamp_s / (stream.time_base or 1)), stream=stream)
+    except av.FFmpegError:
+        return False
+    return True
+
+
+def _main_stream(streams: tuple[VideoStream, ...]) -> VideoStream:
+    # A sound file's cover picture is no video.
+    stream = next((s for s in streams if not s.disposition & Disposition.attached_pic), None)
+    if stream is None:
+        raise VideoError("the file has no video stream")
+    if (codec := stream.codec_context) is None:
+        raise VideoError("FFmpeg has no decoder for the video's codec")
+    if max(codec.width, codec.height) > MAX_SIDE:
+        raise VideoError(
+            f"its frames are {codec.width}x{codec.height}, and the limit is {MAX_SIDE} pixels a side"
+        )
+    codec.thread_count, codec.options = 1, dict(PIXEL_LIMIT)  # Clips run side by side instead.
+    return stream

@@ -1,11 +1,14 @@
 """What can be learned of a video quickly, before any long work."""
 
 import hashlib
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from vidcodex.errors import VideoError
-from vidcodex.video.container import open_video
+import av
+
+from vidcodex.video.container import demux, open_video
+from vidcodex.video.isolation import isolated
 from vidcodex.video.timeline import timeline_of
 
 
@@ -17,12 +20,14 @@ class Survey:
 
 
 def survey(video: Path) -> Survey:
-    """Raise `VideoError` unless the file is a video. No frame is decoded."""
-    if not video.is_file():  # Opening a pipe would wait without end.
-        raise VideoError("it is not a file")
+    """Raise `VideoError` unless the file is a video."""
+    return isolated(_survey, video)
+
+
+def _survey(video: Path) -> Survey:
     timeline, digest = timeline_of(video), hashlib.sha256()
-    with open_video(video) as (container, stream):
-        for packet in container.demux(stream):
-            if packet.size and not packet.is_discard:
+    with open_video(video) as stream, suppress(av.InvalidDataError):  # The timeline tells of that.
+        for packet in demux(stream):
+            if not packet.is_discard:
                 digest.update(memoryview(packet))
     return Survey(timeline.duration_s, timeline.damage, digest.hexdigest())

@@ -1,82 +1,164 @@
 """When a video's frames are shown, from its packets, since headers are often missing or wrong."""
 
+from array import array
+from collections import deque
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
+from typing import Literal
 
 import av
 import numpy as np
-from av.container import InputContainer
 from av.video.stream import VideoStream
+from numpy.typing import NDArray
 
 from vidcodex.errors import VideoError
-from vidcodex.video.container import open_video
+from vidcodex.video.container import demux, open_video, seek
+from vidcodex.video.ending import promised_end, stops_inside_a_frame
+from vidcodex.video.sources import Video, version_of
 
+MAX_HOURS, MAX_FRAMES = 24, 10_000_000
 MISSING_TAIL_S = 0.5  # Headers overstate a sound file's duration by less than this.
+INDEXED = ("mov", "matroska", "avi")
+HEAD_FRAMES, HEAD_BYTES = 600, 16 << 20  # Beyond these, an index stands for the file's middle.
+SPLICEABLE, MAX_LEAP_S = ("mpegts", "mpeg"), 10  # Files that are joined end to end keep playing.
+TIMELINES_KEPT = 8
+
+# What says when a packet is shown: its own stamp, its place in decoding order, or its number.
+Clock = Literal["pts", "dts", "count"]
 
 
 @dataclass(frozen=True)
 class Timeline:
-    origin_s: float  # The timestamp of the first frame.
+    clock: Clock
+    origin_s: float  # That clock at the first frame. The other times count from it.
     duration_s: float
-    counted_s: list[float] | None  # The time of each frame, where its own cannot be trusted.
-    keyframes: list[tuple[float, int]]  # Each one's time, and the number of its packet.
+    frame_s: float
+    keyframes_s: NDArray[np.float64]  # Those from an index may be off by a few frames.
     damage: str | None
 
 
-def timeline_of(video: Path | bytes) -> Timeline:
-    """The last few files' timelines are kept, so that a segment need not read its whole video."""
-    if isinstance(video, bytes) or not video.exists():
-        return _measure(video)
-    status = video.stat()
-    return _remembered(video, status.st_ino, status.st_size, status.st_ctime_ns)
+_recent: deque[tuple[object, Timeline]] = deque(maxlen=TIMELINES_KEPT)
 
 
-@lru_cache(maxsize=64)
-def _remembered(video: Path, *version: int) -> Timeline:
-    return _measure(video)
+def timeline_of(video: Video, stream: VideoStream | None = None) -> Timeline:
+    """Measure a video, through `stream` if it has just been opened.
+
+    The last few timelines are kept, so that the segments of one video share theirs.
+    """
+    version = None if isinstance(video, bytes) else version_of(video)
+    key = video.absolute() if isinstance(video, Path) else video, version
+    if known := next((timeline for other, timeline in _recent if other == key), None):
+        return known
+    if stream is None:
+        with open_video(video) as opened:
+            return timeline_of(video, opened)
+    timeline = _measure(video, stream, trust_index=stream.container.format.name.startswith(INDEXED))
+    if version:
+        _recent.append((key, timeline))
+    return timeline
 
 
-def _measure(video: Path | bytes) -> Timeline:
-    with open_video(video) as (container, stream):
-        tick, frame_s = float(stream.time_base or 0), float(1 / (stream.guessed_rate or 25))
-        # AVI stores only decoding times, and the others that FFmpeg makes up are out of order.
-        is_avi = container.format.name == "avi"
-        stamps: list[int | None] = []
-        keys, last_s = [], 0.0
-        for packet in container.demux():
-            if packet.size and not packet.is_discard:
-                stamp = packet.dts if is_avi else packet.pts
-                end = ((stamp or 0) + (packet.duration or 0)) * float(packet.time_base or 0)
-                last_s = max(last_s, end)
-                if packet.stream.index == stream.index:
-                    keys += [len(stamps)] * packet.is_keyframe
-                    stamps.append(stamp)
-        promised = _promised_end(container, stream)
-    if not stamps:
+def stamp_of(packet: av.Packet, clock: Clock) -> float | None:
+    stamp = packet.dts if clock == "dts" else packet.pts
+    return None if stamp is None else stamp * _tick(packet)
+
+
+def _tick(packet: av.Packet) -> float:
+    base = packet.time_base
+    return base.numerator / base.denominator if base else 0.0
+
+
+def _measure(video: Video, stream: VideoStream, *, trust_index: bool) -> Timeline:
+    scan = _Scan(stream)
+    if not scan.read(head_only=trust_index) and not scan.leap_to_the_end():
+        with open_video(video) as afresh:
+            return _measure(video, afresh, trust_index=False)
+    if not scan.frames:
         raise VideoError("the video has no frames")
-    stamped = np.array([stamp * tick for stamp in stamps if stamp is not None])
-    unstamped = len(stamped) < len(stamps)  # A raw stream.
-    by_packet = np.arange(len(stamps)) * frame_s if unstamped else stamped
-    times = np.sort(by_packet)
-    duration = times[-1] - times[0] + (np.median(np.diff(times)) if len(times) > 1 else frame_s)
-    cut_off = promised - last_s > MISSING_TAIL_S
-    return Timeline(
-        origin_s=float(times[0]),
-        duration_s=float(duration),
-        counted_s=list(times - times[0]) if is_avi or unstamped else None,
-        keyframes=[(by_packet[number] - times[0], number) for number in keys],
-        damage=f"the video is cut off after {last_s:.1f} s of {promised:.1f} s"
-        if cut_off
-        else None,
-    )
+    return scan.timeline(stops_early=stops_inside_a_frame(video, stream))
 
 
-def _promised_end(container: InputContainer, stream: VideoStream) -> float:
-    """Give the time at which the header says that the file ends, in formats whose header knows."""
-    name, duration = container.format.name, (container.duration or 0) / av.time_base
-    if name == "avi":
-        return float(stream.frames * (stream.time_base or 0))
-    if name.startswith("mov"):
-        return duration + (container.start_time or 0) / av.time_base
-    return duration if name.startswith("matroska") else 0.0
+class _Scan:
+    """What the packets read so far say. It holds little for a long video."""
+
+    def __init__(self, stream: VideoStream) -> None:
+        self._stream, name = stream, stream.container.format.name
+        # AVI stores only decoding times, and the others that FFmpeg makes up are out of order.
+        self._clock: Clock = "dts" if name == "avi" else "pts"
+        self._may_leap = name in SPLICEABLE
+        self._nominal_s = float(1 / (stream.guessed_rate or 25))
+        self._key_stamps, self._key_numbers = array("d"), array("q")
+        self._latest: deque[float] = deque(maxlen=HEAD_FRAMES)
+        self._first, self._end_s = np.inf, 0.0
+        self._stamped, self._spliced, self._broken = 0, False, False
+        self.frames = 0
+
+    def read(self, *, head_only: bool = False) -> bool:
+        """Read on, and say whether that reached the end."""
+        size = 0
+        try:
+            for packet in demux(self._stream, all_streams=True):
+                self._broken = packet.is_corrupt  # In the last packet, this marks a short read.
+                if not packet.is_discard:
+                    stamp = stamp_of(packet, self._clock) or 0
+                    self._end_s = max(self._end_s, stamp + (packet.duration or 0) * _tick(packet))
+                if packet.stream_index == self._stream.index:
+                    self._note(packet)
+                    size += packet.size
+                    if head_only and (self.frames > HEAD_FRAMES or size > HEAD_BYTES):
+                        return False
+        except av.InvalidDataError:
+            self._broken = True
+        return True
+
+    def leap_to_the_end(self) -> bool:
+        """Read from the last keyframe, and take the others from the index, if that is sound."""
+        stream, before = self._stream, self.frames
+        if not (self._key_stamps and self._latest and seek(stream, promised_end(stream) or 1e7)):
+            return False
+        self.read()
+        tick = float(stream.time_base or 0)
+        keys = np.fromiter((e.timestamp * tick for e in stream.index_entries if e.is_keyframe), float)
+        if self.frames == before or not len(keys):
+            return False
+        self._key_stamps = array("d", keys - keys[0] + self._key_stamps[0])
+        return True
+
+    def timeline(self, *, stops_early: bool) -> Timeline:
+        if self._spliced or self._stamped < self.frames / 3 or not self._latest:
+            step, keys = self._nominal_s, np.array(self._key_numbers) * self._nominal_s
+            clock, origin, duration = "count", 0.0, self.frames * step
+        else:
+            times, clock, origin = np.unique(self._latest), self._clock, self._first
+            step = float(np.median(np.diff(times))) if len(times) > 1 else self._nominal_s
+            keys, duration = np.sort(self._key_stamps) - origin, float(times[-1]) - origin + step
+        _require_within_limits(duration, self.frames)
+        damage, promised = None, promised_end(self._stream)
+        if promised - self._end_s > MISSING_TAIL_S:
+            damage = f"the video is cut off after {self._end_s:.1f} s of {promised:.1f} s"
+        elif self._broken or stops_early:
+            damage = f"the video is cut off after {duration:.1f} s"
+        return Timeline(clock, origin, duration, step, keys, damage)  # type: ignore[arg-type]
+
+    def _note(self, packet: av.Packet) -> None:
+        stamp = stamp_of(packet, self._clock)
+        if packet.is_keyframe:
+            if not self._key_numbers:  # What comes before the first keyframe cannot be decoded.
+                self._first = np.inf
+                self._latest.clear()
+            self._key_numbers.append(self.frames)
+            self._key_stamps.extend([] if stamp is None else [stamp])
+        self.frames += 1
+        if stamp is not None:
+            self._stamped += 1
+            if self._may_leap and self._latest:
+                self._spliced |= not -1 < stamp - self._latest[-1] < MAX_LEAP_S
+            if not packet.is_discard and not (self._key_stamps and stamp < self._key_stamps[0]):
+                self._first = min(self._first, stamp)
+                self._latest.append(stamp)
+                _require_within_limits(0 if self._spliced else stamp - self._first, self.frames)
+
+
+def _require_within_limits(seconds: float, frames: int) -> None:
+    if seconds > MAX_HOURS * 3600 or frames > MAX_FRAMES:
+        raise VideoError(f"the video is over the limit of {MAX_HOURS} hours or {MAX_FRAMES:,} frames")

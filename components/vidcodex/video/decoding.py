@@ -1,0 +1,104 @@
+"""Run a decoder through a plan, and keep the frames that the plan wants."""
+
+from collections import deque
+from collections.abc import Iterable
+
+import av
+import numpy as np
+from numpy.typing import NDArray
+
+from vidcodex.video.isolation import still_working
+from vidcodex.video.packets import EPSILON_S, Coded, PacketReader
+from vidcodex.video.pixels import Scaler, View
+from vidcodex.video.plan import Step
+
+TICKS_A_SECOND = 1_000_000
+MAX_MISS_FRAMES = 2.5  # A packet may hold one field of a frame, or a frame that is never shown.
+# Where this many pixels are averaged into one, the edges of blocks are lost anyway.
+MIN_SHRINK_TO_SKIP_DEBLOCKING = 4
+
+
+class Decoding:
+    """With `thrifty`, a frame that is not wanted is skipped, unless others are built on it."""
+
+    def __init__(self, reader: PacketReader, view: View, *, thrifty: bool) -> None:
+        self._reader, self._view = reader, view
+        # With no stamps of their own, frames that are reordered are known only by counting them.
+        self._counts = reader.timeline.clock != "pts" and reader.reordering > 0
+        self._thrifty = thrifty and not self._counts
+        self._fed_s: deque[float] = deque()
+        self._due_s: deque[float] = deque()
+        self._ready: deque[tuple[float, av.VideoFrame]] = deque()
+        self._passed: tuple[float, av.VideoFrame] | None = None
+        self._taken: av.VideoFrame | None = None
+        self.scaler: Scaler | None = None
+        self.images: list[NDArray[np.uint8]] = []
+        self.samples: list[int] = []
+        self.faults_s: list[float] = []  # Where a packet failed, or a sample is not as planned.
+
+    def follow(self, steps: Iterable[Step]) -> None:
+        for step in steps:
+            if step.wanted and step.wanted.time_s is not None:
+                self._due_s.append(step.wanted.time_s)
+                self._match()
+            for coded in step.packets if self._counts or not step.ends_run else []:
+                self._feed(coded, is_wanted=coded is step.wanted)
+            if step.ends_run:
+                self._end_run()
+
+    def _feed(self, coded: Coded, *, is_wanted: bool) -> None:
+        still_working()
+        codec = self._reader.stream.codec_context
+        if not codec.is_open:
+            width, height = self._view.whole
+            if codec.width * codec.height >= MIN_SHRINK_TO_SKIP_DEBLOCKING * width * height:
+                codec.options = {**codec.options, "skip_loop_filter": "all"}
+            codec.open()  # Now, since some decoders read `skip_frame` only as they open.
+        codec.skip_frame = "NONREF" if self._thrifty and not is_wanted else "DEFAULT"
+        if not self._due_s:
+            self._ready.clear()
+        coded.packet.pts = None if coded.time_s is None else round(coded.time_s * TICKS_A_SECOND)
+        if self._counts and coded.time_s is not None:
+            self._fed_s.append(coded.time_s)
+        self._decode(coded.packet, coded.time_s)
+        coded.packet = None
+
+    def _decode(self, packet: av.Packet | None, time_s: float | None) -> None:
+        try:
+            frames = self._reader.stream.codec_context.decode(packet)
+        except av.FFmpegError:
+            self.faults_s += [] if time_s is None else [time_s]
+            return
+        for frame in frames:
+            if self._fed_s:
+                self._ready.append((self._fed_s.popleft(), frame))
+            elif frame.pts is not None:
+                self._ready.append((frame.pts / TICKS_A_SECOND, frame))
+        self._match()
+
+    def _match(self) -> None:
+        while self._due_s and self._ready:
+            if self._ready[0][0] < self._due_s[0] - EPSILON_S:
+                self._passed = self._ready.popleft()
+            else:
+                self._take(*self._ready[0])
+
+    def _end_run(self) -> None:
+        if (codec := self._reader.stream.codec_context).is_open:
+            self._decode(None, None)
+            codec.flush_buffers()
+        self._passed = self._ready[-1] if self._ready else self._passed
+        while self._due_s and self._passed:  # The last sound frame stands in for those missing.
+            self._take(*self._passed)
+        self._ready.clear()
+        self._fed_s.clear()
+
+    def _take(self, time_s: float, frame: av.VideoFrame) -> None:
+        due_s, frame_s = self._due_s.popleft(), self._reader.timeline.frame_s
+        if frame.is_corrupt or abs(time_s - due_s) > MAX_MISS_FRAMES * frame_s:
+            self.faults_s.append(due_s)
+        if frame is not self._taken:
+            self.scaler = self.scaler or Scaler(self._view, frame)
+            self.images.append(self.scaler.image(frame))
+            self._taken = frame
+        self.samples.append(len(self.images) - 1)

@@ -1,0 +1,82 @@
+"""A video's coded frames, with their times, from anywhere in it."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any
+
+import av
+import numpy as np
+
+from vidcodex.video.container import demux, open_video, seek
+from vidcodex.video.sources import Video
+from vidcodex.video.timeline import INDEXED, stamp_of, timeline_of
+
+EPSILON_S = 1e-4
+RUN_UPS_S = (1, 4, 16, 64)  # With no index, a seek lands only near its target.
+
+
+@dataclass(eq=False)
+class Coded:
+    time_s: float | None  # None if it is never shown, but later frames may need it.
+    is_key: bool
+    size: int
+    packet: Any = field(default=None, repr=False)
+
+
+class PacketReader(ExitStack):
+    """An open video. Reading starts with a `jump`."""
+
+    def __init__(self, video: Video) -> None:
+        super().__init__()
+        with ExitStack() as opening:
+            self.stream = opening.enter_context(open_video(video))
+            self.timeline = timeline_of(video, self.stream)
+            self.push(opening.pop_all())
+        self._video = video
+        # How many frames can be decoded before one, and shown after it.
+        self.reordering = int(self.stream.codec_context.reorder_depth)
+
+    def jump(self, time_s: float) -> Iterator[Coded]:
+        """Yield the packets from a keyframe at or before this time, or else from the start.
+
+        The stream's decoder forgets all that it was fed.
+        """
+        timeline = self.timeline
+        if timeline.clock != "count":
+            key_s = max(timeline.keyframes_s[timeline.keyframes_s <= time_s + EPSILON_S], default=0)
+            exact = [max(time_s, 0)] * self.stream.container.format.name.startswith(INDEXED)
+            for target in [*exact, *(key_s - run_up for run_up in RUN_UPS_S if run_up < key_s)]:
+                if seek(self.stream, timeline.origin_s + target + EPSILON_S):
+                    packets = self._from_here()
+                    if key := self._key_by(packets, max(time_s, 0)):
+                        return chain([key], packets)
+        # Not every format can seek, even to its start.
+        self.close()
+        self.stream = self.enter_context(open_video(self._video))
+        packets = self._from_here()
+        if len(timeline.keyframes_s) and (key := self._key_by(packets, np.inf)):
+            return chain([key], packets)
+        return packets
+
+    def _key_by(self, packets: Iterator[Coded], time_s: float) -> Coded | None:
+        for coded in packets:
+            if (stamp_of(coded.packet, self.timeline.clock) or 0) - self.timeline.origin_s > (
+                time_s + EPSILON_S
+            ):
+                break
+            if coded.is_key:
+                return coded
+        return None
+
+    def _from_here(self) -> Iterator[Coded]:
+        timeline = self.timeline
+        with suppress(av.InvalidDataError):  # The timeline ends there too, and says so.
+            for number, packet in enumerate(demux(self.stream)):
+                counted = timeline.clock == "count"
+                stamp = number * timeline.frame_s if counted else stamp_of(packet, timeline.clock)
+                time_s = None if stamp is None or packet.is_discard else stamp - timeline.origin_s
+                if time_s is not None and time_s < -EPSILON_S:
+                    time_s = None
+                yield Coded(time_s, packet.is_keyframe, packet.size, packet)

@@ -1,0 +1,75 @@
+"""Where a video's bytes are: in a file, in object storage, or in memory."""
+
+import io
+import re
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from vidcodex.errors import InputError, VideoError
+
+BLOCK_BYTES, BLOCKS_KEPT = 2 << 20, 32
+
+
+@dataclass(frozen=True)
+class Remote:
+    """An object in storage, as fsspec names it."""
+
+    protocol: str
+    path: str
+    version: str = ""  # Changes when the object does.
+
+    def __str__(self) -> str:
+        return f"{self.protocol}://{self.path}"
+
+    @property
+    def storage(self) -> Any:
+        import fsspec
+
+        try:
+            return fsspec.filesystem(self.protocol, use_listings_cache=False)
+        except (ImportError, ValueError) as error:
+            raise InputError(f"Cannot reach {self}: {error}") from error
+
+
+Video = Path | Remote | bytes
+
+
+def locate(typed: object) -> Path | Remote:
+    """Read what a user typed. Only text that starts like `s3://` names object storage."""
+    url = re.fullmatch(r"([a-z][a-z0-9]+)://(.+)", typed) if isinstance(typed, str) else None
+    return Remote(*url.groups()) if url else Path(str(typed))
+
+
+def version_of(video: Path | Remote) -> str:
+    """Give text that changes when the file is replaced or grows, without reading it."""
+    if isinstance(video, Remote):
+        return video.version
+    try:
+        status = video.stat()
+    except (OSError, ValueError):
+        return ""
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+@contextmanager
+def open_file(video: Video) -> Iterator[BinaryIO]:
+    try:
+        with _open(video) as file:
+            yield file
+    except OSError as error:
+        raise VideoError(f"the file cannot be read ({error.strerror or repr(error)})") from error
+
+
+def _open(video: Video) -> BinaryIO:
+    if isinstance(video, bytes):
+        return io.BytesIO(video)
+    if isinstance(video, Remote):
+        kept = {"cache_type": "blockcache", "cache_options": {"maxblocks": BLOCKS_KEPT}}
+        return video.storage.open(video.path, "rb", block_size=BLOCK_BYTES, **kept)
+    if not stat.S_ISREG(video.stat().st_mode):  # Opening a pipe would wait without end.
+        raise VideoError("it is not a file")
+    return video.open("rb")
