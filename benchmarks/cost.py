@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import psutil
 
-SECONDS_BETWEEN_SAMPLES = 1
+SECONDS_BETWEEN_SAMPLES = 0.2
 
 
 def memory(process: psutil.Popen) -> int:
@@ -26,7 +26,7 @@ def main() -> None:
         with suppress(psutil.NoSuchProcess, psutil.TimeoutExpired):
             peak = max(peak, memory(process))
             process.wait(SECONDS_BETWEEN_SAMPLES)
-    sys.stderr.write(f"{time.perf_counter() - started:.0f} s, {peak / 1e9:.2f} GB\n")
+    sys.stderr.write(f"{time.perf_counter() - started:.1f} s, {peak / 1e9:.3f} GB\n")
     sys.exit(process.wait())
 
 

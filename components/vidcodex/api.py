@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, Unpack
 
 from vidcodex.concepts.curation import Curation, read_curation
 from vidcodex.errors import InputError
@@ -21,8 +21,11 @@ if TYPE_CHECKING:
     from vidcodex.dataset.sources import Source
     from vidcodex.scoring.bundle import Bundle
     from vidcodex.scoring.explanation import Explanation
+    from vidcodex.scoring.inputs import Inputs, Options
+    from vidcodex.scoring.summary import Summary
+    from vidcodex.video.runtime import Device
 
-__all__ = ["Project", "check", "demo_project", "discover", "explain", "init", "load_model"]
+__all__ = ["Project", "check", "demo_project", "discover", "explain", "init", "load_model", "score"]
 
 SAVED_TABLE = "annotations.csv"
 
@@ -131,30 +134,83 @@ def demo_project(folder: PathLike, *, params: Settings = None, preset: str = "fa
     return project
 
 
-def load_model(ref: PathLike | None = None, *, project: PathLike = ".") -> "Bundle":
-    """Load a bundle folder or an MLflow model URI. The default is the project's champion."""
+def load_model(
+    ref: PathLike | None = None,
+    *,
+    project: PathLike = ".",
+    device: "Device" = "auto",
+    local: bool = False,
+) -> "Bundle":
+    """Load a bundle folder or an MLflow model URI. The default is the project's champion.
+
+    It scores batches on the cluster that RAY_ADDRESS names, if there is one, unless `local`.
+    """
+    from vidcodex.ops.addresses import ray_address
+    from vidcodex.ops.ray_scoring import ClusterScorer
     from vidcodex.scoring.bundle import Bundle
 
+    elsewhere = ClusterScorer if ray_address() and not local else None
+    return Bundle(_bundle_folder(ref, project), device=device, elsewhere=elsewhere)
+
+
+def _bundle_folder(ref: PathLike | None, project: PathLike) -> Path:
     if ref is not None and not str(ref).startswith(("models:/", "runs:/")):
-        return Bundle(Path(ref))
+        return Path(ref)
     uri = str(ref or Project(project).champion)
 
     from vidcodex.ops.registry import fetch_bundle
 
-    return Bundle(fetch_bundle(Path(project).resolve(), uri))
+    return fetch_bundle(Path(project).resolve(), uri)
+
+
+def score(
+    inputs: "Inputs",
+    out: PathLike,
+    *,
+    model: "PathLike | Bundle | None" = None,
+    device: "Device" = "auto",
+    update: bool = False,
+    html: PathLike | None = None,
+    **options: "Unpack[Options]",
+) -> "Summary":
+    """Score files, folders and tables into `out`. `html` gets a page of the least certain clips."""
+    from vidcodex.video.isolation import start_decoder
+
+    start_decoder()
+
+    from vidcodex.scoring.bundle import Bundle
+    from vidcodex.scoring.output import require_writable
+    from vidcodex.video.sources import locate
+
+    require_writable(locate(out))
+    if html is not None:
+        from vidcodex.reports.page import page_path
+        from vidcodex.reports.review_page import write_review_page
+
+        html = page_path(html)
+    bundle = model if isinstance(model, Bundle) else load_model(model, device=device)
+    summary = bundle.score_to_file(inputs, out, update=update, **options)
+    if html is not None:
+        write_review_page(Path(html), summary, bundle.manifest.sampling)
+    return summary
 
 
 def explain(
     video: PathLike,
     *,
     model: "PathLike | Bundle | None" = None,
+    device: "Device" = "auto",
     fix: Mapping[str, bool] | None = None,
     html: PathLike | None = None,
 ) -> "Explanation":
     """Explain one clip. `fix` corrects concepts, by name or id, and `html` gets a page."""
+    from vidcodex.video.isolation import start_decoder
+
+    start_decoder()
+
     from vidcodex.scoring.bundle import Bundle
 
-    bundle = model if isinstance(model, Bundle) else load_model(model)
+    bundle = model if isinstance(model, Bundle) else load_model(model, device=device, local=True)
     explanation = bundle.explain(video, fix=fix)
     if html is not None and explanation.frames:
         from vidcodex.reports.clip_page import write_clip_page

@@ -1,13 +1,17 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from helpers import counting_images, save_untrained, write_video
 from vidcodex import InputError
-from vidcodex.files import file_hash
+from vidcodex.files import file_hash, read_json
 from vidcodex.params import Sampling, VideoParams
+from vidcodex.stages.features import write_features
 from vidcodex.video.backbone import Backbone
-from vidcodex.video.cache import FeatureCache
-from vidcodex.video.frames import Clip, Frames
+from vidcodex.video.frames import Frames
+from vidcodex.video.half import in_half, runner
+from vidcodex.video.runtime import open_graph
+from vidcodex.video.shards import EXTRACTION, FeatureShards
 
 pytestmark = pytest.mark.slow
 
@@ -46,12 +50,40 @@ def test_features_start_with_the_models_own_pooled_output(tmp_path, name, size):
 def test_the_cache_goes_by_content_segment_and_sampling(tmp_path):
     _, graph = export_untrained("test_resnet", tmp_path, 64)
     video = write_video(tmp_path / "a.mp4", counting_images(40))
-    cache, content = FeatureCache(graph, Sampling(size=64)), file_hash(video)
-    first, _ = cache.features(Clip(video), content)
-    assert (cache.features(Clip(tmp_path / "moved.mp4"), content)[0] == first).all()
-    assert (cache.features(Clip(video, 0, 1), content)[0] != first).any()
-    fewer = FeatureCache(graph, Sampling(size=64, frames=3))
-    assert len(fewer.features(Clip(video), content)[0]) == 3
+
+    def features(name, start=None, end=None, **sampling):
+        clip = {"video": name, "clip_start_s": start, "clip_end_s": end, "sha256": file_hash(video)}
+        out = tmp_path / "features"
+        write_features(out, pd.DataFrame([clip]), tmp_path, graph, Sampling(size=64, **sampling))
+        return next(FeatureShards(out).batches(np.arange(1)))[0]
+
+    first = features("a.mp4")
+    assert (features("moved.mp4") == first).all()
+    assert (features("a.mp4", 0, 1) != first).any()
+    assert read_json(tmp_path / "features" / EXTRACTION)["durations_s"] == [1]
+    assert len(features("a.mp4", frames=3)) == 3
+
+
+def test_the_moments_say_where_each_channel_is(tmp_path):
+    import torch
+
+    model, graph = export_untrained("test_resnet", tmp_path, 96)
+    images = np.random.default_rng(0).integers(256, size=(1, 96, 96, 3), dtype=np.uint8)
+    pixels = (images / 255 - model.pretrained_cfg["mean"]) / model.pretrained_cfg["std"]
+    grid = model.forward_features(torch.tensor(pixels).float().permute(0, 3, 1, 2))[0].detach()
+    across = (grid[:, :, 2] - grid[:, :, 0]).sum(dim=1) / 9
+    down = (grid[:, 2] - grid[:, 0]).sum(dim=1) / 9
+    moments = features_of(graph, images)[0, len(grid) :]
+    assert moments == pytest.approx(torch.cat([across, down]).numpy(), rel=2e-3, abs=1e-5)
+
+
+def test_half_precision_is_used_only_where_it_gives_the_same_features(tmp_path):
+    _, graph = export_untrained("test_resnet", tmp_path, 64)
+    single = runner(open_graph(graph))
+    images = np.random.default_rng(0).integers(256, size=(3, 64, 64, 3), dtype=np.uint8)
+    half, expected = in_half(graph, single, size=64, device="cpu")(images), single(images)
+    assert 0 < np.abs(half - expected).max() < 0.01 * expected.max()
+    assert in_half(graph, lambda images: 1.05 * single(images), size=64, device="cpu") is None
 
 
 def test_the_papers_pooling_is_each_channels_maximum(tmp_path):

@@ -8,6 +8,7 @@ from toys import RECIPE, crossing_spots, examples_of, reduction_of
 from vidcodex import VidcodexError
 from vidcodex.model.export import ConceptDetector
 from vidcodex.model.network import new_network
+from vidcodex.model.novelty import Novelty
 from vidcodex.model.onnx_graph import check_graph, export_graph
 from vidcodex.model.timing import Timer
 
@@ -26,7 +27,9 @@ def model(request, tmp_path):
     (features, labels), recipe = crossing_spots(40), RECIPE.updated(request.param)
     reduction, inputs = reduction_of(tmp_path, features)
     examples = examples_of(inputs, labels, np.eye(10)[np.arange(40) % 10])
-    detector = ConceptDetector(reduction, new_network(examples, recipe), Timer(examples, recipe))
+    novelty = Novelty(*np.split(features.mean(axis=1).astype(np.float32), 2))
+    network, timer = new_network(examples, recipe), Timer(examples, recipe)
+    detector = ConceptDetector(reduction, network, timer, novelty)
     for parameter in detector.parameters():
         torch.nn.init.normal_(parameter, std=0.2)
     return detector.eval().requires_grad_(False), torch.tensor(features).float()
@@ -34,7 +37,7 @@ def model(request, tmp_path):
 
 def test_its_graphs_match_torch_at_any_batch_size(model, tmp_path):
     detector, features = model
-    parts = [(detector, features, 2), (detector.network.classifier, detector(features)[0], 3)]
+    parts = [(detector, features, 3), (detector.network.classifier, detector(features)[0], 3)]
     for module, inputs, outputs in parts:
         names = list("abc")[:outputs]
         export_graph(module, tmp_path / "g.onnx", examples=inputs, takes="x", gives=names)

@@ -1,3 +1,5 @@
+from itertools import repeat
+
 import pandas as pd
 import pytest
 
@@ -63,6 +65,11 @@ def test_linked_folders_are_followed_once(tmp_path):
     (tmp_path / "clips" / "linked").symlink_to(tmp_path / "camera")
     (tmp_path / "camera" / "back").symlink_to(tmp_path / "clips")
     assert find_videos(tmp_path / "clips") == [tmp_path / "clips" / "linked" / "a.mp4"]
+
+
+def test_clips_are_found_as_they_are_needed(tmp_path, video):
+    assert next(find_clips(repeat(video), Columns())).clip.video == video
+    assert next(find_clips(repeat(video), Columns(), window_s=1)).clip.end_s == 1
 
 
 def test_a_folder_with_no_videos_is_refused(tmp_path):

@@ -1,7 +1,7 @@
 """Arguments that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -17,5 +17,9 @@ Preset = Annotated[str, typer.Option(help="A named set of parameters: fast, accu
 Model = Annotated[
     str | None,
     typer.Option(help="A bundle folder or an MLflow model URI. Default: the project's champion."),
+]
+Device = Annotated[
+    Literal["auto", "cpu", "cuda"],
+    typer.Option(help="What runs the backbone. cuda fails if it cannot, and auto falls back."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]

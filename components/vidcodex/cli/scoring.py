@@ -1,66 +1,84 @@
 """Commands that score clips."""
 
 import json
-from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import vidcodex
-from vidcodex.cli.console import log
 from vidcodex.cli.explanations import describe_explanation
-from vidcodex.cli.options import AsJson, Model, Videos
+from vidcodex.cli.options import AsJson, Device, Model
 from vidcodex.cli.text import say
 from vidcodex.errors import InputError
 
 if TYPE_CHECKING:
-    from vidcodex.scoring.records import Score
+    from vidcodex.scoring.summary import Summary
 
 SOME_CLIPS_FAILED = 3
-MAX_WARNINGS = 10
 
 
 def score(
     paths: Annotated[
-        list[Path], typer.Argument(help="Videos, folders of them, or tables of clips.")
+        list[str],
+        typer.Argument(help="Videos, folders of them, tables of clips, or URLs like s3://clips/."),
     ],
-    out: Annotated[Path, typer.Option(help="A .jsonl, .csv or .parquet file.")],
+    out: Annotated[str, typer.Option(help="A .jsonl, .csv or .parquet file.")],
     model: Model = None,
-    videos: Videos = None,
+    videos: Annotated[
+        str | None, typer.Option(help="The folder or URL that a table's paths start from.")
+    ] = None,
     window: Annotated[
         float | None, typer.Option(help="Score windows of this many seconds.")
     ] = None,
     step: Annotated[float | None, typer.Option(help="Seconds between windows' starts.")] = None,
+    device: Device = "auto",
+    update: Annotated[
+        bool,
+        typer.Option("--update", help="Keep the last update's records, and score what changed."),
+    ] = False,
+    html: Annotated[
+        Path | None, typer.Option(help="Also write a page of the least certain clips.")
+    ] = None,
 ) -> None:
-    """Give each clip a label, and the concepts behind it."""
-    from vidcodex.scoring.output import require_writable, write_scores
+    """Give each clip a label, and the concepts behind it. With RAY_ADDRESS, a cluster does."""
+    from vidcodex import api
 
-    require_writable(out)
-    bundle = vidcodex.load_model(model)
-    statuses, labels = Counter[str](), Counter[str]()
-
-    def counted() -> Iterator["Score"]:
-        for record in bundle.stream(paths, videos=videos, window_s=window, step_s=step):
-            statuses[record.status] += 1
-            labels.update([record.label] if record.label else [])
-            if record.error and statuses.total() - statuses["ok"] <= MAX_WARNINGS:
-                log.warning("%s: %s", record.video, record.error)
-            yield record
-
-    write_scores(counted(), out, bundle.labels)
-    say(
-        f"Wrote {out}: " + ", ".join(f"{n} {status}" for status, n in statuses.most_common()),
-        *(f"{clips:7}  {label}" for label, clips in labels.most_common()),
+    summary = api.score(
+        paths,
+        out,
+        model=model,
+        device=device,
+        update=update,
+        html=html,
+        videos=videos,
+        window_s=window,
+        step_s=step,
     )
-    if statuses["error"]:
+    say(*_describe_summary(summary, out), *[f"Wrote {html}"] * bool(html))
+    if summary.statuses["error"]:
         raise typer.Exit(SOME_CLIPS_FAILED)
 
 
+def _describe_summary(summary: "Summary", out: str) -> list[str]:
+    counts = ", ".join(f"{clips} {status}" for status, clips in summary.statuses.most_common())
+    earlier = summary.statuses.total() - summary.scored
+    speed = (
+        f"Scored {summary.scored} in {summary.seconds:.1f} s, "
+        f"{summary.scored / summary.seconds:.1f} clips a second, on {summary.provider}"
+    )
+    return [
+        f"Wrote {out}: {counts or 'no records'}",
+        *(f"{clips:7}  {label}" for label, clips in summary.labels.most_common()),
+        *[speed] * bool(summary.scored),
+        *[f"Kept {earlier} from an earlier run"] * (earlier > 0),
+    ]
+
+
 def explain(
-    video: Annotated[Path, typer.Argument(help="A video file.", dir_okay=False)],
+    video: Annotated[str, typer.Argument(help="A video file.")],
     model: Model = None,
+    device: Device = "auto",
     fix: Annotated[
         list[str] | None,
         typer.Option(
@@ -75,7 +93,8 @@ def explain(
     """Show one clip's label, and the concepts behind it."""
     from vidcodex.scoring.corrections import parse_fixes
 
-    explanation = vidcodex.explain(video, model=model, fix=parse_fixes(fix or []), html=html)
+    fixes = parse_fixes(fix or [])
+    explanation = vidcodex.explain(video, model=model, device=device, fix=fixes, html=html)
     record = explanation.score
     if as_json:
         typer.echo(json.dumps(record.to_dict()))

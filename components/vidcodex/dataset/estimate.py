@@ -15,11 +15,12 @@ from vidcodex.dataset.footage import clips_at
 from vidcodex.errors import VideoError
 from vidcodex.params import Params, VideoParams
 from vidcodex.video.frames import read_frames
+from vidcodex.video.isolation import isolated
 from vidcodex.video.workers import core_count
 
 START_UP_S = 80
 PARSE_S, EMBED_S, MAX_EMBEDDED = 0.0007, 0.0055, 35_000  # For each distinct explanation.
-FRAME_S = {"mobilenet": 0.008, "efficientnet_b0": 0.012, "resnet18": 0.03}  # One core, 224 pixels.
+FRAME_S = {"mobilenet": 0.007, "efficientnet_b0": 0.012, "resnet18": 0.03}  # One core, 224 pixels.
 LARGE_FRAME_S = 0.11
 STEP_S, MIN_STEPS = 0.009, 400  # Of training, at 16 frames.
 FITS_BESIDE_TRIALS = 7
@@ -41,6 +42,7 @@ def estimate_seconds(data: Annotations, videos: Path, params: Params) -> float:
 
 def _seconds_a_clip(clips: pd.DataFrame, videos: Path, params: VideoParams) -> float:
     frame_s = next((s for name, s in FRAME_S.items() if name in params.backbone), LARGE_FRAME_S)
+    isolated(len, b"")  # A decoder's start is no part of a clip's time.
     timed, deadline = [], time.monotonic() + MAX_TIMING_S
     for clip in clips_at(clips.sample(min(CLIPS_TIMED, len(clips)), random_state=0), videos):
         if (started := time.monotonic()) > deadline:

@@ -13,6 +13,7 @@ from vidcodex.errors import VideoError
 from vidcodex.files import file_hash, read_json, write_json
 from vidcodex.progress import track
 from vidcodex.video.frames import OVERRUN_S, Clip
+from vidcodex.video.sources import Remote, version_of
 from vidcodex.video.survey import survey
 from vidcodex.video.workers import map_on_cores
 
@@ -29,11 +30,9 @@ def with_readable_videos(data: Annotations, folder: Path, *, memo: Path | None) 
     current: dict[str, Any] = {}
 
     def inspect(video: str) -> dict[str, Any]:
-        try:
-            status = (path := folder / video).stat()
-        except (OSError, ValueError):
+        if not (version := version_of(path := folder / video)):
             return {"problem": MISSING}
-        stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {video}"
+        stamp = f"{version} {video}"
         try:
             current[stamp] = known.get(stamp) or asdict(survey(path)) | {"sha256": file_hash(path)}
         except VideoError as error:
@@ -85,7 +84,7 @@ def without_copies(data: Annotations) -> Annotations:
     return without_rare_labels(data.noting(kept, at=repeated))
 
 
-def clips_at(table: pd.DataFrame, folder: Path) -> list[Clip]:
+def clips_at(table: pd.DataFrame, folder: Path | Remote) -> list[Clip]:
     """Locate the clips of a table that has the columns of CLIP_KEY."""
     keys = table[CLIP_KEY].replace({np.nan: None}).itertuples(index=False)
     return [Clip(folder / video, start, end) for video, start, end in keys]

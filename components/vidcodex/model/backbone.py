@@ -5,6 +5,7 @@ from pathlib import Path
 import onnx
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import batch_norm
 
 from vidcodex.errors import InputError
 from vidcodex.model.onnx_graph import export_graph
@@ -22,24 +23,27 @@ class FrameEncoder(nn.Module):
     """
 
     mean: Tensor
-    deviation: Tensor
+    variance: Tensor
 
     def __init__(self, model: ImageModel, pooling: Pooling) -> None:
         super().__init__()
         self.model, self.pooling = model, pooling
-        self.register_buffer("mean", 255 * torch.tensor(model.mean).view(3, 1, 1))
-        self.register_buffer("deviation", 255 * torch.tensor(model.std).view(3, 1, 1))
+        self.register_buffer("mean", 255 * torch.tensor(model.mean))
+        self.register_buffer("variance", (255 * torch.tensor(model.std)).square())
 
     def forward(self, images: Tensor) -> Tensor:
         return torch.cat(self.parts(images), dim=1)
 
     def parts(self, images: Tensor) -> list[Tensor]:
-        pixels = (images.permute(0, 3, 1, 2).float() - self.mean) / self.deviation
+        # Written as a batch norm and a matrix product, each of these is one pass in ONNX Runtime.
+        pixels = batch_norm(images.permute(0, 3, 1, 2).float(), self.mean, self.variance)
         summary, grid = self.model(pixels)
         if self.pooling == "max":
             return [grid.amax((2, 3))]
-        ramp = torch.linspace(-1, 1, int(grid.shape[-1]))
-        return [summary, (grid * ramp).mean((2, 3)), (grid * ramp[:, None]).mean((2, 3))]
+        side = int(grid.shape[-1])
+        ramp = torch.linspace(-1, 1, side) / side**2
+        ramps = torch.stack([ramp.repeat(side), ramp[:, None].expand(side, side).flatten()], dim=1)
+        return [summary, *(grid.flatten(2) @ ramps).unbind(2)]
 
 
 def export_backbone(params: VideoParams, path: Path) -> None:

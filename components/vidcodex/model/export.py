@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from vidcodex.concepts.vocabulary import Concept
 from vidcodex.files import file_hash, write_json
 from vidcodex.model.network import Network
+from vidcodex.model.novelty import Novelty
 from vidcodex.model.onnx_graph import export_graph
 from vidcodex.model.reduction import Reduction
 from vidcodex.model.timing import Timer
@@ -23,19 +24,23 @@ from vidcodex.scoring.manifest import (
     MANIFEST,
     ConceptEntry,
     Manifest,
+    Training,
 )
 
 
 class ConceptDetector(nn.Module):
-    """From backbone features to concept probabilities, and the belief in each after each frame."""
+    """From backbone features to concept probabilities, beliefs after each frame, and novelty."""
 
-    def __init__(self, reduction: Reduction, network: Network, timer: Timer) -> None:
+    def __init__(
+        self, reduction: Reduction, network: Network, timer: Timer, novelty: Novelty
+    ) -> None:
         super().__init__()
-        self.reduction, self.network, self.timer = reduction, network, timer
+        self.reduction, self.network, self.timer, self.novelty = reduction, network, timer, novelty
 
-    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         still, change = self.reduction(features)
-        return self.network.encode(still, change), self.timer.logits(change).sigmoid()
+        beliefs = self.timer.logits(change).sigmoid()
+        return self.network.encode(still, change), beliefs, self.novelty(features)
 
 
 @torch.no_grad()
@@ -48,6 +53,7 @@ def export_bundle(
     labels: list[str],
     concepts: list[ConceptEntry],
     sampling: Sampling,
+    training: Training,
     columns: Columns,
     provenance: dict[str, Any],
 ) -> None:
@@ -55,7 +61,7 @@ def export_bundle(
     folder.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(backbone, folder / BACKBONE)
     features, classifier = torch.from_numpy(examples), detector.network.classifier
-    gives = ["concepts", "beliefs"]
+    gives = ["concepts", "beliefs", "novelty"]
     export_graph(detector, folder / CONCEPTS, examples=features, takes="features", gives=gives)
     detected, gives = detector(features)[0], ["logits", "attention", "weights"]
     export_graph(classifier, folder / CLASSIFIER, examples=detected, takes="concepts", gives=gives)
@@ -64,6 +70,7 @@ def export_bundle(
         labels=labels,
         concepts=concepts,
         sampling=sampling,
+        training=training,
         columns=columns,
         graphs={graph: file_hash(folder / graph) for graph in GRAPHS},
         provenance=provenance,

@@ -9,7 +9,7 @@ from mlflow.types import ColSpec, Schema
 
 PACKAGE = Path(__file__).parents[1]
 BUNDLE_IN_MODEL = "artifacts/model"
-REQUIREMENTS = ("mlflow", "av", "numpy", "platformdirs", "pydantic", "ruamel.yaml")
+REQUIREMENTS = ("mlflow", "av", "numpy", "onnx", "platformdirs", "pydantic", "ruamel.yaml")
 
 
 def save_pyfunc(bundle: Path, folder: Path) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 from vidcodex.scoring.bundle import Bundle
 from vidcodex.scoring.inputs import Job
 from vidcodex.video.frames import Clip
+from vidcodex.video.workers import in_order
 
 # isort: split
 import mlflow.models
@@ -22,7 +23,8 @@ class VideoClassifier(mlflow.pyfunc.PythonModel):  # type: ignore[name-defined]
     # Annotations here would make MLflow derive a signature from them.
     def predict(self, context, model_input, params=None):  # type: ignore[no-untyped-def]
         clips = enumerate(Clip(bytes(video)) for video in model_input["video"])
-        return [self.bundle.score_job(Job(str(row), clip)).to_dict() for row, clip in clips]
+        done = self.bundle.score_all(Job(str(row), clip) for row, clip in clips)
+        return [score.to_dict() for _, score in in_order(done)]
 
 
 mlflow.models.set_model(VideoClassifier())

@@ -13,8 +13,7 @@ PICTURE_HEIGHT = 180
 def write_clip_page(path: Path, explanation: Explanation) -> None:
     score, frames = explanation.score, explanation.frames
     assert frames, "A clip that cannot be read has no page."
-    edges = frames.edges_s
-    moments = (edges[:-1] + edges[1:]) / 2
+    edges, moments = frames.edges_s, frames.moments_s
     closest = [int(abs(moments - (c.start_s + c.end_s) / 2).argmin()) for c in score.concepts]
     write_page(
         path,

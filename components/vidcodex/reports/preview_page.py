@@ -26,13 +26,12 @@ def write_preview(path: Path, rows: pd.DataFrame, videos: Path, sampling: Sampli
         except VideoError as error:
             return {"error": str(error)}
         edges, (_, firsts) = frames.edges_s, np.unique(frames.samples, return_index=True)
-        moments = (edges[:-1] + edges[1:])[firsts] / 2
         return {
             "error": frames.damage,
             "whole": picture(whole, 0, height=240),
-            "seconds": edges[-1] - edges[0],
+            "seconds": frames.duration_s,
             "gap": edges[1] - edges[0],
-            "frames": list(zip(moments, map(as_jpeg, frames.images), strict=True)),
+            "frames": list(zip(frames.moments_s[firsts], map(as_jpeg, frames.images), strict=True)),
         }
 
     clips = zip(rows.itertuples(), map_on_cores(look, clips_at(rows, videos)), strict=True)

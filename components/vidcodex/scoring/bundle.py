@@ -1,7 +1,8 @@
 """A trained model, as ONNX Runtime runs it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Unpack
 
@@ -10,25 +11,52 @@ import numpy as np
 from vidcodex.errors import VideoError
 from vidcodex.files import PathLike
 from vidcodex.progress import track
+from vidcodex.scoring.batch import Scorer, score_batch
 from vidcodex.scoring.corrections import number_fixes
 from vidcodex.scoring.decision import Classifier, Floats, decide, is_present
-from vidcodex.scoring.explanation import Correction, Explanation, Sighting, fill_record
+from vidcodex.scoring.explanation import (
+    Correction,
+    Explanation,
+    Sighting,
+    fill_record,
+    warnings_about,
+)
 from vidcodex.scoring.inputs import Inputs, Job, Options, find_clips, job_for
-from vidcodex.scoring.manifest import BACKBONE, CLASSIFIER, CONCEPTS, bundle_hash, read_manifest
-from vidcodex.scoring.output import require_writable, write_scores
+from vidcodex.scoring.manifest import (
+    BACKBONE,
+    CLASSIFIER,
+    CONCEPTS,
+    MANIFEST,
+    bundle_hash,
+    damaged,
+    read_manifest,
+)
+from vidcodex.scoring.output import require_writable
 from vidcodex.scoring.records import Score, Scores
+from vidcodex.scoring.spool import Spool
+from vidcodex.scoring.summary import Summary
 from vidcodex.video.backbone import Backbone
 from vidcodex.video.frames import read_frames
-from vidcodex.video.runtime import open_graph
-from vidcodex.video.workers import map_on_cores
+from vidcodex.video.runtime import Device, open_graph, require_known
+from vidcodex.video.sources import locate
+from vidcodex.video.workers import as_done, in_order
 
 
 class Bundle:
-    def __init__(self, folder: Path) -> None:
+    """`elsewhere` makes what scores its batches, if this machine is not to."""
+
+    def __init__(
+        self,
+        folder: Path,
+        *,
+        device: Device = "auto",
+        elsewhere: Callable[["Bundle"], Scorer] | None = None,
+    ) -> None:
+        require_known(device)
+        self.folder, self.device = folder.absolute(), device
         self.manifest = read_manifest(folder)
         self.hash = bundle_hash(folder)
         self.labels = self.manifest.labels
-        self._backbone = Backbone(folder / BACKBONE)
         self._concepts = open_graph(folder / CONCEPTS)
         graph = open_graph(folder / CLASSIFIER)
         self.classifier = Classifier(
@@ -36,6 +64,20 @@ class Bundle:
             usual=self.manifest.usual,
             rates=self.manifest.rates,
         )
+        self._require_fit()
+        self._elsewhere = elsewhere(self) if elsewhere else None
+        if not elsewhere and self.backbone.size != self.manifest.sampling.size:
+            raise damaged(folder, f"{MANIFEST} does not fit {BACKBONE}")
+
+    @cached_property
+    def backbone(self) -> Backbone:
+        precision = self.manifest.training.precision
+        return Backbone(self.folder / BACKBONE, device=self.device, precision=precision)
+
+    @property
+    def provider(self) -> str:
+        backbone = self.backbone
+        return backbone.provider + " in half precision" * (backbone.precision == "half")
 
     def score(self, inputs: Inputs, **options: Unpack[Options]) -> Scores:
         """Score files, folders and tables. A clip that cannot be read gets the status `error`."""
@@ -43,13 +85,28 @@ class Bundle:
 
     def stream(self, inputs: Inputs, **options: Unpack[Options]) -> Iterator[Score]:
         """Like `score`, but yield each record as it is ready."""
-        jobs = find_clips(inputs, self.manifest.columns, **options)
-        return track(map_on_cores(self.score_job, jobs), "Scoring", total=len(jobs))
+        with Spool(find_clips(inputs, self.manifest.columns, **options)) as jobs:
+            done = track((self._elsewhere or self).score_all(jobs), "Scoring", total=len(jobs))
+            yield from (score for _, score in in_order(done))
 
-    def score_to_file(self, inputs: Inputs, out: PathLike, **options: Unpack[Options]) -> None:
-        """Write the records to a .jsonl, .csv or .parquet file, which is whole or absent."""
-        require_writable(Path(out))
-        write_scores(self.stream(inputs, **options), Path(out), self.labels)
+    def score_to_file(
+        self, inputs: Inputs, out: PathLike, *, update: bool = False, **options: Unpack[Options]
+    ) -> Summary:
+        """Write the records to a .jsonl, .csv or .parquet file, which is whole or absent.
+
+        After a kill, the same call scores only what is left. With `update`, every later call does,
+        and the records of clips that have gone are kept.
+        """
+        require_writable(place := locate(out))
+        jobs = find_clips(inputs, self.manifest.columns, allow_empty=update, **options)
+        return score_batch(
+            self._elsewhere or self, jobs, place, model=self.hash, labels=self.labels, update=update
+        )
+
+    def score_all(self, jobs: Iterable[Job]) -> Iterator[tuple[int, tuple[Job, Score]]]:
+        """Score on this machine, and yield each job's number, the job and its record."""
+        at_once = self.backbone.clips_at_once
+        return as_done(lambda job: (job, self.score_job(job)), jobs, at_once=at_once)
 
     def score_job(self, job: Job) -> Score:
         return self._explain(job, {}).score
@@ -57,11 +114,20 @@ class Bundle:
     def explain(self, video: PathLike, *, fix: Mapping[str, bool] | None = None) -> Explanation:
         """Score one video. `fix` says which concepts, by name or id, are present or absent."""
         fixes = number_fixes(fix or {}, self.manifest.concepts)
-        return self._explain(job_for(Path(video)), fixes)
+        return self._explain(job_for(locate(video)), fixes)
 
     def detect_concepts(self, features: Floats) -> tuple[Floats, Floats]:
         """From [clips, frames, width] features, give probabilities, and beliefs by frame."""
         return self._concepts.run(["concepts", "beliefs"], {"features": features})
+
+    def _require_fit(self) -> None:
+        """Refuse a manifest that was edited out of step with the graphs."""
+        _, frames, width = self._concepts.get_inputs()[0].shape
+        detected = self.detect_concepts(np.zeros((1, frames, width), np.float32))[0]
+        found = frames, self.classifier.run(detected)[0].shape[1]
+        concepts_fit = len(self.manifest.concepts) in (0, detected.shape[1])  # 0: no bottleneck.
+        if found != (self.manifest.sampling.frames, len(self.labels)) or not concepts_fit:
+            raise damaged(self.folder, f"{MANIFEST} does not fit the graphs")
 
     def _explain(self, job: Job, fixes: dict[int, bool]) -> Explanation:
         clip = job.clip
@@ -80,8 +146,9 @@ class Bundle:
             return Explanation(replace(blank, status="error", error=str(error)))
         if frames.damage:
             blank = replace(blank, status="partial", error=frames.damage)
-        features = self._backbone.features(frames).astype(np.float32)
-        concepts, beliefs = self.detect_concepts(features[None])
+        features = self.backbone.features(frames).astype(np.float32)
+        concepts, beliefs, novelty = self._concepts.run(None, {"features": features[None]})
+        blank = replace(blank, warnings=warnings_about(frames, float(novelty[0]), self.manifest))
         sighting = Sighting(frames, concepts[0], beliefs[0])
         score = fill_record(blank, sighting, decide(concepts, self.classifier), self.manifest)
         return self._correct(blank, sighting, fixes, score) if fixes else Explanation(score, frames)
@@ -91,7 +158,8 @@ class Bundle:
     ) -> Explanation:
         concepts = sighting.concepts.copy()
         concepts[list(fixes)] = list(fixes.values())
-        blank = replace(blank, warnings=[f"without corrections, the label is {uncorrected.label}"])
+        note = f"without corrections, the label is {uncorrected.label}"
+        blank = replace(blank, warnings=[note, *blank.warnings])
         score = fill_record(blank, sighting, decide(concepts[None], self.classifier), self.manifest)
         seen, entries = is_present(sighting.concepts, self.manifest.usual), self.manifest.concepts
         corrections = (

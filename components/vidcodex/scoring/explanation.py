@@ -9,6 +9,8 @@ from vidcodex.scoring.spans import time_span
 from vidcodex.video.frames import Frames
 
 UNSUPPORTED = "no concept supports this label"
+UNFAMILIAR = "the clip looks unlike those of training"
+FAR_LONGER = 2  # Times the longest clip of training.
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,16 @@ class Explanation:
     def added(self) -> set[str]:
         """Give the ids of the concepts that only a correction makes present. They have no time."""
         return {fix.id for fix in self.corrections if fix.present and not fix.was_present}
+
+
+def warnings_about(frames: Frames, novelty: float, manifest: Manifest) -> list[str]:
+    longest_s, warnings = manifest.training.longest_clip_s, [UNFAMILIAR] * (novelty > 1)
+    if frames.duration_s > FAR_LONGER * longest_s:
+        warnings.append(
+            f"the clip lasts {frames.duration_s:.1f} s, far longer than any in training "
+            f"({longest_s:.1f} s), so score it in windows"
+        )
+    return warnings
 
 
 def fill_record(blank: Score, sighting: Sighting, decision: Decisions, manifest: Manifest) -> Score:

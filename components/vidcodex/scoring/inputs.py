@@ -1,7 +1,6 @@
-"""Turn the files, folders and tables that a user names into a list of clips."""
+"""Turn the files, folders and tables that a user names into clips, one at a time."""
 
 import logging
-import math
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -12,7 +11,11 @@ from vidcodex.errors import InputError, VideoError
 from vidcodex.file_kinds import VIDEO_ENDINGS, table_kind, videos_beside
 from vidcodex.files import PathLike
 from vidcodex.params import Columns
+from vidcodex.scoring.listing import is_folder, videos_in, with_version
+from vidcodex.scoring.windows import Windows
 from vidcodex.video.frames import Clip
+from vidcodex.video.isolation import isolated
+from vidcodex.video.sources import Remote, locate, version_of
 from vidcodex.video.timeline import timeline_of
 from vidcodex.video.workers import map_on_cores
 
@@ -20,8 +23,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from vidcodex.dataset.sources import Source
-
-MIN_WINDOW_S = 0.1
 
 Inputs: TypeAlias = "PathLike | Iterable[PathLike] | pd.DataFrame"
 
@@ -35,6 +36,7 @@ class Job:
     name: str
     clip: Clip
     problem: str | None = None  # Why it cannot be scored, if that is known already.
+    version: str = ""  # The file's, from before it is read. Empty if there is no such file.
 
 
 class Options(TypedDict, total=False):
@@ -50,62 +52,64 @@ def find_clips(
     videos: PathLike | None = None,
     window_s: float | None = None,
     step_s: float | None = None,
-) -> list[Job]:
+    allow_empty: bool = False,
+) -> Iterator[Job]:
     if window_s is None and step_s is not None:
         raise InputError("A step needs a window. Give its length too.")
-    jobs = _as_named(inputs, videos, columns)
+    jobs = _as_named(inputs, videos, columns, allow_empty=allow_empty)
     if window_s is None:
         return jobs
-    return _in_windows(jobs, window_s=window_s, step_s=window_s if step_s is None else step_s)
+    return _in_windows(jobs, Windows(window_s, window_s if step_s is None else step_s))
 
 
-def _as_named(inputs: Inputs, videos: PathLike | None, columns: Columns) -> list[Job]:
+def job_for(video: Path | Remote) -> Job:
+    name = os.fsencode(str(video)).decode("utf-8", "backslashreplace")
+    return Job(name, Clip(video), version=version_of(video))
+
+
+def _as_named(
+    inputs: Inputs, videos: PathLike | None, columns: Columns, *, allow_empty: bool
+) -> Iterator[Job]:
     """Take each file as it is named, each table's clips, and each folder's videos in name order."""
     if hasattr(inputs, "columns"):
-        return _from_table(inputs, Path(videos or "."), columns)
-    jobs: list[Job] = []
-    for path in map(Path, [inputs] if isinstance(inputs, str | os.PathLike) else inputs):
-        if not path.is_dir():
-            folder = Path(videos) if videos else videos_beside(path)
-            jobs += _from_table(path, folder, columns) if table_kind(path) else [job_for(path)]
-        elif found := list(_walk(path, set())):
-            jobs += map(job_for, found)
+        yield from _from_table(inputs, locate(videos or "."), columns)
+        return
+    for place in map(locate, [inputs] if isinstance(inputs, str | os.PathLike) else inputs):
+        if is_folder(place):
+            yield from _from_folder(place, allow_empty=allow_empty)
+        elif isinstance(place, Remote):
+            if table_kind(Path(place.path)):
+                raise InputError(f"Copy the table {place} to this machine, and pass --videos.")
+            yield job_for(with_version(place))
+        elif table_kind(place):
+            yield from _from_table(place, locate(videos or videos_beside(place)), columns)
         else:
-            endings = " ".join(sorted(VIDEO_ENDINGS))
-            raise InputError(f"{path} holds no videos. Files with these endings count: {endings}")
-    return jobs
+            yield job_for(place)
 
 
-def job_for(video: Path) -> Job:
-    return Job(os.fsencode(video).decode("utf-8", "backslashreplace"), Clip(video))
+def _from_folder(folder: Path | Remote, *, allow_empty: bool) -> Iterator[Job]:
+    job = None
+    for video in videos_in(folder):
+        yield (job := job_for(video))
+    if job is None and not allow_empty:
+        endings = " ".join(sorted(VIDEO_ENDINGS))
+        raise InputError(f"{folder} holds no videos. Files with these endings count: {endings}")
 
 
-def _in_windows(jobs: list[Job], *, window_s: float, step_s: float) -> list[Job]:
-    """Cut each clip into windows. The last ends with the clip, so that all are equally long."""
-    if not all(
-        math.isfinite(seconds) and seconds >= MIN_WINDOW_S for seconds in (window_s, step_s)
-    ):
-        raise InputError(f"A window and its step must each last {MIN_WINDOW_S} s or more.")
-
-    def cut(job: Job) -> list[Job]:
+def _in_windows(jobs: Iterable[Job], windows: Windows) -> Iterator[Job]:
+    def cut(job: Job) -> Iterable[Job]:
+        if job.problem:
+            return [job]
         try:
-            timeline = timeline_of(job.clip.video)
-        except VideoError:
-            return [job]
-        first, end = job.clip.start_s or 0.0, min(job.clip.end_s or math.inf, timeline.duration_s)
-        if job.problem or end - first <= window_s:
-            return [job]
-        count = math.ceil(round((end - first - window_s) / step_s, 3)) + 1
-        starts = (min(first + n * step_s, end - window_s) for n in range(count))
-        clips = [Clip(job.clip.video, round(s, 3), round(s + window_s, 3)) for s in starts]
-        if timeline.damage:  # An open end lets the last record say what is missing.
-            clips[-1] = replace(clips[-1], end_s=job.clip.end_s)
-        return [Job(job.name, clip) for clip in clips]
+            timeline = isolated(timeline_of, job.clip.video)
+        except VideoError as error:
+            return [replace(job, problem=str(error))]
+        return (replace(job, clip=clip) for clip in windows.of(job.clip, timeline))
 
-    return [window for windows in map_on_cores(cut, jobs) for window in windows]
+    return (window for found in map_on_cores(cut, jobs) for window in found)
 
 
-def _from_table(table: "Source", folder: Path, columns: Columns) -> list[Job]:
+def _from_table(table: "Source", folder: Path | Remote, columns: Columns) -> Iterator[Job]:
     """Give each distinct clip once, and a job that fails for each row that names none."""
     from vidcodex.dataset.annotations import CLIP_KEY
     from vidcodex.dataset.footage import clips_at
@@ -113,21 +117,20 @@ def _from_table(table: "Source", folder: Path, columns: Columns) -> list[Job]:
     from vidcodex.dataset.table import read_clip_table
     from vidcodex.dataset.times import with_times
 
-    data = with_times(with_video_paths(read_clip_table(table, columns), folder))
+    local = folder if isinstance(folder, Path) else None
+    data = with_times(with_video_paths(read_clip_table(table, columns), local))
     for note in data.notes:
         log.warning("%s", note)
     rows = data.rows.drop_duplicates(CLIP_KEY)
     jobs = dict(zip(rows["row"], map(Job, rows["video"], clips_at(rows, folder)), strict=True))
     for drop in data.dropped:
         jobs[drop.row] = Job(drop.video, Clip(folder), f"row {drop.row}: {drop.reason}")
-    return [jobs[row] for row in sorted(jobs)]
 
+    def dated(job: Job) -> Job:
+        video = job.clip.video
+        if job.problem or isinstance(video, bytes):
+            return job
+        video = with_version(video) if isinstance(video, Remote) else video
+        return replace(job, clip=replace(job.clip, video=video), version=version_of(video))
 
-def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
-    """Skip what is hidden, and follow links, but into no folder twice."""
-    seen.add(folder.resolve())
-    for entry in sorted(entry for entry in folder.iterdir() if not entry.name.startswith(".")):
-        if not entry.is_dir():
-            yield from [entry] * (entry.suffix.lower() in VIDEO_ENDINGS)
-        elif entry.resolve() not in seen:
-            yield from _walk(entry, seen)
+    return map_on_cores(dated, (jobs[row] for row in sorted(jobs)))

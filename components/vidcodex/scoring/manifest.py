@@ -1,15 +1,16 @@
 """The JSON file that describes a bundle, and vouches for its graphs."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError, model_validator
 
 from vidcodex.errors import InputError
 from vidcodex.files import file_hash, read_json
 from vidcodex.params import Columns, Sampling
 from vidcodex.scoring.decision import Floats
+from vidcodex.video.backbone import Precision
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -23,14 +24,30 @@ class ConceptEntry(BaseModel):
     rates: list[float]  # The share of each label's explained training clips that hold it.
 
 
+class Training(BaseModel):
+    """What scoring must know of the clips that the model learned from."""
+
+    longest_clip_s: float
+    precision: Precision  # Of the backbone. Scoring uses half only if training did.
+
+
 class Manifest(BaseModel):
     format: int = FORMAT
     labels: list[str]
     concepts: list[ConceptEntry]
     sampling: Sampling
+    training: Training
     columns: Columns  # Of the training table, so that one like it can be scored.
     graphs: dict[str, str]  # File names and their SHA-256.
     provenance: dict[str, Any]
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if len(set(self.labels)) < max(len(self.labels), 1):
+            raise ValueError("its labels are not distinct")
+        if any(len(concept.rates) != len(self.labels) for concept in self.concepts):
+            raise ValueError("its concepts do not fit its labels")
+        return self
 
     @property
     def usual(self) -> Floats:
@@ -63,6 +80,16 @@ def read_manifest(folder: Path) -> Manifest:
         for graph in GRAPHS:
             if file_hash(folder / graph) != manifest.graphs[graph]:
                 raise ValueError(f"{graph} does not match its hash")
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise InputError(f"The bundle {folder} is damaged: {error}") from error
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, (MANIFEST, *first["loc"])))
+        raise damaged(folder, f"{where}: {first['msg']}") from error
+    except (KeyError, TypeError) as error:
+        raise damaged(folder, f"{MANIFEST} lacks its format or a graph's hash") from error
+    except (OSError, ValueError) as error:
+        raise damaged(folder, str(error)) from error
     return manifest
+
+
+def damaged(folder: Path, cause: str) -> InputError:
+    return InputError(f"The bundle {folder} is damaged: {cause}. Copy or export it again.")

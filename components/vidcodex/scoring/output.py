@@ -1,6 +1,7 @@
 """Write scores to a file, in the format that its ending names."""
 
 import csv
+import io
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import fields
@@ -11,8 +12,9 @@ from vidcodex.errors import InputError
 from vidcodex.files import whole
 from vidcodex.scoring.records import Score, ShownConcept
 from vidcodex.spreadsheet import as_text
+from vidcodex.video.sources import Remote, open_file, reaching
 
-ROWS_PER_GROUP = 10_000
+ROWS_PER_GROUP = 1_000
 SNIFFED_BYTES = 1 << 20
 
 Writer = Callable[[Iterable[Score], Path, list[str]], None]
@@ -25,26 +27,35 @@ def write_scores(scores: Iterable[Score], path: Path, labels: list[str]) -> None
         write(scores, draft, labels)
 
 
-def require_writable(path: Path) -> None:
+def require_writable(out: Path | Remote) -> None:
     """Refuse an unknown ending, and a file that holds no scores: it may be the annotations."""
-    _writer_for(path)
-    if path.is_file() and path.stat().st_size and not _holds_scores(path):
-        raise InputError(f"{path} exists, and does not hold scores. Name another file.")
+    _writer_for(out)
+    if isinstance(out, Remote):
+        with reaching(out) as storage:
+            exists = storage.isfile(out.path)
+    else:
+        exists = out.is_file()
+    if exists and not _holds_only_scores(out):
+        raise InputError(f"{out} exists, and does not hold scores. Name another file.")
 
 
-def _holds_scores(path: Path) -> bool:
-    with path.open("rb") as file:
-        if path.suffix.lower() == ".parquet":  # Its columns are named at its end.
-            file.seek(max(path.stat().st_size - SNIFFED_BYTES, 0))
+def _holds_only_scores(out: Path | Remote) -> bool:
+    with open_file(out) as file:
+        if _ending(out) == ".parquet":  # Its columns are named at its end.
+            file.seek(max(file.seek(0, io.SEEK_END) - SNIFFED_BYTES, 0))
         text = file.read(SNIFFED_BYTES)
-    return all(name in text for name in (b"clip_end_s", b"confidence", b"logit"))
+    return not text or all(name in text for name in (b"clip_end_s", b"confidence", b"logit"))
 
 
-def _writer_for(path: Path) -> Writer:
+def _ending(out: Path | Remote) -> str:
+    return Path(str(out)).suffix.lower()
+
+
+def _writer_for(out: Path | Remote) -> Writer:
     writers = {".jsonl": _write_jsonl, ".csv": _write_csv, ".parquet": _write_parquet}
-    if path.suffix.lower() not in writers or path.is_dir():
-        raise InputError(f"Cannot write scores to {path}. Name a file: {', '.join(writers)}.")
-    return writers[path.suffix.lower()]
+    if _ending(out) not in writers or (isinstance(out, Path) and out.is_dir()):
+        raise InputError(f"Cannot write scores to {out}. Name a file: {', '.join(writers)}.")
+    return writers[_ending(out)]
 
 
 def _write_jsonl(scores: Iterable[Score], path: Path, labels: list[str]) -> None:
@@ -55,11 +66,9 @@ def _write_jsonl(scores: Iterable[Score], path: Path, labels: list[str]) -> None
 def _write_csv(scores: Iterable[Score], path: Path, labels: list[str]) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
-        for index, score in enumerate(scores):
-            row = score.to_row(labels)
-            if index == 0:
-                writer.writerow(row)
-            writer.writerow(as_text(v) if isinstance(v, str) else v for v in row.values())
+        writer.writerow(Score(video="", status="ok", model="").to_row(labels))
+        for row in (score.to_row(labels).values() for score in scores):
+            writer.writerow(as_text(cell) if isinstance(cell, str) else cell for cell in row)
 
 
 def _write_parquet(scores: Iterable[Score], path: Path, labels: list[str]) -> None:

@@ -1,7 +1,7 @@
 """What scoring says about a clip."""
 
-from dataclasses import asdict, dataclass, field, fields
-from typing import TYPE_CHECKING, Any, Literal
+from dataclasses import asdict, dataclass, field, fields, replace
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from vidcodex.scoring.decision import MAX_SHOWN
 
@@ -47,6 +47,10 @@ class Score:
     base: float | None = None
     others: float | None = None
     concepts: list[ShownConcept] = field(default_factory=list)
+
+    @classmethod
+    def from_dict(cls, record: dict[str, Any]) -> Self:
+        return replace(cls(**record), concepts=[ShownConcept(**c) for c in record["concepts"]])
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)

@@ -10,13 +10,17 @@ from numpy.typing import NDArray
 
 from vidcodex.dataset.footage import clips_at
 from vidcodex.dataset.sufficiency import MAX_LOST_SHARE
-from vidcodex.errors import InputError, VideoError
+from vidcodex.errors import InputError
+from vidcodex.files import write_json
+from vidcodex.ops.addresses import ray_address
 from vidcodex.params import Params, Sampling
 from vidcodex.progress import track
 from vidcodex.stages.layout import Layout
-from vidcodex.video.cache import FeatureCache
-from vidcodex.video.shards import write_shards
-from vidcodex.video.workers import map_on_cores
+from vidcodex.video.backbone import Backbone
+from vidcodex.video.cache import Extract, FeatureCache, extract
+from vidcodex.video.frames import Clip
+from vidcodex.video.shards import EXTRACTION, write_shards
+from vidcodex.video.workers import as_done
 
 log = logging.getLogger(__name__)
 
@@ -29,28 +33,45 @@ def run(layout: Layout, params: Params) -> None:
 def write_features(
     out: Path, footage: pd.DataFrame, videos: Path, backbone: Path, sampling: Sampling
 ) -> None:
-    cache, clips = FeatureCache(backbone, sampling), clips_at(footage, videos)
-    problems: list[str] = []
+    # With a cluster, this copy gives only the features' shape.
+    model = Backbone(backbone, device="cpu" if ray_address() else "auto", precision="half")
+    cache = FeatureCache(backbone, sampling, model.precision)
+    keys = list(zip(clips_at(footage, videos), footage["sha256"], strict=True))
+    new = [key for key in keys if cache.get(*key) is None]
+    results = _extract_all([clip for clip, _ in new], model, backbone, sampling)
+    failed: dict[tuple[Clip, str], Extract] = {}
+    for number, found in track(results, "Reading clips", total=len(new)):
+        if found.features is None:  # It may not fail again, so it is not cached.
+            failed[new[number]] = found
+        else:
+            cache.put(*new[number], found)
 
-    def extract(number: int) -> tuple[NDArray[np.float16] | None, str]:
-        row, clip = footage.iloc[number], clips[number]
-        try:
-            features, damage = cache.features(clip, row.sha256)
-        except VideoError as error:
-            features, damage = None, str(error)
-        # The events that people saw may lie in the part that is missing.
-        return (None, f"{row.video}: {damage}") if damage else (features, "")
+    problems: list[str] = []
+    durations_s: list[float] = []
 
     def sound_features() -> Iterator[NDArray[np.float16] | None]:
-        results = map_on_cores(extract, range(len(clips)))
-        for features, problem in track(results, "Reading clips", total=len(footage)):
-            problems.extend([problem] * bool(problem))
-            yield features
+        for name, key in zip(footage["video"], keys, strict=True):
+            found = failed.get(key) or cache.get(*key) or extract(key[0], model, sampling)
+            durations_s.append(found.duration_s)
+            problems.extend([f"{name}: {found.problem}"] * bool(found.problem))
+            # The events that people saw may lie in the part that is missing.
+            yield None if found.problem else found.features
 
-    shape, width = (sampling.frames, cache.backbone.width), cache.backbone.appearance_width
-    write_shards(out, sound_features(), shape=shape, appearance_width=width)
+    shape = sampling.frames, model.width
+    write_shards(out, sound_features(), shape=shape, appearance_width=model.appearance_width)
+    write_json(out / EXTRACTION, {"precision": model.precision, "durations_s": durations_s})
     listing = "".join(f"\n  {problem}" for problem in problems[:20])
     if len(problems) > MAX_LOST_SHARE * len(footage):
         raise InputError(f"{len(problems)} of {len(footage)} clips cannot be read:{listing}")
     if problems:
         log.warning("Left out %d of %d clips:%s", len(problems), len(footage), listing)
+
+
+def _extract_all(
+    clips: list[Clip], model: Backbone, graph: Path, sampling: Sampling
+) -> Iterator[tuple[int, Extract]]:
+    if ray_address() and clips:
+        from vidcodex.ops.ray_features import extract_on_cluster
+
+        return extract_on_cluster(clips, graph, sampling)
+    return as_done(lambda clip: extract(clip, model, sampling), clips, at_once=model.clips_at_once)

@@ -13,12 +13,14 @@ from vidcodex.model.calibration import calibrate
 from vidcodex.model.export import ConceptDetector, concept_entries, export_bundle
 from vidcodex.model.inference import classifier_of
 from vidcodex.model.network import new_network
+from vidcodex.model.novelty import Novelty
 from vidcodex.model.timing import train_timer
 from vidcodex.model.training import fit
 from vidcodex.ops.addresses import ray_address
 from vidcodex.params import Params, Recipe
+from vidcodex.scoring.manifest import Training
 from vidcodex.stages.layout import Layout
-from vidcodex.video.shards import FeatureShards
+from vidcodex.video.shards import EXTRACTION, FeatureShards
 
 
 def run(layout: Layout, params: Params) -> None:
@@ -37,14 +39,20 @@ def run(layout: Layout, params: Params) -> None:
     calibrate(network, corpus.examples("val", vocabulary.mentions))
 
     write_json(layout.losses, losses)
+    rows, extraction = corpus.rows("train"), read_json(layout.features / EXTRACTION)
+    novelty = Novelty(features.mean_appearance(rows), features.mean_appearance(corpus.rows("val")))
     export_bundle(
-        ConceptDetector(reduction, network, train_timer(examples, recipe)),
+        ConceptDetector(reduction, network, train_timer(examples, recipe), novelty),
         layout.model,
         backbone=layout.backbone,
-        examples=next(features.batches(corpus.rows("train"))),
+        examples=next(features.batches(rows)),
         labels=label_names(corpus.clips),
         concepts=concept_entries(vocabulary.concepts, classifier_of(network, examples)),
         sampling=params.video.sampling,
+        training=Training(
+            longest_clip_s=max(extraction["durations_s"][row] for row in rows),
+            precision=extraction["precision"],
+        ),
         columns=params.data.columns,
         provenance={"vidcodex": __version__, "backbone": params.video.backbone, **recipe.flat()},
     )

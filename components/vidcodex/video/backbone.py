@@ -1,32 +1,51 @@
 """Run the backbone graph over a clip's frames."""
 
+from functools import partial
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vidcodex.video.batching import Run, SharedBatches, in_batches
 from vidcodex.video.frames import Frames
-from vidcodex.video.runtime import open_graph
+from vidcodex.video.half import in_half, runner
+from vidcodex.video.runtime import CUDA, Device, open_graph, provider_of
+from vidcodex.video.workers import core_count
 
-GPU_BATCH = 32
+Precision = Literal["single", "half"]
+
+CPU_BATCH = 4  # More frames' activations would not fit the cache.
+GPU_BATCH, GPU_MULTIPLE = 128, 16
+CLIPS_ON_GPU = 8  # While these are there, every core has another to decode.
 APPEARANCE_WIDTH = "appearance_width"
 
 
 class Backbone:
-    """Gives each frame a row of features: first what it shows, then where it shows it."""
+    """Gives each frame a row of features: first what it shows, then where it shows it.
 
-    def __init__(self, graph: Path) -> None:
-        self._session = open_graph(graph, gpu=True)
-        on_gpu = "CUDAExecutionProvider" in self._session.get_providers()
-        self._batch = GPU_BATCH if on_gpu else 1  # One frame's activations fit a core's cache.
-        self.width: int = self._session.get_outputs()[0].shape[1]
-        metadata = self._session.get_modelmeta().custom_metadata_map
-        self.appearance_width = int(metadata[APPEARANCE_WIDTH])
+    `precision` is the least that is allowed. Only a GPU uses half, and only where that is safe.
+    """
+
+    def __init__(
+        self, graph: Path, *, device: Device = "auto", precision: Precision = "single"
+    ) -> None:
+        session = open_graph(graph, device=device)
+        self.provider = provider_of(session)
+        self.size: int = session.get_inputs()[0].shape[1]
+        self.width: int = session.get_outputs()[0].shape[1]
+        self.appearance_width = int(session.get_modelmeta().custom_metadata_map[APPEARANCE_WIDTH])
+        self.precision: Precision = "single"
+        self.clips_at_once = core_count()
+
+        run = runner(session)
+        self._run: Run = partial(in_batches, run, size=CPU_BATCH)
+        if self.provider == CUDA:
+            if precision == "half" and (half := in_half(graph, run, size=self.size, device="cuda")):
+                run, self.precision = half, "half"
+            self._run = SharedBatches(run, size=GPU_BATCH, multiple=GPU_MULTIPLE)
+            self.clips_at_once += CLIPS_ON_GPU
 
     def features(self, frames: Frames) -> NDArray[np.float16]:
         """Give [frames, width], rounded as it is stored so that scoring sees what training saw."""
-        rows = [
-            self._session.run(None, {"images": frames.images[start : start + self._batch]})[0]
-            for start in range(0, len(frames.images), self._batch)
-        ]
-        return np.concatenate(rows)[frames.samples].astype(np.float16)
+        return self._run(frames.images)[frames.samples].astype(np.float16)

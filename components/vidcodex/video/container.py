@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any, TypeAlias
 
 import av
 from av.container import Flags
@@ -17,6 +18,8 @@ CONTAINERS = (
     "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,mxf,dv,gif,apng,ivf,yuv4mpegpipe,nut,rm,wtv,dhav,"
     "h264,hevc,m4v,mpegvideo,obu,mjpeg"
 )
+Packet: TypeAlias = "av.Packet[Any]"
+
 MAX_SIDE = 8192
 # Decoders pad their frames. This also holds a stream that grows after its header.
 PIXEL_LIMIT = {"max_pixels": str((MAX_SIDE + 128) ** 2)}
@@ -46,14 +49,14 @@ def open_video(video: Video) -> Iterator[VideoStream]:
                 metadata_errors="replace",
             ) as container:
                 if container.format.name == "mpeg":  # It stamps only some of its frames.
-                    container.flags |= Flags.gen_pts.value
+                    container.flags |= int(Flags.gen_pts.value)  # type: ignore[call-overload]
                 yield _main_stream(container.streams.video)
         except av.FFmpegError as error:
             cause = f"the file is not a video, or is cut off ({error.strerror})"
             raise VideoError(cause) from error
 
 
-def demux(stream: VideoStream, *, all_streams: bool = False) -> Iterator[av.Packet]:
+def demux(stream: VideoStream, *, all_streams: bool = False) -> Iterator[Packet]:
     """Yield the packets that hold something, from where the file was last read or sought."""
     container = stream.container
     assert isinstance(container, av.container.InputContainer)
@@ -83,7 +86,7 @@ def _main_stream(streams: tuple[VideoStream, ...]) -> VideoStream:
         raise VideoError("FFmpeg has no decoder for the video's codec")
     if max(codec.width, codec.height) > MAX_SIDE:
         raise VideoError(
-            f"its frames are {codec.width}x{codec.height}, and the limit is {MAX_SIDE} pixels a side"
+            f"its frames are {codec.width}x{codec.height}, over the limit of {MAX_SIDE} a side"
         )
     codec.thread_count, codec.options = 1, dict(PIXEL_LIMIT)  # Clips run side by side instead.
     return stream

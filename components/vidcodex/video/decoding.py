@@ -7,6 +7,7 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
+from vidcodex.video.container import Packet
 from vidcodex.video.isolation import still_working
 from vidcodex.video.packets import EPSILON_S, Coded, PacketReader
 from vidcodex.video.pixels import Scaler, View
@@ -31,6 +32,8 @@ class Decoding:
         self._ready: deque[tuple[float, av.VideoFrame]] = deque()
         self._passed: tuple[float, av.VideoFrame] | None = None
         self._taken: av.VideoFrame | None = None
+        self._has_begun = False  # Whether this run has given a frame.
+        self.started_late = False  # Whether a run gave no frame until after one was wanted.
         self.scaler: Scaler | None = None
         self.images: list[NDArray[np.uint8]] = []
         self.samples: list[int] = []
@@ -63,7 +66,7 @@ class Decoding:
         self._decode(coded.packet, coded.time_s)
         coded.packet = None
 
-    def _decode(self, packet: av.Packet | None, time_s: float | None) -> None:
+    def _decode(self, packet: "Packet | None", time_s: float | None) -> None:
         try:
             frames = self._reader.stream.codec_context.decode(packet)
         except av.FFmpegError:
@@ -79,7 +82,7 @@ class Decoding:
     def _match(self) -> None:
         while self._due_s and self._ready:
             if self._ready[0][0] < self._due_s[0] - EPSILON_S:
-                self._passed = self._ready.popleft()
+                self._passed, self._has_begun = self._ready.popleft(), True
             else:
                 self._take(*self._ready[0])
 
@@ -92,11 +95,14 @@ class Decoding:
             self._take(*self._passed)
         self._ready.clear()
         self._fed_s.clear()
+        self._has_begun = False
 
     def _take(self, time_s: float, frame: av.VideoFrame) -> None:
         due_s, frame_s = self._due_s.popleft(), self._reader.timeline.frame_s
         if frame.is_corrupt or abs(time_s - due_s) > MAX_MISS_FRAMES * frame_s:
             self.faults_s.append(due_s)
+        self.started_late |= not self._has_begun and abs(time_s - due_s) > EPSILON_S
+        self._has_begun = True
         if frame is not self._taken:
             self.scaler = self.scaler or Scaler(self._view, frame)
             self.images.append(self.scaler.image(frame))

@@ -6,7 +6,7 @@ from collections import deque
 import av
 from av.video.stream import VideoStream
 
-from vidcodex.video.container import demux, open_video, seek
+from vidcodex.video.container import Packet, demux, open_video, seek
 from vidcodex.video.isolation import still_working
 from vidcodex.video.sources import Video, open_file
 
@@ -49,7 +49,7 @@ def _last_frame_is_broken(video: Video) -> bool:
         end = ((stream.start_time or 0) + (stream.duration or 0)) * float(stream.time_base or 0)
         if end - float((stream.start_time or 0) * (stream.time_base or 0)) > TAIL_S:
             seek(stream, end - TAIL_S)
-        packets: deque[av.Packet] = deque(maxlen=MAX_TAIL_FRAMES)
+        packets: deque[Packet] = deque(maxlen=MAX_TAIL_FRAMES)
         for packet in demux(stream):
             if packet.is_keyframe:
                 packets.clear()

@@ -41,6 +41,10 @@ class Frames:
     aspect: float = 1.0  # Width over height, before the frames were squeezed.
 
     @property
+    def moments_s(self) -> NDArray[np.float64]:
+        return (self.edges_s[:-1] + self.edges_s[1:]) / 2
+
+    @property
     def duration_s(self) -> float:
         return float(self.edges_s[-1] - self.edges_s[0])
 
@@ -62,7 +66,8 @@ def _read(
         edges = np.linspace(start, end, count + 1)
         moments = moments_of(edges, timeline.keyframes_s, frame_s=timeline.frame_s)
         done = _decode(reader, moments, view, careful=False)
-        if done.faults_s or len(done.samples) < count:  # The shortcuts may be to blame.
+        # The shortcuts may be to blame for any of these.
+        if done.faults_s or done.started_late or len(done.samples) < count:
             done = _decode(reader, moments, view, careful=True)
     if done.scaler is None:
         raise VideoError("none of the video's frames can be decoded")

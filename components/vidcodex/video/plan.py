@@ -30,7 +30,7 @@ class Step:
 @dataclass(frozen=True)
 class Moment:
     time_s: float
-    reach_s: float = 0.0  # A keyframe this near stands for the frame on show.
+    reach_s: tuple[float, float] = (0, -1)  # A keyframe between these stands for the frame on show.
 
 
 def moments_of(
@@ -43,8 +43,8 @@ def moments_of(
         for number, middle in enumerate(middles):
             # The nudge settles a tie the same way at any rounding of the times.
             nearest = float(keyframes_s[np.abs(keyframes_s - middle + frame_s / 7).argmin()])
-            if abs(nearest - middle) <= KEYFRAME_REACH * span_s + EPSILON_S:
-                moments[number] = Moment(nearest, reach_s=KEYFRAME_REACH * span_s / 2)
+            if abs(nearest - middle) <= (reach := KEYFRAME_REACH * span_s + EPSILON_S):
+                moments[number] = Moment(nearest, (middle - reach, middle + reach))
     return moments
 
 
@@ -105,8 +105,8 @@ class Planner:
 
     def _choose(self, moment: Moment) -> Coded | None:
         shown = [c for c in (*self._upcoming, *self._waiting) if c.time_s is not None]
-        keys = [c for c in shown if c.is_key and abs(_time(c) - moment.time_s) < moment.reach_s]
-        if keys:
+        earliest, latest = moment.reach_s
+        if keys := [c for c in shown if c.is_key and earliest <= _time(c) <= latest]:
             return min(keys, key=lambda coded: abs(_time(coded) - moment.time_s))
         begun = [coded for coded in shown if _time(coded) <= moment.time_s + EPSILON_S]
         return max(begun, key=_time) if begun else min(shown, key=_time, default=None)
@@ -114,7 +114,9 @@ class Planner:
     def _restart_by(self, time_s: float) -> Iterator[Step]:
         """Drop what waits before the last keyframe up to this time."""
         keys = (n for n, c in enumerate(self._waiting) if c.is_key and c.time_s is not None)
-        if count := max((n for n in keys if _time(self._waiting[n]) <= time_s + EPSILON_S), default=0):
+        if count := max(
+            (n for n in keys if _time(self._waiting[n]) <= time_s + EPSILON_S), default=0
+        ):
             yield self._end_run(count)
 
     def _end_run(self, dropped: int) -> Step:

@@ -11,6 +11,7 @@ from vidcodex.files import read_json, write_json
 
 CLIPS_PER_SHARD = 256
 MAX_FRAMES_PER_BATCH = 4096
+EXTRACTION = "extraction.json"  # Beside the shards: their precision, and each clip's length.
 
 
 def write_shards(

@@ -1,6 +1,7 @@
 """Where a video's bytes are: in a file, in object storage, or in memory."""
 
 import io
+import os
 import re
 import stat
 from collections.abc import Iterator
@@ -25,23 +26,28 @@ class Remote:
     def __str__(self) -> str:
         return f"{self.protocol}://{self.path}"
 
-    @property
-    def storage(self) -> Any:
-        import fsspec
-
-        try:
-            return fsspec.filesystem(self.protocol, use_listings_cache=False)
-        except (ImportError, ValueError) as error:
-            raise InputError(f"Cannot reach {self}: {error}") from error
+    def __truediv__(self, name: str) -> "Remote":
+        return Remote(self.protocol, f"{self.path.rstrip('/')}/{name}")
 
 
 Video = Path | Remote | bytes
 
 
-def locate(typed: object) -> Path | Remote:
+def locate(typed: str | os.PathLike[str]) -> Path | Remote:
     """Read what a user typed. Only text that starts like `s3://` names object storage."""
     url = re.fullmatch(r"([a-z][a-z0-9]+)://(.+)", typed) if isinstance(typed, str) else None
-    return Remote(*url.groups()) if url else Path(str(typed))
+    return Remote(*url.groups()) if url else Path(typed)
+
+
+@contextmanager
+def reaching(place: Remote) -> Iterator[Any]:
+    """Yield the fsspec file system. Whatever its client raises becomes an `InputError`."""
+    import fsspec
+
+    try:
+        yield fsspec.filesystem(place.protocol, use_listings_cache=False)
+    except Exception as error:
+        raise InputError(f"Cannot reach {place}: {error!r}") from error
 
 
 def version_of(video: Path | Remote) -> str:
@@ -69,7 +75,9 @@ def _open(video: Video) -> BinaryIO:
         return io.BytesIO(video)
     if isinstance(video, Remote):
         kept = {"cache_type": "blockcache", "cache_options": {"maxblocks": BLOCKS_KEPT}}
-        return video.storage.open(video.path, "rb", block_size=BLOCK_BYTES, **kept)
-    if not stat.S_ISREG(video.stat().st_mode):  # Opening a pipe would wait without end.
+        with reaching(video) as storage:
+            return storage.open(video.path, "rb", block_size=BLOCK_BYTES, **kept)
+    mode = video.stat().st_mode
+    if not (stat.S_ISREG(mode) or stat.S_ISDIR(mode)):  # Opening a pipe would wait without end.
         raise VideoError("it is not a file")
     return video.open("rb")

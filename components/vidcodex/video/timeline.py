@@ -12,7 +12,7 @@ from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
 from vidcodex.errors import VideoError
-from vidcodex.video.container import demux, open_video, seek
+from vidcodex.video.container import Packet, demux, open_video, seek
 from vidcodex.video.ending import promised_end, stops_inside_a_frame
 from vidcodex.video.sources import Video, version_of
 
@@ -58,12 +58,12 @@ def timeline_of(video: Video, stream: VideoStream | None = None) -> Timeline:
     return timeline
 
 
-def stamp_of(packet: av.Packet, clock: Clock) -> float | None:
+def stamp_of(packet: Packet, clock: Clock) -> float | None:
     stamp = packet.dts if clock == "dts" else packet.pts
     return None if stamp is None else stamp * _tick(packet)
 
 
-def _tick(packet: av.Packet) -> float:
+def _tick(packet: Packet) -> float:
     base = packet.time_base
     return base.numerator / base.denominator if base else 0.0
 
@@ -118,7 +118,9 @@ class _Scan:
             return False
         self.read()
         tick = float(stream.time_base or 0)
-        keys = np.fromiter((e.timestamp * tick for e in stream.index_entries if e.is_keyframe), float)
+        keys = np.fromiter(
+            (e.timestamp * tick for e in stream.index_entries if e.is_keyframe), float
+        )
         if self.frames == before or not len(keys):
             return False
         self._key_stamps = array("d", keys - keys[0] + self._key_stamps[0])
@@ -140,7 +142,7 @@ class _Scan:
             damage = f"the video is cut off after {duration:.1f} s"
         return Timeline(clock, origin, duration, step, keys, damage)  # type: ignore[arg-type]
 
-    def _note(self, packet: av.Packet) -> None:
+    def _note(self, packet: Packet) -> None:
         stamp = stamp_of(packet, self._clock)
         if packet.is_keyframe:
             if not self._key_numbers:  # What comes before the first keyframe cannot be decoded.
@@ -161,4 +163,6 @@ class _Scan:
 
 def _require_within_limits(seconds: float, frames: int) -> None:
     if seconds > MAX_HOURS * 3600 or frames > MAX_FRAMES:
-        raise VideoError(f"the video is over the limit of {MAX_HOURS} hours or {MAX_FRAMES:,} frames")
+        raise VideoError(
+            f"the video is over the limit of {MAX_HOURS} hours or {MAX_FRAMES:,} frames"
+        )

@@ -1,9 +1,9 @@
-"""Spread clips over the cores. Decoding and ONNX Runtime both release the GIL, so threads do."""
+"""Spread clips over the cores. Threads do: each waits for its decoder, or for ONNX Runtime."""
 
 import os
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from itertools import islice
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -17,13 +17,34 @@ def core_count() -> int:
 
 
 def map_on_cores(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    """Yield `work(item)` in order. Only a few results wait at a time, so memory stays flat."""
-    cores = core_count()
-    with ThreadPoolExecutor(cores) as pool:
-        pending: deque[Future[R]] = deque()
-        for item in items:
-            pending.append(pool.submit(work, item))
-            if len(pending) > 4 * cores:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+    """Yield `work(item)` in order."""
+    return in_order(as_done(work, items, at_once=core_count()))
+
+
+def as_done(work: Callable[[T], R], items: Iterable[T], *, at_once: int) -> Iterator[tuple[int, R]]:
+    """Yield each item's number and `work(item)`, so that a slow item holds up no other.
+
+    Only a few items are taken ahead, so memory stays flat.
+    """
+    numbered, pool = enumerate(items), ThreadPoolExecutor(at_once)
+    running: dict[Future[R], int] = {}
+    try:
+        while True:
+            more = islice(numbered, 2 * at_once - len(running))
+            running |= {pool.submit(work, item): number for number, item in more}
+            if not running:
+                return
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                yield running.pop(future), future.result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def in_order(numbered: Iterable[tuple[int, R]]) -> Iterator[R]:
+    early: dict[int, R] = {}
+    due = 0
+    for number, result in numbered:
+        early[number] = result
+        while due in early:
+            yield early.pop(due)
+            due += 1
