@@ -5,6 +5,7 @@ they have loaded, and each one's best turn counts. It needs the `benchmark` extr
 """
 
 import argparse
+import logging
 import math
 import sys
 import tempfile
@@ -83,6 +84,7 @@ def main() -> None:
     )
     parser.add_argument("--paper", action="store_true", help="The peer runs the paper's recipe.")
     options = parser.parse_args()
+    logging.getLogger("vidcodex").setLevel(logging.ERROR)
 
     bundle, cores = Bundle(options.bundle, device=options.device), core_count()
     sampling, name = bundle.manifest.sampling, bundle.manifest.provenance["backbone"]
@@ -111,8 +113,10 @@ def main() -> None:
                 peer.seconds(few, settings)
                 settings = replace(settings, frames=None)
             turns = [
-                [peer.seconds(rivals, settings) * count / len(rivals)]
-                + own_turn(bundle, new_links, scratch / "scores.jsonl")
+                (
+                    peer.seconds(rivals, settings) * count / len(rivals),
+                    *own_turn(bundle, new_links, scratch / "scores.jsonl"),
+                )
                 for _ in range(options.turns)
             ]
             rival, own, decode, model = (

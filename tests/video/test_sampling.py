@@ -77,7 +77,7 @@ def test_each_sample_is_an_exact_frame_from_the_middle_of_its_span(
             assert abs(number - middle) <= span / 4 + 1
 
 
-def test_a_long_clip_takes_keyframes_that_are_near(made):
+def test_a_long_span_takes_a_keyframe_that_is_near(made):
     # The middles are frames 87.5, 262.5, 437.5 and 612.5, and every 40th is a keyframe.
     assert numbers(Clip(made("pyramid.mp4")[0]), 4) == [80, 280, 440, 600]
 

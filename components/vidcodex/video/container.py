@@ -23,6 +23,8 @@ Packet: TypeAlias = "av.Packet[Any]"
 MAX_SIDE = 8192
 # Decoders pad their frames. This also holds a stream that grows after its header.
 PIXEL_LIMIT = {"max_pixels": str((MAX_SIDE + 128) ** 2)}
+# FFmpeg decodes a frame or more as it opens a file. An MP4 header tells all that those would.
+NO_TRIAL_FRAMES = {"codec_whitelist": "none"}
 
 
 class _Nameless:
@@ -37,14 +39,14 @@ class _Nameless:
 def open_video(video: Video) -> Iterator[VideoStream]:
     # FFmpeg gets an open file, since it would take a name like "rtp:1.mp4" for an address.
     with open_file(video) as file:
-        if not file.read(1):
+        if not (start := file.read(8)):
             raise VideoError("the file is empty")
         file.seek(0)
         try:
             with av.open(
                 _Nameless(file),
                 "r",
-                options=PIXEL_LIMIT,
+                options=NO_TRIAL_FRAMES if start.endswith(b"ftyp") else PIXEL_LIMIT,
                 container_options={"format_whitelist": CONTAINERS, "protocol_whitelist": "none"},
                 metadata_errors="replace",
             ) as container:

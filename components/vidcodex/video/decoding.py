@@ -25,7 +25,7 @@ class Decoding:
     def __init__(self, reader: PacketReader, view: View, *, thrifty: bool) -> None:
         self._reader, self._view = reader, view
         # With no stamps of their own, frames that are reordered are known only by counting them.
-        self._counts = reader.timeline.clock != "pts" and reader.reordering > 0
+        self._counts = reader.timeline.clock != "pts" and reader.stream.codec_context.has_b_frames
         self._thrifty = thrifty and not self._counts
         self._fed_s: deque[float] = deque()
         self._due_s: deque[float] = deque()
@@ -44,8 +44,9 @@ class Decoding:
             if step.wanted and step.wanted.time_s is not None:
                 self._due_s.append(step.wanted.time_s)
                 self._match()
-            for coded in step.packets if self._counts or not step.ends_run else []:
-                self._feed(coded, is_wanted=coded is step.wanted)
+            for coded in step.packets:
+                if not step.ends_run or (self._counts and self._due_s):
+                    self._feed(coded, is_wanted=coded is step.wanted)
             if step.ends_run:
                 self._end_run()
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, takewhile
 from typing import Any
 
 import av
@@ -14,6 +14,7 @@ from vidcodex.video.sources import Video
 from vidcodex.video.timeline import INDEXED, stamp_of, timeline_of
 
 EPSILON_S = 1e-4
+MAX_REORDERING = 16  # Frames that are decoded before one, and shown after it.
 RUN_UPS_S = (1, 4, 16, 64)  # With no index, a seek lands only near its target.
 
 
@@ -35,8 +36,8 @@ class PacketReader(ExitStack):
             self.timeline = timeline_of(video, self.stream)
             self.push(opening.pop_all())
         self._video = video
-        # How many frames can be decoded before one, and shown after it.
-        self.reordering = int(self.stream.codec_context.reorder_depth)
+        # What a stream itself declares can be too low.
+        self.reordering = 0 if self.stream.codec_context.codec.intra_only else MAX_REORDERING
 
     def jump(self, time_s: float) -> Iterator[Coded]:
         """Yield the packets from a keyframe at or before this time, or else from the start.
@@ -61,22 +62,21 @@ class PacketReader(ExitStack):
         return packets
 
     def _key_by(self, packets: Iterator[Coded], time_s: float) -> Coded | None:
-        for coded in packets:
-            if (stamp_of(coded.packet, self.timeline.clock) or 0) - self.timeline.origin_s > (
-                time_s + EPSILON_S
-            ):
-                break
-            if coded.is_key:
-                return coded
-        return None
+        """Pass over what comes before the next keyframe, unless that is after this time."""
+        early = takewhile(lambda coded: (coded.time_s or 0) <= time_s + EPSILON_S, packets)
+        return next((coded for coded in early if coded.is_key), None)
 
     def _from_here(self) -> Iterator[Coded]:
-        timeline = self.timeline
+        clock, origin_s, frame_s = (
+            self.timeline.clock,
+            self.timeline.origin_s,
+            self.timeline.frame_s,
+        )
+        tick_s = float(self.stream.time_base or 0)
         with suppress(av.InvalidDataError):  # The timeline ends there too, and says so.
             for number, packet in enumerate(demux(self.stream)):
-                counted = timeline.clock == "count"
-                stamp = number * timeline.frame_s if counted else stamp_of(packet, timeline.clock)
-                time_s = None if stamp is None or packet.is_discard else stamp - timeline.origin_s
-                if time_s is not None and time_s < -EPSILON_S:
-                    time_s = None
+                stamp = number * frame_s if clock == "count" else stamp_of(packet, clock, tick_s)
+                time_s = None
+                if stamp is not None and stamp > origin_s - EPSILON_S and not packet.is_discard:
+                    time_s = stamp - origin_s
                 yield Coded(time_s, packet.is_keyframe, packet.size, packet)

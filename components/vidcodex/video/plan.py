@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from vidcodex.video.packets import EPSILON_S, Coded
 
-KEYFRAME_REACH = 0.25  # Of a span.
+REACH = 0.25  # Of a span, to each side of its middle.
 MIN_FRAMES_TO_REACH = 12  # In a span. With fewer, a sample's exact time matters more than its cost.
 MIN_JUMP_S = 1.0
 MAX_WAITING_BYTES, MAX_WAITING_PACKETS, NEAR_PACKETS = 32 << 20, 10_000, 64
@@ -30,21 +30,27 @@ class Step:
 @dataclass(frozen=True)
 class Moment:
     time_s: float
-    reach_s: tuple[float, float] = (0, -1)  # A keyframe between these stands for the frame on show.
+    # A frame between these may stand for the one on show, if it takes less decoding.
+    reach_s: tuple[float, float] = (0, -1)
 
 
 def moments_of(
     edges_s: NDArray[np.float64], keyframes_s: NDArray[np.float64], *, frame_s: float
 ) -> list[Moment]:
-    """Give the middle of each span, or in a long span, a keyframe near it: that decodes alone."""
-    middles, span_s = (edges_s[:-1] + edges_s[1:]) / 2, edges_s[1] - edges_s[0]
-    moments = [Moment(middle) for middle in middles.tolist()]
-    if len(keyframes_s) and span_s >= MIN_FRAMES_TO_REACH * frame_s - EPSILON_S:
-        for number, middle in enumerate(middles):
-            # The nudge settles a tie the same way at any rounding of the times.
-            nearest = float(keyframes_s[np.abs(keyframes_s - middle + frame_s / 7).argmin()])
-            if abs(nearest - middle) <= (reach := KEYFRAME_REACH * span_s + EPSILON_S):
-                moments[number] = Moment(nearest, (middle - reach, middle + reach))
+    """Give the middle of each span, or in a long span, a cheaper time near the middle."""
+    middles, span_s = ((edges_s[:-1] + edges_s[1:]) / 2).tolist(), edges_s[1] - edges_s[0]
+    if not len(keyframes_s) or span_s < MIN_FRAMES_TO_REACH * frame_s - EPSILON_S:
+        return [Moment(middle) for middle in middles]
+    moments, reach = [], REACH * span_s + EPSILON_S
+    for middle in middles:
+        earliest, latest = middle - reach, middle + reach
+        # The nudge settles a tie the same way at any rounding of the times.
+        time = float(keyframes_s[np.abs(keyframes_s - middle + frame_s / 7).argmin()])
+        if not earliest <= time <= latest:
+            # If the next sample starts from another keyframe, decoding can stop early.
+            is_last = ((latest < keyframes_s) & (keyframes_s <= latest + span_s)).any()
+            time = earliest + frame_s if is_last or middle == middles[-1] else middle
+        moments.append(Moment(time, (earliest, latest)))
     return moments
 
 
@@ -106,10 +112,17 @@ class Planner:
     def _choose(self, moment: Moment) -> Coded | None:
         shown = [c for c in (*self._upcoming, *self._waiting) if c.time_s is not None]
         earliest, latest = moment.reach_s
-        if keys := [c for c in shown if c.is_key and earliest <= _time(c) <= latest]:
+        near = [coded for coded in shown if earliest <= _time(coded) <= latest]
+        if keys := [coded for coded in near if coded.is_key]:
             return min(keys, key=lambda coded: abs(_time(coded) - moment.time_s))
         begun = [coded for coded in shown if _time(coded) <= moment.time_s + EPSILON_S]
-        return max(begun, key=_time) if begun else min(shown, key=_time, default=None)
+        if not begun:
+            return min(shown, key=_time, default=None)
+        on_show = max(begun, key=_time)
+        # A frame that is decoded before this one, but shown after it, must be decoded anyway.
+        before = shown[: shown.index(on_show)]
+        needed = (coded for coded in before if _time(on_show) < _time(coded) <= latest)
+        return min(needed, key=_time, default=on_show)
 
     def _restart_by(self, time_s: float) -> Iterator[Step]:
         """Drop what waits before the last keyframe up to this time."""

@@ -58,14 +58,9 @@ def timeline_of(video: Video, stream: VideoStream | None = None) -> Timeline:
     return timeline
 
 
-def stamp_of(packet: Packet, clock: Clock) -> float | None:
+def stamp_of(packet: Packet, clock: Clock, tick_s: float) -> float | None:
     stamp = packet.dts if clock == "dts" else packet.pts
-    return None if stamp is None else stamp * _tick(packet)
-
-
-def _tick(packet: Packet) -> float:
-    base = packet.time_base
-    return base.numerator / base.denominator if base else 0.0
+    return None if stamp is None else stamp * tick_s
 
 
 def _measure(video: Video, stream: VideoStream, *, trust_index: bool) -> Timeline:
@@ -95,15 +90,17 @@ class _Scan:
 
     def read(self, *, head_only: bool = False) -> bool:
         """Read on, and say whether that reached the end."""
-        size = 0
+        size, index = 0, self._stream.index
+        ticks_s = [float(stream.time_base or 0) for stream in self._stream.container.streams]
         try:
             for packet in demux(self._stream, all_streams=True):
                 self._broken = packet.is_corrupt  # In the last packet, this marks a short read.
+                tick_s = ticks_s[packet.stream_index]
+                stamp = stamp_of(packet, self._clock, tick_s)
                 if not packet.is_discard:
-                    stamp = stamp_of(packet, self._clock) or 0
-                    self._end_s = max(self._end_s, stamp + (packet.duration or 0) * _tick(packet))
-                if packet.stream_index == self._stream.index:
-                    self._note(packet)
+                    self._end_s = max(self._end_s, (stamp or 0) + (packet.duration or 0) * tick_s)
+                if packet.stream_index == index:
+                    self._note(packet, stamp)
                     size += packet.size
                     if head_only and (self.frames > HEAD_FRAMES or size > HEAD_BYTES):
                         return False
@@ -129,7 +126,8 @@ class _Scan:
     def timeline(self, *, stops_early: bool) -> Timeline:
         if self._spliced or self._stamped < self.frames / 3 or not self._latest:
             step, keys = self._nominal_s, np.array(self._key_numbers) * self._nominal_s
-            clock, origin, duration = "count", 0.0, self.frames * step
+            clock: Clock = "count"
+            origin, duration = 0.0, self.frames * step
         else:
             times, clock, origin = np.unique(self._latest), self._clock, self._first
             step = float(np.median(np.diff(times))) if len(times) > 1 else self._nominal_s
@@ -140,10 +138,9 @@ class _Scan:
             damage = f"the video is cut off after {self._end_s:.1f} s of {promised:.1f} s"
         elif self._broken or stops_early:
             damage = f"the video is cut off after {duration:.1f} s"
-        return Timeline(clock, origin, duration, step, keys, damage)  # type: ignore[arg-type]
+        return Timeline(clock, origin, duration, step, keys, damage)
 
-    def _note(self, packet: Packet) -> None:
-        stamp = stamp_of(packet, self._clock)
+    def _note(self, packet: Packet, stamp: float | None) -> None:
         if packet.is_keyframe:
             if not self._key_numbers:  # What comes before the first keyframe cannot be decoded.
                 self._first = np.inf
