@@ -78,6 +78,15 @@ def test_a_file_that_is_cut_inside_a_frame_says_so(tmp_path, name):
         assert "cut off" in read_frames(Clip(video), FOUR).damage
 
 
+@pytest.mark.parametrize(
+    ("name", "codec", "pixels"), [("a.gif", "gif", "rgb8"), ("a.mpg", "mpeg2video", "yuv420p")]
+)
+def test_a_cut_shows_in_formats_that_state_no_length(tmp_path, name, codec, pixels):
+    content = write_numbered(tmp_path / name, 40, codec, pixels=pixels).read_bytes()
+    assert numbers(content)[1] is None
+    assert "cut off" in numbers(content[: len(content) // 2])[1]
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
 def test_a_long_file_whose_copy_stopped_gives_the_part_that_came(tmp_path, name):
@@ -88,6 +97,24 @@ def test_a_long_file_whose_copy_stopped_gives_the_part_that_came(tmp_path, name)
     assert "of 80.0 s" in damage
     assert found == pytest.approx([125, 375, 625, 875], abs=90)
     assert numbers(half.ljust(len(content), b"\0"))[1]  # Some copiers reserve the room first.
+
+
+def test_a_stream_is_read_past_a_hole(tmp_path):
+    content = write_numbered(tmp_path / "a.ts", 64, g="8").read_bytes()
+    middle = len(content) // 188 // 2 * 188
+    assert numbers(content[:middle] + bytes(188 * 1000) + content[middle:])[0][-1] == 56
+
+
+def test_a_stream_that_begins_late_does_no_harm(tmp_path):
+    with av.open(tmp_path / "a.flv", "w") as container:
+        sound = container.add_stream("pcm_s16le", rate=44100, layout="mono")
+        silence = av.AudioFrame.from_ndarray(np.zeros((1, 64), np.int16), "s16", "mono")
+        silence.sample_rate, silence.pts = 44100, 0
+        container.mux(sound.encode(silence))
+    content = (tmp_path / "a.flv").read_bytes()
+    last_tag = content[-4 - int.from_bytes(content[-4:]) :]
+    video = write_numbered(tmp_path / "b.flv", 400, "flv", g="50").read_bytes()
+    assert numbers(video + last_tag) == ([50, 150, 250, 350], None)
 
 
 def test_a_cover_picture_is_no_video(tmp_path):

@@ -16,7 +16,7 @@ from vidcodex.video.sources import Video, open_file
 # Formats that hold their own frames. A playlist would make FFmpeg open other files and URLs.
 CONTAINERS = (
     "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,mxf,dv,gif,apng,ivf,yuv4mpegpipe,nut,rm,wtv,dhav,"
-    "h264,hevc,m4v,mpegvideo,obu,mjpeg"
+    "h264,hevc,m4v,mpegvideo,obu"
 )
 Packet: TypeAlias = "av.Packet[Any]"
 
@@ -62,10 +62,17 @@ def demux(stream: VideoStream, *, all_streams: bool = False) -> Iterator[Packet]
     """Yield the packets that hold something, from where the file was last read or sought."""
     container = stream.container
     assert isinstance(container, av.container.InputContainer)
-    for packet in container.demux() if all_streams else container.demux(stream):
-        still_working()
-        if packet.size:
-            yield packet
+    while True:
+        try:
+            for packet in container.demux() if all_streams else container.demux(stream):
+                still_working()
+                if packet.size:
+                    yield packet
+        except av.BlockingIOError:  # MPEG-TS has passed over damage, and can go on.
+            continue
+        except IndexError:  # PyAV raises this at the end, if a stream was added after the start.
+            pass
+        return
 
 
 def seek(stream: VideoStream, stamp_s: float) -> bool:

@@ -20,10 +20,13 @@ MIN_SHRINK_TO_SKIP_DEBLOCKING = 4
 
 
 class Decoding:
-    """With `thrifty`, a frame that is not wanted is skipped, unless others are built on it."""
+    """With `thrifty`, a frame that is not wanted is skipped, unless others are built on it.
 
-    def __init__(self, reader: PacketReader, view: View, *, thrifty: bool) -> None:
-        self._reader, self._view = reader, view
+    With `loose` too, the neighbour of a wanted frame will do.
+    """
+
+    def __init__(self, reader: PacketReader, view: View, *, thrifty: bool, loose: bool) -> None:
+        self._reader, self._view, self._loose = reader, view, loose
         # With no stamps of their own, frames that are reordered are known only by counting them.
         self._counts = reader.timeline.clock != "pts" and reader.stream.codec_context.has_b_frames
         self._thrifty = thrifty and not self._counts
@@ -57,7 +60,9 @@ class Decoding:
             width, height = self._view.whole
             if codec.width * codec.height >= MIN_SHRINK_TO_SKIP_DEBLOCKING * width * height:
                 codec.options = {**codec.options, "skip_loop_filter": "all"}
-            codec.open()  # Now, since some decoders read `skip_frame` only as they open.
+            # The AV1 decoder reads this only as it opens, and then skips wanted frames too.
+            codec.skip_frame = "NONREF" if self._thrifty and self._loose else "DEFAULT"
+            codec.open()
         codec.skip_frame = "NONREF" if self._thrifty and not is_wanted else "DEFAULT"
         if not self._due_s:
             self._ready.clear()

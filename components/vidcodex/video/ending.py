@@ -14,6 +14,7 @@ from vidcodex.video.sources import Video, open_file
 SYNC, TS_BYTES, TS_STRIDES = b"G", 188, {188: 0, 192: 0, 204: 16}  # The padding after the last.
 TS_PACKETS_SEEN = 8
 STUFFED = 0x20  # In a packet's fourth byte. The one that ends a frame is nearly always filled out.
+GIF_END, GIF_SLACK = b"\0;", 64  # Some writers add a few bytes after it.
 TAIL_S, MAX_TAIL_FRAMES = 12, 600
 
 
@@ -31,12 +32,15 @@ def promised_end(stream: VideoStream) -> float:
 
 
 def stops_inside_a_frame(video: Video, stream: VideoStream) -> bool:
-    """Look at the end of an MPEG-TS file, which states neither its own length nor a frame's."""
-    if stream.container.format.name != "mpegts":
-        return False
+    """Look at the end of a file whose format does not state its length."""
+    name = stream.container.format.name
+    if name not in ("mpegts", "gif"):
+        return name == "mpeg" and _last_frame_is_broken(video)
     with open_file(video) as file:
         file.seek(max(file.seek(0, io.SEEK_END) - TS_PACKETS_SEEN * max(TS_STRIDES), 0))
         tail = file.read()
+    if name == "gif":
+        return GIF_END not in tail[-GIF_SLACK:]
     for stride, padding in TS_STRIDES.items():
         last = len(tail) - padding - TS_BYTES
         if set(tail[last::-stride]) == set(SYNC):
@@ -62,6 +66,6 @@ def _last_frame_is_broken(video: Video) -> bool:
                 still_working()
                 frames = stream.codec_context.decode(fed)
                 broken |= any(frame.is_corrupt and frame.pts == last for frame in frames)
-        except av.InvalidDataError:
+        except av.FFmpegError:
             return True
         return broken

@@ -66,8 +66,9 @@ def _read(
         edges = np.linspace(start, end, count + 1)
         moments = moments_of(edges, timeline.keyframes_s, frame_s=timeline.frame_s)
         done = _decode(reader, moments, view, careful=False)
-        # The shortcuts may be to blame for any of these.
-        if done.faults_s or done.started_late or len(done.samples) < count:
+    # The shortcuts may be to blame for any of these.
+    if done.faults_s or done.started_late or len(done.samples) < count:
+        with PacketReader(video) as reader:
             done = _decode(reader, moments, view, careful=True)
     if done.scaler is None:
         raise VideoError("none of the video's frames can be decoded")
@@ -91,6 +92,6 @@ def _decode(reader: PacketReader, moments: list[Moment], view: View, *, careful:
         reordering=reader.reordering,
         warm_up_s=WARM_UP_S * careful,
     )
-    decoding = Decoding(reader, view, thrifty=not careful)
+    decoding = Decoding(reader, view, thrifty=not careful, loose=moments[0].is_loose)
     decoding.follow(planner.steps(moments))
     return decoding

@@ -73,7 +73,7 @@ class PacketReader(ExitStack):
             self.timeline.frame_s,
         )
         tick_s = float(self.stream.time_base or 0)
-        with suppress(av.InvalidDataError):  # The timeline ends there too, and says so.
+        with suppress(av.FFmpegError):  # The timeline ends there too, and says so.
             for number, packet in enumerate(demux(self.stream)):
                 stamp = number * frame_s if clock == "count" else stamp_of(packet, clock, tick_s)
                 time_s = None

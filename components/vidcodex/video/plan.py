@@ -33,6 +33,10 @@ class Moment:
     # A frame between these may stand for the one on show, if it takes less decoding.
     reach_s: tuple[float, float] = (0, -1)
 
+    @property
+    def is_loose(self) -> bool:
+        return self.reach_s[0] < self.reach_s[1]
+
 
 def moments_of(
     edges_s: NDArray[np.float64], keyframes_s: NDArray[np.float64], *, frame_s: float

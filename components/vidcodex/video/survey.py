@@ -26,7 +26,7 @@ def survey(video: Path) -> Survey:
 
 def _survey(video: Path) -> Survey:
     timeline, digest = timeline_of(video), hashlib.sha256()
-    with open_video(video) as stream, suppress(av.InvalidDataError):  # The timeline tells of that.
+    with open_video(video) as stream, suppress(av.FFmpegError):  # The timeline tells of that.
         for packet in demux(stream):
             if not packet.is_discard:
                 digest.update(memoryview(packet))

@@ -65,12 +65,13 @@ def stamp_of(packet: Packet, clock: Clock, tick_s: float) -> float | None:
 
 def _measure(video: Video, stream: VideoStream, *, trust_index: bool) -> Timeline:
     scan = _Scan(stream)
-    if not scan.read(head_only=trust_index) and not scan.leap_to_the_end():
-        with open_video(video) as afresh:
-            return _measure(video, afresh, trust_index=False)
-    if not scan.frames:
-        raise VideoError("the video has no frames")
-    return scan.timeline(stops_early=stops_inside_a_frame(video, stream))
+    is_whole = scan.read(head_only=trust_index)
+    if is_whole or scan.leap_to_the_end():
+        timeline = scan.timeline(stops_early=stops_inside_a_frame(video, stream))
+        if is_whole or not timeline.damage:
+            return timeline
+    with open_video(video) as afresh:
+        return _measure(video, afresh, trust_index=False)
 
 
 class _Scan:
@@ -104,7 +105,7 @@ class _Scan:
                     size += packet.size
                     if head_only and (self.frames > HEAD_FRAMES or size > HEAD_BYTES):
                         return False
-        except av.InvalidDataError:
+        except av.FFmpegError:
             self._broken = True
         return True
 
@@ -124,6 +125,8 @@ class _Scan:
         return True
 
     def timeline(self, *, stops_early: bool) -> Timeline:
+        if not self.frames:
+            raise VideoError("the video has no frames")
         if self._spliced or self._stamped < self.frames / 3 or not self._latest:
             step, keys = self._nominal_s, np.array(self._key_numbers) * self._nominal_s
             clock: Clock = "count"
