@@ -2,7 +2,7 @@
 
 The sample's clips are too short and small for any shortcut, so they are filmed again, at a higher
 rate and with more keyframes, and deblocking is skipped although they are hardly shrunk. Each of
-the two projects in SCRATCH then has features for benchmarks/crossvalidation.py.
+the projects in SCRATCH then has features for benchmarks/crossvalidation.py.
 """
 
 import shutil
@@ -25,6 +25,11 @@ from vidcodex.video.shards import write_shards
 
 RATE, KEYFRAMES_EVERY = 66, 29
 NEVER = 10**9
+VARIANTS = {  # From when deblocking is skipped, and from when samples move.
+    "exact": (NEVER, NEVER),
+    "moved": (NEVER, plan.MIN_FRAMES_TO_REACH),
+    "not-deblocked": (0, NEVER),
+}
 
 
 def film(play: Play, rng: Random, path: Path) -> None:
@@ -44,10 +49,9 @@ def main() -> None:
     if not (scratch / "sample").exists():
         with mock.patch.object(generate, "_film", film):
             generate.generate_sample(scratch / "sample")
-    for name, shrink, reach in [
-        ("exact", NEVER, NEVER),
-        ("shortcuts", 0, plan.MIN_FRAMES_TO_REACH),
-    ]:
+    for name, (shrink, reach) in VARIANTS.items():
+        if (scratch / name).exists():
+            continue
         project = vidcodex.Project(shutil.copytree(demo, scratch / name, symlinks=True))
         layout, sampling = project.layout, project.params.video
         backbone = Backbone(layout.backbone)

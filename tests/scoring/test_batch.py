@@ -93,6 +93,7 @@ def test_an_update_takes_up_clips_that_are_new_replaced_or_were_half_copied(bund
     for clip in clips.iterdir():
         clip.unlink()
     assert bundle.score_to_file(clips, out, update=True).statuses == {"ok": 9}
+    assert bundle.score_to_file(clips / "0.mp4", out, update=True).statuses == {"ok": 9}
     assert len(list(out.parent.glob("s.*"))) == 1
 
 

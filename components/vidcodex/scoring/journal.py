@@ -53,8 +53,8 @@ class Journal:
             raise VidcodexError(f"Cannot keep records in {self._path}: {error}.") from error
 
     def has(self, job: Job) -> bool:
-        """Say whether this version of the clip was scored. One that failed is tried again."""
-        query = "SELECT 1 FROM records WHERE clip = ? AND version = ? AND ok"
+        """Say whether this version was scored, or any if the file has gone. Failures are retried."""
+        query = "SELECT 1 FROM records WHERE clip = ? AND ? IN (version, '') AND ok"
         return bool(self._store.execute(query, (_clip_key(job), job.version)).fetchone())
 
     def put(self, job: Job, score: Score) -> None:
