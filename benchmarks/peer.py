@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from multiprocessing import get_context
 from pathlib import Path
+from typing import Any
 
 import timm
 import torch
@@ -81,7 +82,7 @@ def _encode(frames: torch.Tensor, settings: Settings) -> torch.Tensor:
 def _model(
     name: str, device: str, layout: torch.memory_format
 ) -> tuple[torch.nn.Module, torch.Tensor, torch.Tensor]:
-    model = timm.create_model(name, pretrained=True, num_classes=0).eval()
+    model: Any = timm.create_model(name, pretrained=True, num_classes=0).eval()
     config = timm.data.resolve_model_data_config(model)
     mean, deviation = (
         255 * torch.tensor(config[k]).view(3, 1, 1).to(device) for k in ("mean", "std")

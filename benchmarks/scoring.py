@@ -88,7 +88,10 @@ def main() -> None:
 
     bundle, cores = Bundle(options.bundle, device=options.device), core_count()
     sampling, name = bundle.manifest.sampling, bundle.manifest.provenance["backbone"]
-    sets = {path: list(videos_in(path)) if path.is_dir() else [path] for path in options.clips}
+    sets = {
+        path: sorted(Path(str(video)) for video in videos_in(path)) if path.is_dir() else [path]
+        for path in options.clips
+    }
     if options.device == "cuda":
         check_against_cpu(bundle, [video for videos in sets.values() for video in videos])
     with Peer() as peer, tempfile.TemporaryDirectory() as folder:

@@ -51,7 +51,7 @@ class Depot:
 
     def __init__(self) -> None:
         here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=True)
-        self._shelf = ray.remote(num_cpus=0, scheduling_strategy=here)(_Shelf).remote()
+        self._shelf: Any = ray.remote(_Shelf).options(num_cpus=0, scheduling_strategy=here).remote()
 
     def put(self, value: object) -> None:
         ray.get(self._shelf.put.remote([ray.put(value)]))

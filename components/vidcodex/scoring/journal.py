@@ -53,7 +53,7 @@ class Journal:
             raise VidcodexError(f"Cannot keep records in {self._path}: {error}.") from error
 
     def has(self, job: Job) -> bool:
-        """Say whether this version was scored, or any if the file has gone. Failures are retried."""
+        """Say whether this version was scored, or any if the file has gone. No error counts."""
         query = "SELECT 1 FROM records WHERE clip = ? AND ? IN (version, '') AND ok"
         return bool(self._store.execute(query, (_clip_key(job), job.version)).fetchone())
 
