@@ -45,7 +45,7 @@ def running(*arguments, cwd, env=None):
     try:
         yield process
     finally:
-        process.terminate()
+        process.kill()
         process.communicate()
 
 
