@@ -3,11 +3,11 @@
 name: vidcodex
 
 deployments:
-  - name: retrain
+  - name: vidcodex
     entrypoint: flows/retrain.py:retrain
     # schedules: [{cron: "0 2 * * *", timezone: UTC}]
     work_pool: {name: vidcodex}
-  - name: score
+  - name: vidcodex
     entrypoint: flows/score.py:score
     # parameters: {clips: /data/incoming}
     # schedules: [{cron: "0 * * * *"}]

@@ -98,7 +98,7 @@ def test_a_holiday(project):
         assert "no 'label' column" in summary
         tasks = prefect.find("task_runs", flow_runs={"id": {"any_": [run["id"]]}})
         assert {task["run_count"] for task in tasks} == {1}
-        assert "The last run FAILED" in command("vidcodex", "models", cwd=project).stdout
+        assert "Unfinished last run" in command("vidcodex", "models", cwd=project).stdout
     wait_for(lambda: not processes_in(project), 15)
 
     assert scores(project) != first_scores
@@ -126,9 +126,11 @@ def test_both_flows_run_on_a_teams_server(project, tmp_path):
         command("prefect", "work-pool", "create", "vidcodex", "--type", "process", env=env)
         command("prefect", "--no-prompt", "deploy", "--all", cwd=project, env=env)
         with running("prefect", "worker", "start", "--pool", "vidcodex", cwd=tmp_path, env=env):
-            command("prefect", "deployment", "run", "retrain/retrain", env=env)
+            command("prefect", "deployment", "run", "retrain/pitches", env=env)
             run, summary = prefect.ended()
             assert "version 1 is still the champion" in summary
-            command("prefect", "deployment", "run", "score/score", "-p", "clips=data/new", env=env)
+            command(
+                "prefect", "deployment", "run", "score/pitches", "-p", "clips=data/new", env=env
+            )
             assert prefect.ended([run["id"]])[0]["state"]["type"] == "COMPLETED"
     assert len((project / "reports/scores.jsonl").read_text().splitlines()) == 5

@@ -27,6 +27,7 @@ def test_check_prints_json_on_stdout(tmp_path):
         (["demo", "--preset", "best"], "fast, accurate, paper"),
         (["score", ".", "--out", "scores.txt"], ".jsonl, .csv, .parquet"),
         (["explain", "a.mp4", "--model", "."], "is not a bundle"),
+        (["demo", "my%20model"], "cannot hold '%20'"),
         (["stage", "bake"], "Choose from: prepare"),
     ],
 )

@@ -22,6 +22,10 @@ class BusyError(InputError):
         super().__init__(f"Another {activity} is under way in {project}. Wait for it, or stop it.")
 
 
+class NotInMlflowError(InputError):
+    """MLflow has no such run, model, version or alias."""
+
+
 class NoConceptsError(InputError):
     """No statement recurs often enough to be a concept."""
 

@@ -22,7 +22,7 @@ def doubts(labels, now, lost=(), clips=100):
 
 
 def test_a_tie_and_a_loss_at_the_limit_pass():
-    assert objections() == objections(macro_f1=0.78) == []
+    assert objections() == objections({"macro_f1": 0.1}) == objections(macro_f1=0.78) == []
     assert "macro F1 0.770 against 0.800" in objections(macro_f1=0.77)[0]
 
 

@@ -45,7 +45,7 @@ def test_between_its_stages_a_run_keeps_dvc_repro_from_its_files(folder):
         assert (folder / "build/a").exists()
         with pytest.raises(VidcodexError, match="The stage fail ended with status 7"):
             run.ask("reproduce", "fail", False)
-        assert run.ask("is_stale")
+        assert run.ask("stale_stages") == ["hang", "fail"]
 
 
 def test_killing_a_run_ends_even_orphans_and_frees_the_project(folder):

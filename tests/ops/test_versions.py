@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from helpers import free_port
 from vidcodex import InputError, VidcodexError
 from vidcodex.ops import local_store
 from vidcodex.ops.tracking import Tracker
@@ -19,7 +20,9 @@ def three_versions(tmp_path_factory):
         with tracker.run("retraining") as run:
             tracker.client.log_text(run, str(number), "note.txt")
             source = tracker.client.get_run(run).info.artifact_uri
-            tracker.client.create_model_version("pitches", source, run, {"hash": f"h{number}"})
+            tracker.client.create_model_version(
+                "pitches", source, run, {"bundle_hash": f"h{number}"}
+            )
     return folder
 
 
@@ -47,7 +50,7 @@ def test_rollbacks_walk_back_through_the_champions_and_skip_what_never_served(ve
 
     assert versions.roll_back().number == versions.champion().number == 1
     assert versions.champion().losses == {"macro_f1": 0.01}
-    assert [version.is_set_aside for version in versions.all()] == [False, False, True]
+    assert list(map(versions.is_set_aside, versions.all())) == [False, False, True]
     assert "Rolled back to version 1" in versions.get(3).events[-1][1]
     with pytest.raises(InputError, match="none to go back to"):
         versions.roll_back()
@@ -58,12 +61,40 @@ def test_a_person_can_promote_what_was_rolled_back_and_undo_that(versions, folde
     crown(versions, 2, {"macro_f1": 0.02})
     versions.roll_back()
     assert versions.promote(2).number == 1
-    assert (versions.champion().is_set_aside, versions.champion().losses) == (False, {})
-    assert local_store.aliased_tag(folder, "pitches", "champion", "hash") == "h2"
+    assert (versions.is_set_aside(versions.champion()), versions.champion().losses) == (False, {})
+    assert local_store.aliased_tag(folder, "pitches", "champion", "bundle_hash") == "h2"
     versions.promote(2)
     assert versions.roll_back().number == 1
     with pytest.raises(InputError, match="It has: 1, 2, 3"):
         versions.promote(7)
+
+
+def test_a_rolled_back_bundle_stays_aside_when_deleted_and_registered_again(versions):
+    crown(versions, 1)
+    crown(versions, 2)
+    versions.roll_back()
+    versions.tracker.client.delete_model_version("pitches", "2")
+    versions.tracker.client.create_model_version("pitches", "/", tags={"bundle_hash": "h2"})
+    assert versions.is_set_aside(versions.holding("h2"))
+
+
+def test_a_version_whose_files_have_gone_is_not_put_in_service(versions, folder):
+    crown(versions, 1)
+    crown(versions, 2)
+    shutil.rmtree(folder / "mlruns" / versions.get(1).run_id)
+    for change in (versions.roll_back, lambda: versions.promote(1)):
+        with pytest.raises(InputError, match="files of version 1 have gone"):
+            change()
+    assert (versions.champion().number, versions.is_set_aside(versions.get(2))) == (2, False)
+
+
+def test_an_unreachable_server_is_named_without_its_password(tmp_path, monkeypatch):
+    address = f"127.0.0.1:{free_port()}"
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://ann:hunter2@{address}")
+    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
+    with pytest.raises(VidcodexError, match=f"http://{address}") as failure:
+        Versions(Tracker(tmp_path)).champion()
+    assert "hunter2" not in str(failure.value)
 
 
 def test_a_verdict_against_a_champion_that_has_since_changed_moves_nothing(versions):

@@ -34,7 +34,10 @@ from helpers import (
 from projects import roles, set_params
 from vidcodex.api import demo_project
 from vidcodex.files import read_json, write_json
+from vidcodex.stages import phrases
 from vidcodex.stages.contest import Champion, contest, labelled_clips
+from vidcodex.stages.register import Registrar
+from vidcodex.stages.runner import run_stage
 
 pytestmark = pytest.mark.slow
 
@@ -69,8 +72,7 @@ def stages_run(project):
 
 def register(project):
     opened = vidcodex.Project(project)
-    with opened.retraining():
-        return opened.register()
+    return Registrar(opened.layout, opened.params).register()
 
 
 def test_the_demo_learns_the_sample_through_its_concepts(project):
@@ -347,6 +349,16 @@ def test_rollback_restores_the_scores_and_no_run_undoes_it(project):
     assert vidcodex.load_model(project=project).hash != first.hash
 
 
+def test_an_edit_during_a_run_is_neither_lost_nor_registered(project, monkeypatch):
+    opened, before = vidcodex.Project(project), (project / "params.yaml").read_text()
+    monkeypatch.setattr(phrases, "run", lambda *_: set_params(project, {"video.frames": 8}))
+    with pytest.raises(vidcodex.VidcodexError, match="edited during the stage phrases"):
+        run_stage(opened.layout, "phrases")
+    with pytest.raises(vidcodex.InputError, match="features is out of date"), opened.retraining():
+        opened.register()
+    (project / "params.yaml").write_text(before)
+
+
 def test_the_champion_is_judged_on_the_frames_that_it_takes(project, tmp_path):
     """Here it is the same model, but for seeing only the top left corner."""
     layout, params = vidcodex.Project(project).layout, vidcodex.Project(project).params
@@ -402,7 +414,7 @@ def test_a_model_with_one_answer_is_refused_with_what_it_needs(project):
     assert "Add explained clips" in done.stderr
 
 
-def test_a_worse_model_stays_challenger_until_the_gates_change(project):
+def test_a_worse_model_stays_challenger_until_the_gates_change(project, client):
     ruling = register(project)
     assert (ruling.version, ruling.champion, ruling.is_new) == (3, 2, True)
     assert "It is worse: macro F1" in ruling.reason
@@ -410,6 +422,9 @@ def test_a_worse_model_stays_challenger_until_the_gates_change(project):
     set_params(project, {"promotion.min_clips": 100})
     assert "Only 86 test clips" in register(project).reason
     assert roles(project)[3] == "challenger"
+    client.delete_registered_model_alias("my-pitches", "champion")
+    assert "The champion has been removed" in register(project).reason
+    vidcodex.Project(project).promote(2)
 
 
 def test_dvc_notices_a_replaced_video_and_an_edited_table(project):

@@ -1,6 +1,5 @@
 """Commands that a run's own processes call. Each ends with whoever started it."""
 
-import importlib
 import json
 from dataclasses import asdict
 from typing import Annotated
@@ -21,11 +20,12 @@ def stage(name: Annotated[str, typer.Argument(help=", ".join(STAGES))]) -> None:
 
     from vidcodex.processes import end_with_parent
     from vidcodex.project.faults import naming_a_full_disk
+    from vidcodex.stages.runner import run_stage
 
     end_with_parent()
     project = vidcodex.Project()
     with naming_a_full_disk(project.folder), chatter_to(project.layout.log):
-        importlib.import_module(f"vidcodex.stages.{name}").run(project.layout, project.params)
+        run_stage(project.layout, name)
 
 
 def pipeline() -> None:
@@ -49,7 +49,7 @@ def flow(fixed: str) -> None:
     relay.answer(asdict(ruling))
 
 
-def serve(cron: str, own_server: bool = False) -> None:
+def serve(cron: Annotated[str, typer.Option()], own_server: bool = False) -> None:
     """Serve the retraining flow on a schedule."""
     _end_with_listener()
 

@@ -33,7 +33,7 @@ def models(
     if history.last_success:
         say(_event(history.last_success, "Last successful run: "))
     if history.failure:
-        say(_event(history.failure, "The last run FAILED:  "))
+        say(_event(history.failure, "Unfinished last run: "))
 
 
 def promote(version: Annotated[int, typer.Argument(help="From `vidcodex models`.")]) -> None:

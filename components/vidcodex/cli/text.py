@@ -43,15 +43,14 @@ def describe_outcome(outcome: "Outcome") -> list[str]:
         f"Accuracy  {model['accuracy']:.1%} on {metrics['test_clips']} test clips, "
         f"so likely {low:.0%} to {high:.0%} (black box {metrics['black_box']['accuracy']:.1%})",
         f"Concepts  {metrics['concepts']}. {overall(metrics)}",
-        *textwrap.wrap(
-            f"Registry  {outcome.headline} {_reason(outcome)}", 100, subsequent_indent=" " * 10
-        ),
+        *textwrap.wrap(f"Registry  {_registry_news(outcome)}", 100, subsequent_indent=" " * 10),
         f"Reports   {nearby(outcome.report)} and {nearby(outcome.vocabulary_page)}",
     ]
 
 
-def _reason(outcome: "Outcome") -> str:
-    if outcome.champion == outcome.version:
-        return outcome.reason.removeprefix("Promoted. ") * outcome.is_new
-    about = f"Version {outcome.version}: " * (not outcome.is_new)
-    return f"{about}{outcome.reason} To promote it anyway: vidcodex promote {outcome.version}"
+def _registry_news(outcome: "Outcome") -> str:
+    news, version = outcome.headline, outcome.version
+    if outcome.champion != version:
+        remedy = f"To promote it anyway: vidcodex promote {version}"
+        return f"{news} Version {version}: {outcome.reason} {remedy}"
+    return f"{news} {outcome.reason}" if outcome.is_new else news

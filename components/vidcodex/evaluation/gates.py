@@ -63,8 +63,8 @@ def worse(comparison: Comparison, params: PromotionParams) -> list[str]:
     found = []
     for name, loss in comparison.losses.items():
         limit = params.max_explanation_loss if name in EXPLANATION_MEASURES else params.max_f1_loss
-        if loss > limit + ROUNDING:
-            carried = comparison.carried.get(name, 0)
+        carried = comparison.carried.get(name, 0)
+        if loss > max(limit, carried) + ROUNDING:  # A tie passes, even if the limit was lowered.
             earlier = f", after earlier losses of {carried:.3f}" * (carried > ROUNDING)
             found.append(f"It is worse: {comparison.figures(name)}{earlier}; {limit:g} is allowed.")
     return found

@@ -27,6 +27,7 @@ ON_LOOPBACK = {
     "NCCL_SOCKET_IFNAME": "lo",
 }
 SCRATCH = Path("/tmp")  # Not TMPDIR: Ray adds 68 bytes to this path, and a socket's may have 107.
+MAX_AT_ONCE = 8  # Trials or ablations.
 PATIENCE_S = 90  # For a lost node to come back.
 
 # Ray reads these as it is imported, so modules that use it import this one first.

@@ -31,8 +31,8 @@ class Worker:
     def claim(self) -> None:
         """Any first request takes the claim. This one does no more."""
 
-    def is_stale(self) -> bool:
-        return bool(self._repo.status(["dvc.yaml"]))
+    def stale_stages(self) -> list[str]:
+        return list(self._repo.status(["dvc.yaml"]))
 
     def reproduce(self, stage: str, force: bool) -> bool:
         """Bring one stage up to date, and tell whether it was not."""

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vidcodex.errors import InputError, VidcodexError
+from vidcodex.errors import InputError, NotInMlflowError
 from vidcodex.files import cache_folder, whole
 from vidcodex.ops import local_store
 from vidcodex.ops.addresses import has_registry, registry_uri
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from vidcodex.ops.tracking import Tracker
 
 HASH_TAG = "bundle_hash"
-NOT_FOUND = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")
 BY_ALIAS, BY_NUMBER = re.compile(r"models:/([^/@]+)@(\w+)"), re.compile(r"models:/([^/@]+)/(\d+)")
 
 
@@ -34,8 +33,6 @@ def fetch_bundle(project: Path, uri: str) -> Path:
 
 
 def _fetch(project: Path, uri: str) -> Path:
-    from mlflow.exceptions import MlflowException
-
     from vidcodex.ops.pyfunc import BUNDLE_IN_MODEL
     from vidcodex.ops.tracking import Tracker
 
@@ -49,10 +46,8 @@ def _fetch(project: Path, uri: str) -> Path:
             source = tracker.client.get_model_version_download_uri(version.name, version.version)
         with tempfile.TemporaryDirectory() as scratch:
             return _cache(tracker.download(source, Path(scratch)) / BUNDLE_IN_MODEL, uri)
-    except MlflowException as error:
-        if error.error_code in NOT_FOUND:
-            raise _missing(uri) from error
-        raise VidcodexError(f"Cannot fetch the model {uri}: {error.message}") from error
+    except NotInMlflowError as error:
+        raise _missing(uri) from error
 
 
 def _resolve(tracker: "Tracker", uri: str) -> "ModelVersion | None":

@@ -15,7 +15,8 @@ class RetrainingRun:
     def __init__(self, tracker: Tracker, run_id: str) -> None:
         self._tracker, self.id = tracker, run_id
         query = f"tags.{PARENT} = '{run_id}' and tags.ending != ''"
-        ended = tracker.client.search_runs([tracker.experiment_of(run_id)], query, 1, MAX_TRIALS)
+        experiment = tracker.experiment_of(run_id)
+        ended = tracker.client.search_runs([experiment], query, max_results=MAX_TRIALS)
         self._recorded = {int(run.data.tags["trial"]) for run in ended}
 
     @property

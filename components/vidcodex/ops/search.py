@@ -24,7 +24,6 @@ from vidcodex.ops.shelf import Shelf
 from vidcodex.ops.trainable import Setting, trainable
 from vidcodex.params import Range, Recipe, SearchParams
 
-MAX_AT_ONCE = 8
 RANDOM_TRIALS = 4
 UNLIMITED = -1
 
@@ -72,7 +71,7 @@ def _place_trials(
     recipe: Recipe, params: SearchParams, known: list[Trial], scratch: Path
 ) -> tuple[Setting, dict[str, float], int]:
     """Give what trials get, the resources of each, and how many run at once."""
-    most = min(MAX_AT_ONCE, params.trials or MAX_AT_ONCE)
+    most = min(cluster.MAX_AT_ONCE, params.trials or cluster.MAX_AT_ONCE)
     if params.workers == 1:
         cluster.require(cpus=1, gpus=min(cluster.gpu_count(), 1), reason="The search")
         at_once = min(cluster.cpu_count(), most)

@@ -1,6 +1,6 @@
 """Run independent jobs side by side, on Ray."""
 
-from vidcodex.ops.cluster import cpu_count, gpu_share, ray_session, require
+from vidcodex.ops.cluster import MAX_AT_ONCE, cpu_count, gpu_share, ray_session, require
 
 # isort: split
 from collections.abc import Callable, Iterator, Sequence
@@ -11,8 +11,6 @@ import ray
 Job = TypeVar("Job")
 Shared = TypeVar("Shared")
 Result = TypeVar("Result")
-
-MAX_AT_ONCE = 8
 
 
 def map_on_ray(

@@ -6,16 +6,18 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NoReturn
+from typing import NoReturn, cast
 
 from filelock import FileLock
 from mlflow import MlflowClient
-from mlflow.artifacts import download_artifacts
+from mlflow.artifacts import download_artifacts, list_artifacts
 from mlflow.entities import Metric, Param, RunTag
 
+from vidcodex.errors import InputError
 from vidcodex.files import cache_folder, value_hash
 from vidcodex.ops import local_store
 from vidcodex.ops.addresses import registry_uri, tracking_uri
+from vidcodex.ops.mlflow_errors import Explained, explained
 
 PARENT = "mlflow.parentRunId"
 
@@ -28,10 +30,10 @@ class Tracker:
         self.uri, self.registry_uri = tracking_uri(project), registry_uri(project)
         self.outer_run = os.environ.get("MLFLOW_RUN_ID")  # Set by `mlflow run`.
         # Processes that create the database at the same time crash.
-        with FileLock(cache_folder("locks") / value_hash(self.uri)):
+        with FileLock(cache_folder("locks") / value_hash(self.uri)), explained():
             if self.uri == local_store.uri(project):
                 local_store.make_ready(project)
-            self.client = MlflowClient(self.uri, self.registry_uri)
+            self.client = cast(MlflowClient, Explained(MlflowClient(self.uri, self.registry_uri)))
 
     @contextmanager
     def run(
@@ -76,6 +78,11 @@ class Tracker:
         settings = [Param(name, str(value)) for name, value in params.items()]
         self.client.log_batch(run_id, points, settings, [RunTag(*tag) for tag in tags.items()])
 
+    @explained()
+    def listing(self, uri: str) -> list[str]:
+        return [Path(file.path).name for file in list_artifacts(uri, tracking_uri=self.uri)]
+
+    @explained()
     def download(self, uri: str, folder: Path) -> Path:
         stores = {"tracking_uri": self.uri, "registry_uri": self.registry_uri}
         return Path(download_artifacts(uri, dst_path=str(folder), **stores))
@@ -85,6 +92,11 @@ class Tracker:
 
     def experiment(self) -> str:
         if found := self.client.get_experiment_by_name(self.name):
+            if found.lifecycle_stage != "active":
+                raise InputError(
+                    f"The MLflow experiment {self.name} has been deleted. Bring it back with "
+                    f"`mlflow experiments restore -x {found.experiment_id}`."
+                )
             return found.experiment_id
         is_local = self.uri.startswith("sqlite:")
         location = (self._project / local_store.ARTIFACTS).as_uri() if is_local else None
@@ -96,6 +108,6 @@ def serve_ui(project: Path, uri: str, *, port: int) -> NoReturn:
     os.chdir(project)
     Tracker(project)  # The store may be missing, or may have moved.
     os.environ["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"  # With it, start-up takes 44 s.
-    store = ["--backend-store-uri", uri, "--no-serve-artifacts"]
-    listen = ["--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
-    os.execv(sys.executable, [sys.executable, "-m", "mlflow", "server", *store, *listen])
+    os.environ["MLFLOW_BACKEND_STORE_URI"] = uri  # Any user can read a command line.
+    listen = ["--host", "127.0.0.1", "--port", str(port), "--workers", "1", "--no-serve-artifacts"]
+    os.execv(sys.executable, [sys.executable, "-m", "mlflow", "server", *listen])

@@ -8,23 +8,23 @@ import getpass
 import json
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
 from filelock import FileLock
+from mlflow.entities import Run
 from mlflow.entities.model_registry import ModelVersion, RegisteredModel
-from mlflow.exceptions import MlflowException
 
-from vidcodex.errors import InputError, VidcodexError
+from vidcodex.errors import InputError, NotInMlflowError, VidcodexError
 from vidcodex.files import cache_folder, value_hash
-from vidcodex.ops.registry import HASH_TAG, NOT_FOUND
+from vidcodex.ops.registry import HASH_TAG
 from vidcodex.ops.tracking import Tracker
 
 CHAMPION, CHALLENGER = "champion", "challenger"
 EVENT = "event "  # Followed by a time, such a tag's name holds what happened then.
-REPLACED, LOSSES, SET_ASIDE, LAST_SUCCESS = "replaced", "losses", "set_aside", "last_success"
+REPLACED, LOSSES, LAST_SUCCESS = "replaced", "losses", "last_success"
 
 
 @dataclass(frozen=True)
@@ -48,9 +48,13 @@ class Version:
         return json.loads(self.tags.get(LOSSES, "{}"))
 
     @property
-    def is_set_aside(self) -> bool:
-        """Tell whether a person took it out of service."""
-        return self.tags.get(SET_ASIDE) == "true"
+    def has_served(self) -> bool:
+        return REPLACED in self.tags
+
+    @property
+    def aside_tag(self) -> str:
+        """It is the model's tag and names the bundle, so it outlasts a version that is deleted."""
+        return f"set_aside {self.tags.get(HASH_TAG, self.number)}"
 
 
 class Versions:
@@ -69,11 +73,8 @@ class Versions:
         return sorted(map(_version, found), key=lambda version: version.number)
 
     def get(self, number: int) -> Version:
-        try:
+        with suppress(NotInMlflowError):
             return _version(self._client.get_model_version(self.name, str(number)))
-        except MlflowException as error:
-            if error.error_code not in NOT_FOUND:
-                raise
         known = ", ".join(str(version.number) for version in self.all()) or "none"
         raise InputError(f"{self.name} has no version {number}. It has: {known}.")
 
@@ -88,6 +89,10 @@ class Versions:
     def champion(self) -> Version | None:
         number = self.aliases().get(CHAMPION)
         return self.get(number) if number else None
+
+    def is_set_aside(self, version: Version) -> bool:
+        """Tell whether a person took its bundle out of service."""
+        return bool((model := self._model()) and version.aside_tag in model.tags)
 
     def add(self, run_id: str, bundle: Path, tags: Mapping[str, str]) -> Version:
         """The version appears only once all its files are stored."""
@@ -121,6 +126,7 @@ class Versions:
         with self.held():
             version, champion = self.get(number), self.champion()
             if not champion or champion.number != number:
+                self._require_files(version)
                 if champion:
                     self._set_aside(champion, f"Replaced with version {number} by {_person()}.")
                 self.crown(version, instead_of=champion, why=f"Promoted by {_person()}.", losses={})
@@ -136,7 +142,7 @@ class Versions:
                     f"Version {champion.number} replaced no champion, so there is none to go back "
                     "to. Choose a version with `vidcodex promote`."
                 )
-            earlier = self.get(int(replaced))
+            self._require_files(earlier := self.get(int(replaced)))
             self._set_aside(champion, f"Rolled back to version {replaced} by {_person()}.")
             why = f"Restored by {_person()}, who rolled back version {champion.number}."
             self._move_alias(earlier, champion, why)
@@ -150,38 +156,46 @@ class Versions:
         time, _, text = (model.tags if model else {}).get(LAST_SUCCESS, "").partition(" ")
         return (datetime.fromisoformat(time), text) if time else None
 
+    def run_of(self, version: Version) -> Run | None:
+        with suppress(NotInMlflowError):
+            return self._client.get_run(version.run_id) if version.run_id else None
+        return None
+
     def artifact(self, version: Version, name: str, folder: Path) -> Path | None:
         """Fetch a file of the version's run. One that vidcodex did not register has none."""
-        run = version.run_id
-        if not run or name not in (file.path for file in self._client.list_artifacts(run)):
+        run = self.run_of(version)
+        if not run or name not in self.tracker.listing(run.info.artifact_uri):
             return None
-        return self.tracker.download(
-            f"{self._client.get_run(run).info.artifact_uri}/{name}", folder
-        )
+        return self.tracker.download(f"{run.info.artifact_uri}/{name}", folder)
+
+    def _require_files(self, version: Version) -> None:
+        place = self._client.get_model_version_download_uri(self.name, str(version.number))
+        if not self.tracker.listing(place):
+            raise InputError(
+                f"The files of version {version.number} have gone, as when its run is deleted. "
+                "Choose another with `vidcodex promote`."
+            )
 
     def _move_alias(self, version: Version, champion: Version | None, why: str) -> None:
         aliases = self.aliases()
         if aliases.get(CHAMPION) != (champion and champion.number):
             raise VidcodexError(f"Someone else has just changed the champion of {self.name}.")
         self._record(version, why)
-        self.tag(version, **{SET_ASIDE: "false"})
+        self._client.delete_registered_model_tag(self.name, version.aside_tag)
         self._client.set_registered_model_alias(self.name, CHAMPION, str(version.number))
         if 0 < aliases.get(CHALLENGER, 0) <= version.number:
             self._client.delete_registered_model_alias(self.name, CHALLENGER)
 
     def _set_aside(self, version: Version, why: str) -> None:
-        self.tag(version, **{SET_ASIDE: "true"})
+        self._client.set_registered_model_tag(self.name, version.aside_tag, _now())
         self._record(version, why)
 
     def _record(self, version: Version, text: str) -> None:
         self.tag(version, **{EVENT + _now(): text[:4000]})
 
     def _model(self) -> RegisteredModel | None:
-        try:
+        with suppress(NotInMlflowError):
             return self._client.get_registered_model(self.name)
-        except MlflowException as error:
-            if error.error_code not in NOT_FOUND:
-                raise
         return None
 
 

@@ -27,7 +27,7 @@ def naming_a_full_disk(project: Path) -> Iterator[None]:
         yield
     except Exception as error:
         if str(error).startswith(NO_ROOM):
-            raise
+            raise DiskFullError(str(error)) from None  # It may have come through the relay.
         places = [p for p in (project, cache_folder(""), Path(tempfile.gettempdir())) if p.exists()]
         free, fullest = min((shutil.disk_usage(place).free, place) for place in places)
         is_likely = free < MIN_FREE_BYTES and not isinstance(error, InputError)

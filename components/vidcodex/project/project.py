@@ -18,6 +18,7 @@ from vidcodex.params import Params, read_params
 from vidcodex.project import faults
 from vidcodex.project.flow_runner import prefect_settings
 from vidcodex.project.retraining import Retraining, alone, hold
+from vidcodex.project.scaffold import require_plain_path
 from vidcodex.project.summary import Summary
 from vidcodex.relay import Child
 from vidcodex.stages.layout import Layout
@@ -53,6 +54,7 @@ class Project:
     def __init__(self, folder: PathLike = ".") -> None:
         self.folder = Path(folder).resolve()
         self.layout = Layout(self.folder)
+        require_plain_path(self.folder)
         self._run: Retraining | None = None
         self._summary = Summary()
         if not self.layout.params.is_file() or not (self.folder / "dvc.yaml").is_file():
@@ -92,21 +94,20 @@ class Project:
                 ruling = Ruling(
                     **self._call(["flow", json.dumps(fixed)], prefect_settings(self.layout))
                 )
-            metrics, page = read_json(self.layout.metrics), self.layout.concepts / "vocabulary.html"
+            metrics, page = read_json(self.layout.metrics), self.layout.vocabulary_page
         return Outcome(
             **vars(ruling), metrics=metrics, report=self.layout.report, vocabulary_page=page
         )
 
     def schedule(self, cron: str, *, port: int = 4200) -> None:
         """Retrain at the times that `cron` names, until stopped. `port` is for Prefect's UI."""
-        from vidcodex.project.schedule import next_time, server_settings
+        from vidcodex.project.schedule import server_settings
 
         self._check({})
-        next_time(cron)
         with alone(self.layout, "schedule", activity="schedule"):
             settings = server_settings(self.layout, port)
             log.info("Starting Prefect")
-            self._call(["serve", cron, *["--own-server"] * bool(settings)], settings)
+            self._call(["serve", f"--cron={cron}", *["--own-server"] * bool(settings)], settings)
 
     def models(self, *, last: int | None = None) -> "History":
         """List the registered versions, or the `last` few with the champion and challenger."""
@@ -132,6 +133,7 @@ class Project:
         with self._summary.listening(self.layout), faults.naming_a_full_disk(self.folder):
             self._check(fixed or {})
             with hold(self.layout, fixed or {}) as self._run:
+                self.layout.failure.write_text("It is under way, or was killed.")
                 try:
                     yield dvc.stage_names(self.folder)
                 finally:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from filelock import FileLock, Timeout
 
-from vidcodex.errors import BusyError
+from vidcodex.errors import BusyError, InputError
 from vidcodex.files import file_hash
 from vidcodex.ops.addresses import has_registry
 from vidcodex.ops.dvc import Pipeline
@@ -42,6 +42,12 @@ class Retraining:
 
     def register(self, params: Params) -> Ruling:
         started = time.monotonic()
+        # Data that came meanwhile can wait. But stages that ran on different settings do not fit.
+        if stale := [name for name in self._pipeline.ask("stale_stages") if name != "prepare"]:
+            raise InputError(
+                f"Nothing is registered, since the stage {stale[0]} is out of date: its settings "
+                "or files were changed during the run. Run again."
+            )
 
         from vidcodex.stages.register import Registrar
 
@@ -51,7 +57,7 @@ class Retraining:
 
     def settled(self, params: Params) -> Ruling | None:
         """Give the ruling if a whole run would change nothing."""
-        if not has_registry(self._layout.root) or self._pipeline.ask("is_stale"):
+        if not has_registry(self._layout.root) or self._pipeline.ask("stale_stages"):
             return None
         before = file_hash(self._layout.dvc_lock)
         self.pull()

@@ -32,6 +32,7 @@ IGNORED = ("/.vidcodex/", "/build/", "/logs/", "/mlflow.db", "/mlruns/", "/sampl
 def create_project(folder: Path, params: Params, *, own_files: Mapping[str, str] = {}) -> None:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a folder for the project.")
+    require_plain_path(folder)
     # DVC empties a stage's outputs before it runs, so those must not be the user's either.
     reserved = (
         "params.yaml",
@@ -51,12 +52,22 @@ def create_project(folder: Path, params: Params, *, own_files: Mapping[str, str]
     dvc.initialise(folder, log_file=layout.log)
     for name in COPIED:
         (folder / name).write_bytes((TEMPLATE / STORED_AS.get(name, name)).read_bytes())
+    # Deployments are named after the model, so that projects can share a Prefect server.
+    deployments = (folder / "prefect.yaml").read_text()
+    own_name = f'- name: "{params.registry.name}"'
+    (folder / "prefect.yaml").write_text(deployments.replace("- name: vidcodex", own_name))
     for name, text in own_files.items():
         (folder / name).write_text(text, encoding="utf-8", newline="")
     if not (folder / ".gitignore").exists():
         (folder / ".gitignore").write_text("".join(f"{line}\n" for line in IGNORED))
     link_launcher(layout)
     layout.params.write_text(_params_text(params), encoding="utf-8")
+
+
+def require_plain_path(folder: Path) -> None:
+    """MLflow and Prefect put it in a database's URL, and would open one somewhere else."""
+    if odd := re.search(r"\?|%[0-9a-fA-F]{2}", str(folder)):
+        raise InputError(f"A project's path cannot hold '{odd[0]}'. Rename or move {folder}.")
 
 
 def link_launcher(layout: Layout) -> None:

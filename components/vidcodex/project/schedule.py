@@ -1,5 +1,6 @@
 """Serve the retraining flow on a schedule, with a Prefect server of its own if none is named."""
 
+import asyncio
 import logging
 import os
 import socket
@@ -7,9 +8,7 @@ import subprocess
 import sys
 import time
 from datetime import datetime
-from zoneinfo import ZoneInfo
 
-from cronsim import CronSim, CronSimError
 from tzlocal import get_localzone_name
 
 from vidcodex.errors import InputError, VidcodexError
@@ -19,19 +18,6 @@ from vidcodex.stages.layout import Layout
 STARTUP_S = 180
 
 log = logging.getLogger(__name__)
-
-
-def next_time(cron: str) -> datetime:
-    now = datetime.now(ZoneInfo(get_localzone_name()))
-    try:
-        if len(cron.split()) != 5:
-            raise CronSimError("It needs five fields")
-        return next(CronSim(cron, now))
-    except (CronSimError, StopIteration) as error:
-        raise InputError(
-            f"'{cron}' is not a cron schedule. {str(error) or 'It names no time'}.\n"
-            "Give the minute, hour, day, month and weekday, in quotes: '0 2 * * *' is 2 each night."
-        ) from None
 
 
 def server_settings(layout: Layout, port: int) -> dict[str, str]:
@@ -60,21 +46,30 @@ def server_settings(layout: Layout, port: int) -> dict[str, str]:
 
 def serve(layout: Layout, name: str, cron: str, *, own_server: bool) -> None:
     """Run until stopped. The caller ends the server, with all else that this process starts."""
+    from prefect.schedules import Cron
+
+    zone = get_localzone_name()
+    first = _first_time(cron, zone)
     if own_server:
         _start_server()
         ui = os.environ["PREFECT_API_URL"].removesuffix("/api")
         log.info("Runs are shown at %s. Its password is in %s", ui, layout.password)
+    log.info("The next run is at %s. Stop with Ctrl-C.", f"{first:%a %F %H:%M %Z}")
+    # Runs get no folder but the current one: those that are overdue may come from a copy's past.
+    schedule = Cron(cron, timezone=zone)
+    load_flow(layout).serve(name, schedule=schedule, limit=1, print_starting_message=False)
 
-    from prefect.schedules import Cron
 
-    log.info("The next run is at %s. Stop with Ctrl-C.", f"{next_time(cron):%a %F %H:%M %Z}")
-    load_flow(layout).serve(
-        name,
-        schedule=Cron(cron, timezone=get_localzone_name()),
-        parameters={"folder": str(layout.root)},
-        limit=1,
-        print_starting_message=False,
-    )
+def _first_time(cron: str, zone: str) -> datetime:
+    from prefect.server.schemas.schedules import CronSchedule
+
+    try:
+        return asyncio.run(CronSchedule(cron=cron, timezone=zone).get_dates(n=1))[0]
+    except (ValueError, IndexError):
+        raise InputError(
+            f"'{cron}' is not a cron schedule that ever fires.\n"
+            "Give the minute, hour, day, month and weekday, in quotes: '0 2 * * *' is 2 each night."
+        ) from None
 
 
 def _start_server() -> None:

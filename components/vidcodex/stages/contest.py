@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -65,13 +65,14 @@ def contest(layout: Layout, params: Params, champion: Champion | None) -> Verdic
     if doubts:
         return Verdict(False, " ".join(["A person must decide.", *doubts, *objections]))
 
-    phrases = Phrases.load(layout.phrases)
+    phrases = _shared_phrases(Phrases.load(layout.phrases), clips, champion.clips)
     with _features_for(rival, champion.bundle, bundle, layout, params, rows) as (own, places):
         rows, places = rows[own.readable[places]], places[own.readable[places]]
         seen = _decide(rival, own, places)
         before = _measure(rival, champion.vocabulary, seen, clips, rows, phrases)
-    vocabulary = layout.concepts / "concepts.json"
-    after = _measure(bundle, vocabulary, _decide(bundle, features, rows), clips, rows, phrases)
+    after = _measure(
+        bundle, layout.vocabulary, _decide(bundle, features, rows), clips, rows, phrases
+    )
     comparison = gates.Comparison(before, after, champion.losses)
     basis = f"Compared with version {champion.number} on {len(rows)} test clips"
     if objections := objections + gates.worse(comparison, params.promotion):
@@ -99,6 +100,14 @@ def _features_for(
         videos = layout.videos(params.data)
         write_features(Path(scratch), footage, videos, folder / BACKBONE, old.sampling)
         yield FeatureShards(Path(scratch)), np.arange(len(rows))
+
+
+def _shared_phrases(phrases: Phrases, clips: pd.DataFrame, then: pd.DataFrame) -> Phrases:
+    """Keep the mentions that both could know, or new wordings would count against the champion."""
+    learned = then["video"][then["split"] == "train"]
+    by_both = np.flatnonzero((clips["split"] == "train") & clips["video"].isin(learned))
+    is_shared = phrases.presence()[by_both].sum(axis=0) > 0
+    return replace(phrases, mentions=phrases.mentions.multiply(is_shared).tocsr())
 
 
 def _decide(bundle: Bundle, features: FeatureShards, rows: NDArray[np.intp]) -> Decisions:

@@ -37,7 +37,7 @@ class History:
     entries: list[Entry]  # Newest first.
     total: int
     last_success: Event | None
-    failure: Event | None  # Of this folder's last run, if it failed.
+    failure: Event | None  # Of this folder's last run, if it did not succeed.
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
@@ -63,11 +63,11 @@ def read_history(layout: Layout, name: str, *, last: int | None) -> History:
         rival = int(version.tags.get(RIVAL) or 0) or None
         old = concepts(rival)
         new = old and concepts(version.number)
-        run = version.run_id and versions.tracker.client.get_run(version.run_id)
+        run = versions.run_of(version)
         return Entry(
             version.number,
             version.created,
-            roles.get(version.number, "set aside" * version.is_set_aside),
+            roles.get(version.number, "set aside" * versions.is_set_aside(version)),
             run.data.metrics if run else {},
             version.events,
             rival,

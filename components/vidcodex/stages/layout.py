@@ -43,6 +43,8 @@ class Layout:
         self.recipe = build / "recipe.json"
         self.standings = build / "search.json"
         self.concepts = build / "concepts"
+        self.vocabulary = self.concepts / "concepts.json"
+        self.vocabulary_page = self.concepts / "vocabulary.html"
         self.model = build / "model"
         self.losses = build / "losses.json"
         self.controls = build / "controls.npz"

@@ -27,19 +27,15 @@ def recorded_run(
         tags = {"search": standings.verdict, **_git_tags(layout.root)}
         tracker.log(run.id, metrics=_metrics(layout), tags=tags, losses=read_json(layout.losses))
 
-        results = layout.metrics, layout.report, *_vocabulary(layout), layout.standings
+        results = layout.metrics, layout.report, layout.vocabulary, layout.vocabulary_page
         sources = layout.params, layout.curation, layout.root / "dvc.yaml", layout.dvc_lock
-        for path in (*results, *sources, layout.fixed, layout.recipe):
+        for path in (*results, *sources, layout.fixed, layout.recipe, layout.standings):
             tracker.client.log_artifact(run.id, str(path))
         tracker.client.log_artifacts(run.id, str(layout.plots), "plots")
         with tempfile.TemporaryDirectory() as scratch:
             labelled_clips(layout).to_parquet(table := Path(scratch, clips_as))
             tracker.client.log_artifact(run.id, str(table))
         yield run
-
-
-def _vocabulary(layout: Layout) -> list[Path]:
-    return [layout.concepts / name for name in ("concepts.json", "vocabulary.html")]
 
 
 def _metrics(layout: Layout) -> dict[str, float]:

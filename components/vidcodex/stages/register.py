@@ -62,7 +62,7 @@ class Registrar:
         """Give the ruling on a version that the gates need not see, or have seen as things are."""
         if champion and champion.number == version.number:
             reason = "It is the champion already."
-        elif version.is_set_aside:
+        elif self._versions.is_set_aside(version):
             reason = "A person took it out of service, so only a person can bring it back."
         elif version.tags.get(JUDGED) == self._case(champion):
             reason = version.events[-1][1]
@@ -76,7 +76,7 @@ class Registrar:
         return value_hash(champion and champion.number, self._results, *clips, rules)
 
     def _judge(self, version: Version, champion: Version | None) -> Ruling:
-        verdict = self._contest(champion)
+        verdict = self._contest(version, champion)
         reason = f"{'Promoted' if verdict.passed else 'Not promoted'}. {verdict.reason}"
         if verdict.passed:
             self._versions.crown(version, instead_of=champion, why=reason, losses=verdict.losses)
@@ -86,12 +86,14 @@ class Registrar:
             self._versions.tag(version, **{JUDGED: self._case(champion)})
         return Ruling(version.number, champion.number if champion else None, True, reason)
 
-    def _contest(self, champion: Version | None) -> "Verdict":
+    def _contest(self, version: Version, champion: Version | None) -> "Verdict":
         import pandas as pd
 
         from vidcodex.stages.contest import Champion, Verdict, contest
 
         if not champion:
+            if any(v.has_served and v.number != version.number for v in self._versions.all()):
+                return Verdict(False, "A person must decide. The champion has been removed.")
             return contest(self._layout, self._params, None)
         with tempfile.TemporaryDirectory() as scratch:
             clips, vocabulary = (

@@ -8,7 +8,7 @@ class Ruling:
     version: int  # The one that holds this run's bundle.
     champion: int | None
     is_new: bool  # False if the gates had nothing new to judge.
-    reason: str
+    reason: str  # Why `version` is the champion, or is not.
 
     @property
     def headline(self) -> str:

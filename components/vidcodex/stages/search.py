@@ -23,6 +23,7 @@ def run(layout: Layout, params: Params) -> None:
     standings, recipe = Standings(key=_key(layout, params)), params.recipe
     if params.search.trials != 0 and params.search.space:
         standings = _search(layout, params, standings.key)
+        log.info("%s", standings.verdict)
         recipe = recipe.updated(standings.winning_values)
     write_json(layout.standings, standings.model_dump())
     write_json(layout.recipe, recipe.model_dump(mode="json"))
