@@ -83,7 +83,7 @@ def _model(
     name: str, device: str, layout: torch.memory_format
 ) -> tuple[torch.nn.Module, torch.Tensor, torch.Tensor]:
     model: Any = timm.create_model(name, pretrained=True, num_classes=0).eval()
-    config = timm.data.resolve_model_data_config(model)
+    config = model.pretrained_cfg
     mean, deviation = (
         255 * torch.tensor(config[k]).view(3, 1, 1).to(device) for k in ("mean", "std")
     )

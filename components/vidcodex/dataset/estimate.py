@@ -3,6 +3,7 @@
 The constants are from the runs in docs/benchmarks.md. Decoding is timed on a few of the clips.
 """
 
+import math
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -34,10 +35,13 @@ def estimate_seconds(data: Annotations, videos: Path, params: Params) -> float:
     phrases = (PARSE_S * texts + EMBED_S * min(texts, MAX_EMBEDDED)) * 2 / min(cores, 8)
     features = len(clips) * _seconds_a_clip(clips, videos, params.video) / cores
     steps = max(MIN_STEPS, train.epochs * (clips["split"] == "train").sum() / train.batch_size)
-    fits = FITS_BESIDE_TRIALS + TRIAL_FACTOR * params.search.trials / min(cores, 8)
-    return (
-        START_UP_S + phrases + features + fits * steps * STEP_S * max(params.video.frames / 16, 1)
+    fit = steps * STEP_S * max(params.video.frames / 16, 1)
+    trials, minutes = params.search.trials, params.search.minutes
+    search = min(
+        math.inf if trials is None else TRIAL_FACTOR * trials * fit / min(cores, 8),
+        60 * (minutes or math.inf),
     )
+    return START_UP_S + phrases + features + FITS_BESIDE_TRIALS * fit + search
 
 
 def _seconds_a_clip(clips: pd.DataFrame, videos: Path, params: VideoParams) -> float:
