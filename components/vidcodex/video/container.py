@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, TypeAlias
+from typing import Any, BinaryIO, TypeAlias
 
 import av
 from av.container import Flags
@@ -27,12 +27,19 @@ PIXEL_LIMIT = {"max_pixels": str((MAX_SIDE + 128) ** 2)}
 NO_TRIAL_FRAMES = {"codec_whitelist": "none"}
 
 
-class _Nameless:
-    """A file, for FFmpeg to judge by its content alone."""
+class _Feed:
+    """A file with no name, for FFmpeg to judge by its content alone."""
 
-    def __init__(self, file: object) -> None:
-        for method in ("read", "seek", "tell"):
-            setattr(self, method, getattr(file, method))
+    def __init__(self, file: BinaryIO) -> None:
+        self._file, self._furthest = file, 0
+        self.seek, self.tell = file.seek, file.tell
+
+    def read(self, size: int) -> bytes:
+        content = self._file.read(size)
+        if (reached := self.tell()) > self._furthest:  # With no index, one seek may read it all.
+            self._furthest = reached
+            still_working()
+        return content
 
 
 @contextmanager
@@ -44,7 +51,7 @@ def open_video(video: Video) -> Iterator[VideoStream]:
         file.seek(0)
         try:
             with av.open(
-                _Nameless(file),
+                _Feed(file),
                 "r",
                 options=NO_TRIAL_FRAMES if start.endswith(b"ftyp") else PIXEL_LIMIT,
                 container_options={"format_whitelist": CONTAINERS, "protocol_whitelist": "none"},
