@@ -18,6 +18,7 @@ from ray.tune.schedulers import FIFOScheduler
 from ray.tune.search import ConcurrencyLimiter
 from ray.tune.search.optuna import OptunaSearch
 
+from vidcodex.errors import VidcodexError
 from vidcodex.experiments.standings import Trial, lags
 from vidcodex.experiments.trial import TrialInputs
 from vidcodex.ops.shelf import Shelf
@@ -64,6 +65,8 @@ def search(
                 storage_path=str(scratch), failure_config=tune.FailureConfig(1), verbose=0
             ),
         ).fit()
+    if referee.fault:  # Going on without that trial could change which one wins.
+        raise VidcodexError(f"A Ray worker was lost, or could not start a trial: {referee.fault}")
     return [trial for _, trial in sorted((referee.crashed | referee.ended).items())]
 
 
@@ -101,6 +104,7 @@ class _Referee(FIFOScheduler):
         self._numbers: dict[str, int] = {}
         self.ended: dict[int, Trial] = {}
         self.crashed: dict[int, Trial] = {}  # Tune tries each again, so it may yet end.
+        self.fault = ""  # Why a trial never ran.
 
     def on_trial_add(self, tune_controller: Any, trial: Any) -> None:
         self._numbers.setdefault(trial.trial_id, len(self._numbers) + 1)
@@ -118,6 +122,11 @@ class _Referee(FIFOScheduler):
         return self.STOP
 
     def on_trial_error(self, tune_controller: Any, trial: Any) -> None:
+        # Idle actors may have died too, and Tune gives up on a trial that it hands to a dead one.
+        tune_controller._cleanup_cached_actors(force_all=True)
+        if trial.status == trial.PENDING:  # It was handed to one, and never ran.
+            self.fault = str(trial.get_error())
+            tune_controller.request_stop_experiment()
         number, error = self._numbers[trial.trial_id], str(trial.get_error())
         self.crashed[number] = Trial(
             number=number, values=trial.config, status="crashed", error=error

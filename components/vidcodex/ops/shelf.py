@@ -14,7 +14,8 @@ class Shelf:
 
     def __init__(self) -> None:
         here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
-        self._actor: Any = ray.remote(_Items).options(scheduling_strategy=here).remote()
+        # By default an actor needs a CPU to start, and the driver's node may offer none.
+        self._actor: Any = ray.remote(_Items).options(num_cpus=0, scheduling_strategy=here).remote()
 
     def get(self, key: str) -> Any:
         return ray.get(self._actor.get.remote(key))
