@@ -14,6 +14,7 @@ from typing import Any
 
 import timm
 import torch
+from scoring_clock import Timer
 from torchcodec.decoders import VideoDecoder
 from torchcodec.transforms import Resize
 
@@ -35,13 +36,12 @@ class Settings:
 
 
 class Peer(ProcessPoolExecutor):
-    def __init__(self) -> None:
+    def __init__(self, timer: Timer) -> None:
+        self._timer = timer
         super().__init__(core_count(), get_context("spawn"), torch.set_num_threads, (1,))
 
     def seconds(self, clips: list[Path], settings: Settings) -> float:
-        started = time.perf_counter()
-        list(self.map(partial(_features, settings=settings), clips))
-        return time.perf_counter() - started
+        return self._timer(lambda: list(self.map(partial(_features, settings=settings), clips)))
 
     def tune_model(self, settings: Settings) -> Settings:
         """Load the model in every process, and find its fastest batch and memory layout."""
@@ -94,7 +94,8 @@ def _fastest(choices: list[Settings]) -> tuple[float, Settings]:
     timed = []
     for settings in choices * TRIES:
         frames = torch.randint(256, (16, settings.size, settings.size, 3), dtype=torch.uint8)
-        started = time.perf_counter()
+        clock = time.process_time if settings.device == "cpu" else time.perf_counter
+        started = clock()
         _encode(frames.permute(0, 3, 1, 2), settings)
-        timed.append((time.perf_counter() - started, settings))
+        timed.append((clock() - started, settings))
     return min(timed, key=lambda found: found[0])

@@ -9,11 +9,12 @@ import logging
 import math
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
+
+from scoring_clock import Timer, cpu_seconds, wall_seconds
 
 from vidcodex.params import PRESETS
 from vidcodex.scoring.bundle import Bundle
@@ -25,12 +26,6 @@ MAX_PROBABILITY_GAP = 0.02
 HEADINGS = "clips", "peer", "vidcodex", "times the peer", "decode", "backbone", "over the floors"
 
 
-def seconds(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
-
-
 def linked(videos: list[Path], count: int, scratch: Path) -> list[Path]:
     """Give the videos new names, so that nothing is remembered of them."""
     folder = Path(tempfile.mkdtemp(dir=scratch))
@@ -39,7 +34,9 @@ def linked(videos: list[Path], count: int, scratch: Path) -> list[Path]:
     return sorted(folder.iterdir())
 
 
-def own_turn(bundle: Bundle, new_links: Callable[[], list[Path]], out: Path) -> list[float]:
+def own_turn(
+    bundle: Bundle, new_links: Callable[[], list[Path]], out: Path, seconds: Timer
+) -> list[float]:
     """Time scoring, decoding alone, and the backbone alone."""
     clips, backbone = new_links(), bundle.backbone
     scoring = seconds(lambda: bundle.score_to_file(clips, out))
@@ -83,6 +80,7 @@ def main() -> None:
         "--seconds", type=float, default=4, help="The least that the peer runs for."
     )
     parser.add_argument("--paper", action="store_true", help="The peer runs the paper's recipe.")
+    parser.add_argument("--cpu-time", action="store_true", help="For a machine that is not idle.")
     options = parser.parse_args()
     logging.getLogger("vidcodex").setLevel(logging.ERROR)
 
@@ -94,7 +92,8 @@ def main() -> None:
     }
     if options.device == "cuda":
         check_against_cpu(bundle, [video for videos in sets.values() for video in videos])
-    with Peer() as peer, tempfile.TemporaryDirectory() as folder:
+    timer = cpu_seconds if options.cpu_time else wall_seconds
+    with Peer(timer) as peer, tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         tuned = peer.tune_model(Settings(name, sampling.size, sampling.frames, options.device))
         say(f"ms a clip, on {cores} cores and {bundle.provider}. The peer: {tuned}")
@@ -118,7 +117,7 @@ def main() -> None:
             turns = [
                 (
                     peer.seconds(rivals, settings) * count / len(rivals),
-                    *own_turn(bundle, new_links, scratch / "scores.jsonl"),
+                    *own_turn(bundle, new_links, scratch / "scores.jsonl", timer),
                 )
                 for _ in range(options.turns)
             ]
