@@ -62,7 +62,7 @@ def measure_gaps(scratch: Path, device: str) -> dict[str, tuple[float, float]]:
     reduction = Reduction(shards := FeatureShards(scratch), TRAINING)
     inputs, labels, recipe = reduction.reduce(shards), shown % LABELS, Recipe()
     mentions = np.eye(CONCEPTS, dtype=np.float32)[shown[TRAINING]]
-    examples = Examples(inputs[TRAINING], labels[TRAINING], mentions, mentions.any(1), LABELS)
+    examples = Examples(inputs[TRAINING], labels[TRAINING], mentions, mentions.sum(1) > 0, LABELS)
 
     def train(place: str) -> tuple[Network, list[float]]:
         network, started = new_network(examples, recipe), time.monotonic()

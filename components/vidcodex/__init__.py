@@ -7,7 +7,7 @@ from vidcodex.errors import InputError, VidcodexError
 from vidcodex.privacy import switch_off_telemetry
 
 if TYPE_CHECKING:
-    from vidcodex.api import Project, check, discover, explain, init, load_model
+    from vidcodex.api import Project, check, discover, explain, init, load_model, score
 
 __version__ = "0.1.0"
 __all__ = [
@@ -19,6 +19,7 @@ __all__ = [
     "explain",
     "init",
     "load_model",
+    "score",
 ]
 
 # The only work done on import: the libraries read their switches as they load.

@@ -4,6 +4,7 @@ from itertools import count, islice
 import numpy as np
 import pytest
 
+from vidcodex.video import workers
 from vidcodex.video.batching import SharedBatches
 from vidcodex.video.workers import as_done, in_order, map_on_cores
 
@@ -48,3 +49,11 @@ def test_clips_that_wait_together_share_a_batch_and_get_their_own_rows():
 def test_a_batch_that_fails_fails_its_caller():
     with pytest.raises(ZeroDivisionError):
         SharedBatches(lambda images: 1 / 0, size=4, multiple=4)(np.zeros((1, 1), np.uint8))
+
+
+@pytest.mark.parametrize(("quota", "limit"), [("50000 100000", 1), ("max 100000", 10**6)])
+def test_a_containers_quota_limits_the_cores(tmp_path, monkeypatch, quota, limit):
+    monkeypatch.setattr(workers, "CPU_QUOTA", tmp_path / "cpu.max")
+    visible = workers.core_count()
+    (tmp_path / "cpu.max").write_text(quota)
+    assert workers.core_count() == min(visible, limit)

@@ -46,18 +46,18 @@ _needed: dict[str, float] = {}  # By the session that is open.
 def ray_session() -> Iterator[Path]:
     """Yield a scratch folder that ends with the session. Workers may not see it."""
     _sweep_scratch()
+    is_callers = ray.is_initialized()  # A program that has started Ray itself keeps it.
     prefix = f"vidcodex-ray-{os.getpid()}-"
     with tempfile.TemporaryDirectory("", prefix, SCRATCH, ignore_cleanup_errors=True) as scratch:
         try:
-            if address := ray_address():
-                _join(address)
-            else:
-                _start(scratch)
+            if not is_callers:
+                _connect(scratch)
             with _watching_resources():
                 yield Path(scratch)
         finally:
             _needed.clear()
-            ray.shutdown()
+            if not is_callers:
+                ray.shutdown()
 
 
 def require(*, cpus: float = 0, gpus: float = 0, reason: str = "This step") -> None:
@@ -82,7 +82,10 @@ def gpu_share(jobs_at_once: int) -> float:
     return 10_000 // math.ceil(jobs_at_once / gpus) / 10_000 if gpus else 0
 
 
-def _start(scratch: str) -> None:
+def _connect(scratch: str) -> None:
+    if address := ray_address():
+        _join(address)
+        return
     # Even with no dashboard, this server would start, and probe cloud metadata addresses.
     with mock.patch.object(Node, "start_api_server"):
         ray.init("local", include_dashboard=False, num_cpus=core_count(), _temp_dir=scratch)
@@ -99,7 +102,8 @@ def _join(address: str) -> None:
         if host:  # Ray itself would try for minutes.
             socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
         # Workers need our dependencies, but get our code from us, so that versions cannot differ.
-        ray.init(address, runtime_env={"py_modules": [str(Path(__file__).parents[1])]})
+        code = {"py_modules": [str(Path(__file__).parents[1])]}
+        ray.init(address, runtime_env=code, logging_level="warning")
     except (OSError, RuntimeError, ray.exceptions.RayError) as error:
         raise VidcodexError(f"Cannot join the Ray cluster at {address}: {error}") from error
 

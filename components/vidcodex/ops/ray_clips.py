@@ -23,7 +23,8 @@ import ray
 import ray.data
 
 from vidcodex.errors import VidcodexError, VideoError
-from vidcodex.ops.ray_parcels import Depot, Parcel, Unpacked, seen_by_all_workers
+from vidcodex.ops.ray_parcels import Parcel, Unpacked, seen_by_all_workers
+from vidcodex.ops.shelf import Shelf
 from vidcodex.scoring.inputs import Job
 from vidcodex.video.backbone import CLIPS_ON_GPU
 from vidcodex.video.runtime import Device
@@ -50,10 +51,10 @@ def map_clips(
         context = ray.data.DataContext.get_current()
         context.enable_progress_bars = context.print_on_execution_start = False
         logging.getLogger("ray.data").setLevel(logging.ERROR)
-        crew, depot = _Crew.for_device(device), Depot()
+        crew, shelf = _Crew.for_device(device), Shelf()
         files = {path.name: Parcel.of(path) for path in model}
         for tasks, videos in _rounds(chain(first, numbered), cpus=crew.actors * crew.cpus):
-            yield from crew.run(_Round(load, files, tasks, videos), depot)
+            yield from crew.run(_Round(load, files, tasks, videos), shelf)
 
 
 @dataclass(frozen=True)
@@ -113,15 +114,16 @@ class _Crew:
         shares = [has.get("CPU", 0) // has["GPU"] for has in machines if has.get("GPU")]
         return cls(cluster.gpu_count(), max(int(min(shares, default=1)), 1), on_gpu)
 
-    def run(self, work: _Round[R], depot: Depot) -> Iterator[tuple[int, Job, R]]:
+    def run(self, work: _Round[R], shelf: Shelf) -> Iterator[tuple[int, Job, R]]:
         threads = self.cpus + CLIPS_ON_GPU * self.on_gpu
         blocks = math.ceil(len(work.jobs) / (CLIPS_A_THREAD * threads))
         # A worker's folder is not the driver's.
         located = {n: _with_video(job, _local_path(job)) for n, job in work.jobs.items()}
-        depot.put(replace(work, jobs=located))
+        # Ray Data never lets go of its actors' arguments, so parcels among them would pile up.
+        shelf.put("round", [ray.put(replace(work, jobs=located))])  # A list keeps it a reference.
         done = ray.data.from_items(list(work.jobs), override_num_blocks=blocks).map_batches(
             _Actor,
-            fn_constructor_args=(depot, "cuda" if self.on_gpu else "cpu", threads),
+            fn_constructor_args=(shelf, "cuda" if self.on_gpu else "cpu", threads),
             batch_size=None,
             compute=ray.data.ActorPoolStrategy(size=min(self.actors, blocks)),
             num_cpus=self.cpus,
@@ -139,8 +141,8 @@ def _with_video(job: Job, path: Path | None) -> Job:
 
 
 class _Actor:
-    def __init__(self, depot: Depot, device: Device, threads: int) -> None:
-        self._round: _Round[object] = depot.get()
+    def __init__(self, shelf: Shelf, device: Device, threads: int) -> None:
+        self._round: _Round[object] = ray.get(shelf.get("round")[0])
         self._device, self._threads, self._unpacking = device, threads, Lock()
         self._work: Callable[[Job], object] | None = None
         # The segments of one video come one after another.

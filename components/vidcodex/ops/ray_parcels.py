@@ -43,33 +43,6 @@ class Unpacked:
         parcel.write(self.path)
 
 
-class Depot:
-    """Holds one value at a time for workers to fetch.
-
-    Ray Data never lets go of its actors' arguments, so parcels among them would pile up.
-    """
-
-    def __init__(self) -> None:
-        here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=True)
-        self._shelf: Any = ray.remote(_Shelf).options(num_cpus=0, scheduling_strategy=here).remote()
-
-    def put(self, value: object) -> None:
-        ray.get(self._shelf.put.remote([ray.put(value)]))
-
-    def get(self) -> Any:
-        return ray.get(ray.get(self._shelf.get.remote())[0])
-
-
-class _Shelf:
-    """In a list, a reference passes through as it is."""
-
-    def put(self, references: list[Any]) -> None:
-        self._references = references
-
-    def get(self) -> list[Any]:
-        return self._references
-
-
 def seen_by_all_workers(paths: set[Path]) -> set[Path]:
     """Give those that every worker has at the same path, with the same size and times."""
     versions = {path: version for path in paths if (version := version_of(path))}

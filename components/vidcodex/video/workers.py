@@ -1,19 +1,24 @@
 """Spread clips over the cores. Threads do: each waits for its decoder, or for ONNX Runtime."""
 
+import math
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from itertools import islice
+from pathlib import Path
 from typing import TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
 
+CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
+
 
 def core_count() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    # A container sees all of its host's cores, however few it may use.
+    quota, period = CPU_QUOTA.read_text().split() if CPU_QUOTA.exists() else ("max", "")
+    return min(cores or 1, math.ceil(int(quota) / int(period))) if quota != "max" else cores or 1
 
 
 def map_on_cores(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
