@@ -28,9 +28,12 @@ def recorded_run(
         tracker.log(run.id, metrics=_metrics(layout), tags=tags, losses=read_json(layout.losses))
 
         results = layout.metrics, layout.report, layout.vocabulary, layout.vocabulary_page
-        sources = layout.params, layout.curation, layout.root / "dvc.yaml", layout.dvc_lock
+        sources = layout.params, layout.curation, layout.dvc_lock
         for path in (*results, *sources, layout.fixed, layout.recipe, layout.standings):
             tracker.client.log_artifact(run.id, str(path))
+        # Under its own name, DVC would find it in mlruns/ and take it for a second pipeline.
+        pipeline = (layout.root / "dvc.yaml").read_text(encoding="utf-8")
+        tracker.client.log_text(run.id, pipeline, "pipeline.yaml")
         tracker.client.log_artifacts(run.id, str(layout.plots), "plots")
         with tempfile.TemporaryDirectory() as scratch:
             labelled_clips(layout).to_parquet(table := Path(scratch, clips_as))
