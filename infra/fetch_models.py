@@ -1,0 +1,14 @@
+"""Download the models that a run needs: the defaults, or those of the params.yaml that is named."""
+
+import sys
+from pathlib import Path
+
+from vidcodex.concepts.language_models import load_encoder, load_parser
+from vidcodex.model.pretrained import load_image_model
+from vidcodex.params import Params, read_params
+
+if __name__ == "__main__":
+    params = read_params(Path(sys.argv[1])) if sys.argv[1:] else Params()
+    load_parser(params.phrases.parser)
+    load_encoder(params.phrases.encoder)
+    load_image_model(params.video.backbone, size=params.video.size)
