@@ -1,6 +1,11 @@
 """Switches that keep the libraries from calling home, or printing over our output."""
 
 import os
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
+
+Model = TypeVar("Model")
 
 SWITCHES = {
     "DO_NOT_TRACK": "1",
@@ -19,3 +24,16 @@ def switch_off_telemetry() -> None:
     """Set each switch, for this process and its children, unless the user has set it."""
     for name, value in SWITCHES.items():
         os.environ.setdefault(name, value)
+
+
+def from_disk_first(load: Callable[[], Model]) -> Model:
+    """Load a Hugging Face model with no request if it is here, and download it only if not.
+
+    Left alone, the hub is asked for news at each load. That stalls with no network, and could
+    change a model between two runs.
+    """
+    from unittest import mock
+
+    with suppress(OSError), mock.patch("huggingface_hub.constants.HF_HUB_OFFLINE", True):
+        return load()
+    return load()

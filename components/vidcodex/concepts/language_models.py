@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from vidcodex.errors import InputError
 from vidcodex.files import cache_folder, whole
+from vidcodex.privacy import from_disk_first
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -44,7 +45,7 @@ def load_encoder(name: str) -> Encoder:
     from sentence_transformers import SentenceTransformer
 
     try:
-        model = SentenceTransformer(name)
+        model = from_disk_first(lambda: SentenceTransformer(name))
     except (OSError, ValueError) as error:
         raise InputError(
             f"Cannot load the sentence encoder '{name}': {error}\n"
