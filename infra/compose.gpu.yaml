@@ -1,0 +1,16 @@
+# Give the stack this host's NVIDIA GPUs. Add to .env: COMPOSE_FILE=compose.yaml:compose.gpu.yaml
+x-gpus: &gpus
+  resources:
+    reservations:
+      devices:
+        - {driver: nvidia, count: all, capabilities: [gpu]}
+
+services:
+  ray-worker:
+    deploy:
+      <<: *gpus
+      replicas: 1  # Each would offer Ray the same GPUs.
+
+  # The sentence encoder runs here, and so does training where train.workers is 1.
+  prefect-worker:
+    deploy: *gpus
