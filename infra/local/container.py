@@ -20,7 +20,7 @@ class Container(ExitStack):
     def __init__(self, name: str, service: Service, *, network: list[str], log: Path) -> None:
         """`network` is the words that put a command on this container's interface."""
         super().__init__()
-        self.name, self.service, self.log, self._network = name, service, log, network
+        self.name, self.service, self.log, self.network = name, service, log, network
         self._mounts: list[str] = []
         self._process: subprocess.Popen[bytes] | None = None
 
@@ -84,7 +84,7 @@ class Container(ExitStack):
         shm = ["--size", str(self.service.get("shm_size", 64 << 20)), "--perms", "1777"]
         return [
             *_tool(*WITH_PARENT),
-            *_tool(*self._network),
+            *_tool(*self.network),
             *_tool("bwrap", "--die-with-parent", "--as-pid-1", "--unshare-pid", "--unshare-ipc"),
             *["--unshare-uts", "--hostname", self.name, "--bind", str(self.root), "/"],
             *["--proc", "/proc", "--ro-bind", "/sys", "/sys", "--dev", "/dev"],

@@ -1,4 +1,4 @@
-"""Start the services of a Compose file with its own commands, settings, mounts and health checks."""
+"""Start a Compose file's services with its own commands, settings, mounts and health checks."""
 
 import json
 import os
@@ -17,10 +17,9 @@ PROGRAMS = ("postgres", "weed")
 STARTUP_S = 300
 
 
-def read_services(folder: Path, *files: str) -> dict[str, Service]:
+def read_services(folder: Path) -> dict[str, Service]:
     """Have Compose itself check the files in `folder`, and fill in their variables."""
-    options = [word for file in files for word in ("--file", file)]
-    command = ["docker-compose", *options, "--profile", "*", "config", "--format", "json"]
+    command = ["docker-compose", "--profile", "*", "config", "--format", "json"]
     text = subprocess.check_output(command, cwd=folder, text=True)
     return json.loads(text.replace("$$", "$"))["services"]
 
