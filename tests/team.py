@@ -26,6 +26,11 @@ def configured_infra(home, *folders):
     return infra
 
 
+def read_secrets(infra):
+    settings = dotenv_values(infra / ".env").items()
+    return {name: value for name, value in settings if not name.startswith(("PROJECT", "DATA"))}
+
+
 class Sandbox(Container):
     def check(self, *command, status=0):
         done = self.run(*map(str, command), capture_output=True, text=True)
@@ -46,8 +51,7 @@ def sandbox(image, folder, *, network=LOOPBACK_ONLY, **service):
 class Team:
     def __init__(self, stack, infra, project, data):
         self.stack, self.infra, self.project, self.data = stack, infra, project, data
-        settings = dotenv_values(infra / ".env")
-        self.secrets = {k: v for k, v in settings.items() if not k.startswith(("PROJECT", "DATA"))}
+        self.secrets = read_secrets(infra)
         self.mlflow = self._client(f"{MLFLOW}/api/2.0/mlflow", "MLFLOW_PASSWORD")
         self.prefect = self._client(f"{PREFECT}/api", "PREFECT_PASSWORD")
 
