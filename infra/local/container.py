@@ -33,7 +33,11 @@ class Container(ExitStack):
         self.env |= {"HOSTNAME": name, **service.get("environment", {})}
 
     def mount(self, source: Path | str, target: str, *, read_only: bool = False) -> None:
+        self.path(target).parent.mkdir(parents=True, exist_ok=True)  # Or only root could enter.
         self._mounts += ["--ro-bind" if read_only else "--bind", str(source), target]
+
+    def path(self, inside: str) -> Path:
+        return self.root / inside.lstrip("/")
 
     def start(self) -> None:
         with self.log.open("a") as log:

@@ -8,6 +8,7 @@ import time
 from contextlib import ExitStack
 from graphlib import TopologicalSorter
 from pathlib import Path
+from typing import Self
 
 from infra.local.container import Container, Service
 from infra.local.network import Network
@@ -30,20 +31,16 @@ class Stack(ExitStack):
     def __init__(self, folder: Path, state: Path) -> None:
         """`folder` holds compose.yaml and .env. `state` gets the volumes and the logs."""
         super().__init__()
-        self.services, self.volumes, self.logs = (
-            read_services(folder),
-            state / "volumes",
-            state / "logs",
-        )
+        self.services = read_services(folder)
+        self.volumes, self.logs = state / "volumes", state / "logs"
         self.containers: dict[str, Container] = {}
         for made in (self.volumes, self.logs):
             made.mkdir(parents=True, exist_ok=True)
-        self.network = Network(self.logs)
+        self.network = Network(self.services, self.logs)
 
-    def __enter__(self) -> "Stack":
+    def __enter__(self) -> Self:
         self.enter_context(self.network)
         for name, service in self.services.items():
-            self.network.add_host(name)
             for port in service.get("ports", []):
                 self.network.publish(name, port)
         self.callback(self.down)
@@ -91,7 +88,7 @@ class Stack(ExitStack):
             source = Path(mount["source"])
             if mount["type"] == "volume":
                 source = self.volumes / source
-                _make_volume(source, like=container.root / mount["target"].lstrip("/"))
+                _make_volume(source, like=container.path(mount["target"]))
             container.mount(source, mount["target"], read_only=mount.get("read_only", False))
         return container
 
