@@ -69,10 +69,9 @@ services:
     entrypoint: [/start]
     stop_grace_period: 1m
     environment:
+      S3_CERTIFICATE: ${S3_CERTIFICATE:?run infra/up}
       S3_DVC_SECRET: ${S3_DVC_SECRET:?run infra/up}
       S3_MLFLOW_SECRET: ${S3_MLFLOW_SECRET:?run infra/up}
-      # Without it, anyone could add an account through the gateway's gRPC port.
-      WEED_JWT_FILER_SIGNING_KEY: ${S3_SIGNING_KEY:?run infra/up}
     ports: ["127.0.0.1:${S3_PORT:-8333}:8333"]
     volumes:
       - ./services/s3:/start:ro

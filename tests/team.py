@@ -14,7 +14,16 @@ from helpers import REPOSITORY, wait_for
 from infra.local.container import Container
 
 OWNER = "4321:4321"  # Of the project. No image knows this user.
-SMALL = ["--set=search.trials=3", "--set=train.hidden=64", "--set=data.ignore_labels=[none]"]
+SMALL = [
+    f"--set={pair}"
+    for pair in (
+        "search.trials=2",
+        "train.hidden=64",
+        "video.frames=8",
+        "video.size=128",
+        "data.ignore_labels=[none]",
+    )
+]
 LOOPBACK_ONLY = ["unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 MLFLOW, PREFECT, S3 = "http://127.0.0.1:5000", "http://127.0.0.1:4200", "http://127.0.0.1:8333"
 

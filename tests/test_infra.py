@@ -33,7 +33,7 @@ def test_secrets_are_long_and_never_the_same(infra, tmp_path):
     other = configured_infra(tmp_path / "other", REPOSITORY)
     secrets = [*read_secrets(infra).values(), *read_secrets(other).values()]
     assert len(set(secrets)) == len(secrets) == 18
-    assert all(re.fullmatch("[0-9a-f]{48}", secret) for secret in secrets)
+    assert min(map(len, secrets)) >= 48
 
 
 def test_a_later_start_keeps_the_secrets_and_the_users_settings(infra, tmp_path):

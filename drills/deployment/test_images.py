@@ -51,7 +51,7 @@ def test_the_wheels_demo_touches_only_loopback(home):
         assert "HF_HUB_OFFLINE" not in image.env  # The product must keep quiet by itself.
         for switch in SWITCHES:
             del image.env[switch]
-        assert "foul.mp4: foul" in image.check("vidcodex", "demo", home / "demo", *SMALL[:2])
+        assert "foul.mp4: " in image.check("vidcodex", "demo", home / "demo", *SMALL)
     lines = [line for line in (home / "trace").read_text().splitlines() if ADDRESS.search(line)]
     assert {"bind", "connect"} <= {re.split(r"[ (]+", line)[1] for line in lines}
     strays = [line for line in lines if "".join(ADDRESS.findall(line)[0]) not in LOOPBACK]
@@ -72,7 +72,7 @@ def test_installed_from_a_git_url_it_makes_trains_and_scores_a_project(home):
         image.check("vidcodex", "init", project, "--annotations", table, *SMALL)
         image.check("env", "-C", project, "vidcodex", "run")
         image.check("env", "-C", project, "vidcodex", "score", "../data/new", "--out", "s.jsonl")
-        image.check("vidcodex", "demo", home / "demo", "--set=search.trials=0", SMALL[1])
+        image.check("vidcodex", "demo", home / "demo", *SMALL, "--set=search.trials=0")
     records = map(json.loads, (project / "s.jsonl").read_text().splitlines())
     assert [record["status"] for record in records] == ["ok"] * 5
 

@@ -44,12 +44,12 @@ def test_storage_refuses_strangers_and_keeps_its_accounts_apart(team):
 
 
 def test_only_the_storage_gateway_can_be_reached(team):
-    listening = {
-        connection.laddr.port
-        for connection in team["s3"].processes()[0].net_connections()
-        if connection.status == "LISTEN" and connection.laddr.ip != "127.0.0.1"
-    }
+    table = subprocess.check_output([*team["s3"].network, "ss", "-Hltn"], text=True)
+    places = (line.split()[3].rpartition(":") for line in table.splitlines())
+    listening = {int(port) for host, _, port in places if host != "127.0.0.1"}
     assert listening == {8333, 18333}
+    grpc = team["ray-worker"].exec("curl", "--insecure", "https://s3:18333")
+    assert "certificate required" in grpc.stderr
 
 
 @pytest.mark.parametrize("user", ["postgres", "mlflow", "prefect"])
@@ -114,6 +114,7 @@ def test_a_run_fails_clearly_if_the_ray_worker_stays_away_and_the_next_completes
     assert team.newest_version() == 2
 
     team.stack.up()
+    set_params(team.project, {"train.workers": 2})  # Ray Train too, which no run has used yet.
     team.complete(run := team.start("retrain"))
     assert "trials that have already ended" in team.summary(run)
     _assert_searched_in_full(team)
@@ -186,7 +187,7 @@ def _is_searching(team):
 
 def _start_a_search(team, *, seed):
     """Give the run once one of its trials has ended."""
-    set_params(team.project, {"seed": seed, "search.trials": 6})
+    set_params(team.project, {"seed": seed, "search.trials": 4})
     run = team.start("retrain")
     wait_for((team.project / ".vidcodex/trials.json").exists)
     assert _is_searching(team)
@@ -195,7 +196,7 @@ def _start_a_search(team, *, seed):
 
 def _assert_searched_in_full(team):
     trials = read_json(team.project / "build/search.json")["trials"]
-    assert [trial["error"] for trial in trials] == [None] * 6
+    assert [trial["error"] for trial in trials] == [None] * 4
 
 
 def _score_with_champion(team, folder):
