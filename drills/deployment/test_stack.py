@@ -144,14 +144,14 @@ def test_a_backup_brings_back_the_champion_the_data_and_the_schedules(team, tmp_
     deployment = team.prefect.get("deployments/name/retrain/retrain").json()["id"]
     yearly = [{"schedule": {"cron": "0 2 29 2 *"}}]
     team.prefect.post(f"deployments/{deployment}/schedules", json=yearly).raise_for_status()
-    aliases, archive = team.aliases(), tmp_path / "stack.tar"
+    aliases, archive = team.aliases(), tmp_path / "stack.tar.gz"
     assert "PostgreSQL is running" in team.run_tool("backup", stdout=archive)
 
     team.stack.down()
     assert team.run_tool("backup", stdout=archive) == ""
     assert "The volumes hold data" in team.run_tool("restore", stdin=archive)
     subprocess.run(["rm", "-r", *team.stack.volumes.iterdir(), team.project / ".dvc/cache"])
-    (cut := tmp_path / "cut.tar").write_bytes(archive.read_bytes()[:1_000_000])
+    (cut := tmp_path / "cut.tar.gz").write_bytes(archive.read_bytes()[:-1000])
     assert "nothing was restored" in team.run_tool("restore", stdin=cut)
     assert team.run_tool("restore", stdin=archive) == ""
     team.stack.up()

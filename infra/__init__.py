@@ -1,0 +1,1 @@
+"""What runs vidcodex on servers. None of it is in the wheel."""
