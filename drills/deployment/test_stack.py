@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+import time
 
 import httpx
 import pytest
@@ -96,10 +97,16 @@ def test_the_deployed_scoring_flow_scores(team):
 
 
 def test_a_run_outlasts_a_killed_ray_worker_and_a_restart_of_mlflow(team):
-    run = _start_a_search(team, seed=1)
+    run, metrics = _start_a_search(team, seed=1), team.project / "reports/metrics.json"
+    metrics.unlink()
     team["ray-worker"].stop(kill=True)
     team["mlflow"].stop(kill=True)
     team.stack.up()  # As `restart: unless-stopped` does.
+    wait_for(lambda: metrics.exists() or team.has_ended(run), 900)
+    team["mlflow"].stop(kill=True)  # Registration comes next.
+    time.sleep(15)
+    assert not team.has_ended(run)
+    team.stack.up()
     team.complete(run)
     _assert_searched_in_full(team)
     assert team.newest_version() == 2
@@ -196,7 +203,7 @@ def _start_a_search(team, *, seed):
 
 def _assert_searched_in_full(team):
     trials = read_json(team.project / "build/search.json")["trials"]
-    assert [trial["error"] for trial in trials] == [None] * 4
+    assert [trial["error"] for trial in trials] == [""] * 4
 
 
 def _score_with_champion(team, folder):
