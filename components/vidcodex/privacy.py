@@ -34,6 +34,7 @@ def from_disk_first(load: Callable[[], Model]) -> Model:
     """
     from unittest import mock
 
-    with suppress(OSError), mock.patch("huggingface_hub.constants.HF_HUB_OFFLINE", True):
+    # Half a download fails in many ways, and the second try completes it.
+    with suppress(Exception), mock.patch("huggingface_hub.constants.HF_HUB_OFFLINE", True):
         return load()
     return load()

@@ -46,7 +46,7 @@ def load_encoder(name: str) -> Encoder:
 
     try:
         model = from_disk_first(lambda: SentenceTransformer(name))
-    except (OSError, ValueError) as error:
+    except (OSError, TypeError, ValueError) as error:  # Half a download gives a TypeError.
         raise InputError(
             f"Cannot load the sentence encoder '{name}': {error}\n"
             "Set phrases.encoder to a model on huggingface.co, or to a folder that holds one."
