@@ -33,6 +33,7 @@ spec:
                 valueFrom:
                   secretKeyRef: {name: vidcodex-ray, key: token}
               - {name: PREFECT_WORKER_WEBSERVER_HOST, value: 127.0.0.1}
+              - {name: PREFECT_WORKER_WEBSERVER_PORT, value: "8081"}  # KubeRay gives Ray 8080.
             envFrom:
               - secretRef: {name: vidcodex-services}  # For MLflow, Prefect and the DVC remote.
             ports:

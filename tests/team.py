@@ -9,6 +9,7 @@ from pathlib import Path
 
 import httpx
 from dotenv import dotenv_values
+from ruamel.yaml import YAML
 
 from helpers import REPOSITORY, wait_for
 from infra.local.container import Container
@@ -26,6 +27,8 @@ SMALL = [
 ]
 LOOPBACK_ONLY = ["unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 MLFLOW, PREFECT, S3 = "http://127.0.0.1:5000", "http://127.0.0.1:4200", "http://127.0.0.1:8333"
+CLUSTER, POLICY = YAML(typ="safe").load_all(REPOSITORY / "infra/kuberay.yaml")
+GROUPS = [CLUSTER["spec"]["headGroupSpec"], *CLUSTER["spec"]["workerGroupSpecs"]]
 
 
 def configured_infra(home, *folders):

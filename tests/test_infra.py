@@ -11,7 +11,7 @@ from dotenv import dotenv_values
 from ruamel.yaml import YAML
 
 from helpers import REPOSITORY
-from team import configured_infra, read_secrets
+from team import CLUSTER, configured_infra, read_secrets
 from vidcodex.privacy import SWITCHES
 
 COMPOSE = (REPOSITORY / "infra/compose.yaml").read_text()
@@ -67,5 +67,4 @@ def test_the_servers_get_the_librarys_privacy_switches():
 
 
 def test_the_manifest_names_the_ray_that_is_installed():
-    cluster, _ = YAML(typ="safe").load_all(REPOSITORY / "infra/kuberay.yaml")
-    assert cluster["spec"]["rayVersion"] == metadata.version("ray")
+    assert CLUSTER["spec"]["rayVersion"] == metadata.version("ray")

@@ -6,14 +6,10 @@ import subprocess
 from contextlib import ExitStack
 
 import pytest
-from ruamel.yaml import YAML
 
 from helpers import REPOSITORY, free_port, wait_for
 from infra.local.stack import read_services
-from team import configured_infra
-
-CLUSTER, POLICY = YAML(typ="safe").load_all(REPOSITORY / "infra/kuberay.yaml")
-GROUPS = [CLUSTER["spec"]["headGroupSpec"], *CLUSTER["spec"]["workerGroupSpecs"]]
+from team import CLUSTER, GROUPS, POLICY, configured_infra
 
 
 def test_compose_accepts_the_gpu_override_and_the_optional_settings(tmp_path):

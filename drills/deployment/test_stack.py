@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import time
+from contextlib import ExitStack
 
 import httpx
 import pytest
@@ -11,10 +12,11 @@ import pytest
 from helpers import wait_for
 from infra.local.network import GATEWAY
 from projects import set_params
-from team import MLFLOW, PREFECT, S3, sandbox
+from team import GROUPS, MLFLOW, PREFECT, S3, sandbox
 from vidcodex.files import read_json
 
 READER = {"username": "scorer", "password": "for this drill alone"}
+KUBERAY_OPTIONS = "--block --metrics-export-port=8080 --dashboard-agent-listen-port=52365"
 NOT_ADMIN = [None, ("admin", ""), ("admin", "password"), ("admin", "password1234")]
 
 
@@ -113,6 +115,7 @@ def test_a_run_outlasts_a_killed_ray_worker_and_a_restart_of_mlflow(team):
 
 
 def test_a_run_fails_clearly_if_the_ray_worker_stays_away_and_the_next_completes_it(team):
+    set_params(team.project, {"train.workers": 2})  # Ray Train too, which no run has used yet.
     run = _start_a_search(team, seed=2)
     team["ray-worker"].stop(kill=True)
     ending = team.ending(run)
@@ -121,7 +124,6 @@ def test_a_run_fails_clearly_if_the_ray_worker_stays_away_and_the_next_completes
     assert team.newest_version() == 2
 
     team.stack.up()
-    set_params(team.project, {"train.workers": 2})  # Ray Train too, which no run has used yet.
     team.complete(run := team.start("retrain"))
     assert "trials that have already ended" in team.summary(run)
     _assert_searched_in_full(team)
@@ -177,6 +179,38 @@ def test_the_database_upgrade_of_the_docs_runs(team):
     done = team["mlflow"].exec("mlflow", "db", "upgrade", uri)
     assert done.returncode == 0, done.stderr
     assert "champion" in team.aliases()
+
+
+def test_the_kuberay_manifests_commands_form_a_cluster(team):
+    """KubeRay's part is played here: it adds a few options, and passes them in a variable."""
+    roles = {"backup": "--head --dashboard-host=0.0.0.0", "restore": "--address=backup:6379"}
+    with ExitStack() as pods:
+        started = []
+        for group, (host, role) in zip(GROUPS, roles.items(), strict=True):  # On spare addresses.
+            (spec,) = group["template"]["spec"]["containers"]
+            options = " ".join(f"--{key}={value}" for key, value in group["rayStartParams"].items())
+            env = {
+                **team["prefect-worker"].service["environment"],
+                **{entry["name"]: entry["value"] for entry in spec["env"] if "value" in entry},
+                "KUBERAY_GEN_RAY_START_CMD": f"ray start {role} {options} {KUBERAY_OPTIONS}",
+                "RAY_ADDRESS": "127.0.0.1:6379" if group is GROUPS[0] else "backup:6379",
+            }
+            probe = f": < /dev/tcp/{host}/{spec['readinessProbe']['tcpSocket']['port']}"
+            service = {
+                "image": "vidcodex",
+                "entrypoint": spec["command"],
+                "command": spec["args"],
+                "environment": env,
+                "healthcheck": {"test": ["CMD", "bash", "-c", probe]},
+            }
+            started.append(pods.enter_context(team.stack.create(host, service)))
+            started[-1].start()
+            wait_for(started[-1].is_healthy)
+        head = started[0]
+        wait_for(lambda: head.is_healthy() and "started!" in head.log.read_text())
+        count = "from vidcodex.ops.cluster import *\nwith ray_session(): print(gpu_count())"
+        counted = head.exec("python", "-c", count)
+        assert counted.stdout == "1\n", counted.stderr
 
 
 def test_no_service_called_outside(team):
