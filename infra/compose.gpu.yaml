@@ -11,6 +11,6 @@ services:
       <<: *gpus
       replicas: 1  # Each would offer Ray the same GPUs.
 
-  # The sentence encoder runs here, and so does training where train.workers is 1.
+  # The sentence encoder and the controls run here.
   prefect-worker:
     deploy: *gpus

@@ -4,6 +4,7 @@ import re
 import subprocess
 from collections.abc import Iterable
 from contextlib import ExitStack
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Self
 
@@ -40,7 +41,8 @@ class Network(ExitStack):
 
     def escapes(self) -> list[str]:
         """List the packets that were meant for the outside, and look-ups of names there."""
-        own_name = re.compile(rf"\? ({'|'.join(self._addresses)})\. ")
+        reverse = [ip_address(address).reverse_pointer for address in self._addresses.values()]
+        own_name = re.compile(rf"\? ({'|'.join([*self._addresses, *reverse])})\. ")
         lines = (self._folder / "packets.log").read_text().splitlines()
         return [line for line in lines if " IP " in line and not own_name.search(line)]
 
