@@ -1,12 +1,11 @@
-"""Watch the services of `make rehearsal` until Ctrl-C, and print what each took.
+"""Watch the services of `make rehearsal` until Ctrl-C, and print the memory that each takes.
 
-Memory is the proportional set size of a service's processes, which counts a shared page once.
+That is the proportional set size of its processes, which counts a shared page once.
 """
 
 import sys
 import time
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter
 from contextlib import suppress
 
 import psutil
@@ -14,27 +13,30 @@ import psutil
 EVERY_S = 5
 
 
-def readings() -> Iterator[tuple[str, int, float]]:
-    """Yield each service's name, its bytes, and the CPU seconds since its start."""
+def bytes_by_service() -> Counter[str]:
+    sizes = Counter[str]()
     for sandbox in psutil.process_iter(["name", "cmdline"]):
         if sandbox.info["name"] == "bwrap" and "--hostname" in (words := sandbox.info["cmdline"]):
             with suppress(psutil.NoSuchProcess):
                 members = sandbox.children(recursive=True)
-                memory = sum(member.memory_full_info().pss for member in members)
-                seconds = sum(sum(member.cpu_times()[:4]) for member in members)
-                yield words[words.index("--hostname") + 1], memory, seconds
+                name = words[words.index("--hostname") + 1]
+                sizes[name] = sum(member.memory_full_info().pss for member in members)
+    return sizes
+
+
+def show(title: str, sizes: Counter[str]) -> None:
+    cells = (f"{name} {size / 1e9:.2f} GB" for name, size in sizes.items())
+    sys.stdout.write(f"{title}  {', '.join(cells)}\n")
 
 
 def main() -> None:
-    peaks = defaultdict[str, int](int)
+    peaks = Counter[str]()
     with suppress(KeyboardInterrupt):
         while True:
-            now = list(readings())
-            cells = (f"{name} {size / 1e9:.2f} GB {cpu:.0f} s" for name, size, cpu in now)
-            sys.stdout.write(f"{time.strftime('%X')}  {', '.join(cells)}\n")
-            peaks |= {name: max(peaks[name], size) for name, size, _ in now}
+            show(time.strftime("%X"), sizes := bytes_by_service())
+            peaks |= sizes
             time.sleep(EVERY_S)
-    sys.stdout.writelines(f"{name}: at most {size / 1e9:.2f} GB\n" for name, size in peaks.items())
+    show("At most", peaks)
 
 
 if __name__ == "__main__":

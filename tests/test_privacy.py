@@ -8,6 +8,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from helpers import free_port
+
 LOAD = """
 from huggingface_hub import hf_hub_download
 from vidcodex.privacy import from_disk_first
@@ -25,11 +27,12 @@ def load(tmp_path):
             requests.append(self.path)
             self.send_error(404)
 
-    def run():
-        env = {"HF_HOME": str(tmp_path), "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}"}
+    def run(port=None):
+        endpoint = f"http://127.0.0.1:{port or hub.server_port}"
+        env = {"HF_HOME": str(tmp_path), "HF_ENDPOINT": endpoint}
         env = {**os.environ, **env, "HF_HUB_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "0"}
         done = subprocess.run([sys.executable, "-c", LOAD], env=env, capture_output=True, text=True)
-        return done.stdout, requests
+        return done.stdout or done.stderr, requests
 
     with HTTPServer(("127.0.0.1", 0), Hub) as hub:
         threading.Thread(target=hub.serve_forever, daemon=True).start()
@@ -46,4 +49,10 @@ def test_a_downloaded_model_loads_with_no_request(load, tmp_path):
 
 
 def test_a_missing_model_is_asked_for(load):
-    assert load() == ("", ["/our/model/resolve/main/config.json"])
+    assert load()[1] == ["/", "/our/model/resolve/main/config.json"]
+
+
+def test_a_missing_model_fails_at_once_if_the_hub_cannot_be_reached(load):
+    said, _ = load(port=free_port())
+    assert "LocalEntryNotFoundError" in said
+    assert "Retrying" not in said

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from contextlib import suppress
 from typing import TypeVar
 
 Model = TypeVar("Model")
@@ -34,7 +33,20 @@ def from_disk_first(load: Callable[[], Model]) -> Model:
     """
     from unittest import mock
 
-    # Half a download fails in many ways, and the second try completes it.
-    with suppress(Exception), mock.patch("huggingface_hub.constants.HF_HUB_OFFLINE", True):
-        return load()
+    try:
+        with mock.patch("huggingface_hub.constants.HF_HUB_OFFLINE", True):
+            return load()
+    except Exception:  # Half a download fails in many ways, and the second try completes it.
+        if not _hub_answers():  # Or that try would wait minutes to fail.
+            raise
     return load()
+
+
+def _hub_answers() -> bool:
+    from huggingface_hub import constants, get_session
+
+    try:
+        get_session().head(constants.ENDPOINT, timeout=constants.HF_HUB_ETAG_TIMEOUT)
+    except Exception:  # Its errors, and its HTTP library's, share no narrower base.
+        return False
+    return True
