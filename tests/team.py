@@ -72,7 +72,7 @@ class Team:
 
     def start(self, flow, **parameters):
         """Ask for a run of a deployed flow, and give its id."""
-        deployment = self.prefect.get(f"deployments/name/{flow}/{flow}").json()["id"]
+        deployment = self.prefect.get(f"deployments/name/{flow}/pitches").json()["id"]
         request = {"parameters": parameters}
         return self.prefect.post(f"deployments/{deployment}/create_flow_run", json=request).json()[
             "id"

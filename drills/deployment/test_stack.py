@@ -17,6 +17,7 @@ from vidcodex.files import read_json
 
 READER = {"username": "scorer", "password": "for this drill alone"}
 KUBERAY_OPTIONS = "--block --metrics-export-port=8080 --dashboard-agent-listen-port=52365"
+LEAP_DAYS = "0 2 29 2 *"
 NOT_ADMIN = [None, ("admin", ""), ("admin", "password"), ("admin", "password1234")]
 
 
@@ -51,7 +52,7 @@ def test_only_the_storage_gateway_can_be_reached(team):
     places = (line.split()[3].rpartition(":") for line in table.splitlines())
     listening = {int(port) for host, _, port in places if host != "127.0.0.1"}
     assert listening == {8333, 18333}
-    grpc = team["ray-worker"].exec("curl", "--insecure", "https://s3:18333")
+    grpc = team["ray-worker"].exec("openssl", "s_client", "-quiet", "-alpn", "h2", "s3:18333")
     assert "certificate required" in grpc.stderr
 
 
@@ -82,6 +83,14 @@ def test_a_deployed_flow_retrains_on_the_cluster_pushes_and_registers(team):
     assert team.aliases() == {"champion": 1}
     assert not (team.project / "mlflow.db").exists()
     assert "are in sync" in team["prefect-worker"].exec("dvc", "status", "--cloud").stdout
+
+
+def test_the_commands_of_the_docs_work(team):
+    worker = team["prefect-worker"]
+    assert "champion" in worker.exec("vidcodex", "models").stdout
+    assert "CPU" in worker.exec("ray", "status").stdout
+    schedule = ["schedule", "create", "retrain/pitches", "--cron", LEAP_DAYS]
+    assert worker.exec("prefect", "deployment", *schedule).returncode == 0
 
 
 def test_the_scoring_image_scores_with_the_champion_and_cannot_change_it(team, tmp_path):
@@ -150,9 +159,7 @@ def test_no_secret_is_in_logs_runs_reports_or_git(team):
 
 
 def test_a_backup_brings_back_the_champion_the_data_and_the_schedules(team, tmp_path):
-    deployment = team.prefect.get("deployments/name/retrain/retrain").json()["id"]
-    yearly = [{"schedule": {"cron": "0 2 29 2 *"}}]
-    team.prefect.post(f"deployments/{deployment}/schedules", json=yearly).raise_for_status()
+    deployment = team.prefect.get("deployments/name/retrain/pitches").json()["id"]
     aliases, archive = team.aliases(), tmp_path / "stack.tar.gz"
     assert "PostgreSQL is running" in team.run_tool("backup", stdout=archive)
 
@@ -168,7 +175,7 @@ def test_a_backup_brings_back_the_champion_the_data_and_the_schedules(team, tmp_
     assert team.aliases() == aliases
     _score_with_champion(team, tmp_path)
     (schedule,) = team.prefect.get(f"deployments/{deployment}/schedules").json()
-    assert schedule["schedule"]["cron"] == "0 2 29 2 *"
+    assert schedule["schedule"]["cron"] == LEAP_DAYS
     manifest = (team.project / "build/model/manifest.json").read_bytes()
     pulled = team["prefect-worker"].exec("sh", "-c", "rm -r build/model && dvc pull")
     assert (team.project / "build/model/manifest.json").read_bytes() == manifest, pulled.stderr
@@ -204,6 +211,8 @@ def test_the_kuberay_manifests_commands_form_a_cluster(team):
                 "healthcheck": {"test": ["CMD", "bash", "-c", probe]},
             }
             started.append(pods.enter_context(team.stack.create(host, service)))
+            if group is GROUPS[0]:
+                started[-1].mount(team.project, "/project", read_only=True)
             started[-1].start()
             wait_for(started[-1].is_healthy)
         head = started[0]

@@ -60,7 +60,7 @@ class Container(ExitStack):
             "nsenter", "--target", str(self.processes()[0].pid), "--all", "--root", "--wd"
         )
         words = [*enter, *self._as_user(), *command]
-        return subprocess.run(words, env=self.env, capture_output=True, text=True)
+        return subprocess.run(words, env=self.env, input="", capture_output=True, text=True)
 
     def processes(self) -> list[psutil.Process]:
         """The first is the container's own process number 1."""
