@@ -73,7 +73,8 @@ class Container(ExitStack):
             raise RuntimeError(f"{self.name} has ended:\n{self.log.read_text()[-3000:]}")
         kind, *test = self.service["healthcheck"]["test"]
         shell = ["sh", "-c"] if kind == "CMD-SHELL" else []
-        return bool(self.processes()) and self.exec(*shell, *test).returncode == 0
+        is_set_up = any(process.name() != "bwrap" for process in self.processes()[:1])
+        return is_set_up and self.exec(*shell, *test).returncode == 0
 
     def stop(self, *, kill: bool = False) -> None:
         """When its first process ends, the kernel ends all the others."""
