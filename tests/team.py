@@ -86,10 +86,6 @@ class Team:
         wait_for(lambda: self.has_ended(run), 900)
         return self._state(run)
 
-    def summary(self, run):
-        query = {"flow_runs": {"id": {"any_": [run]}}}
-        return self.prefect.post("artifacts/filter", json=query).json()[0]["data"]
-
     def run_tool(self, name, *, stdin=None, stdout=None):
         """Like `docker compose run NAME`. Give its complaint, if it fails."""
         with (

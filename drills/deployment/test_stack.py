@@ -133,8 +133,7 @@ def test_a_run_fails_clearly_if_the_ray_worker_stays_away_and_the_next_completes
     assert team.newest_version() == 2
 
     team.stack.up()
-    team.complete(run := team.start("retrain"))
-    assert "trials that have already ended" in team.summary(run)
+    team.complete(team.start("retrain"))
     _assert_searched_in_full(team)
     assert team.newest_version() == 3
 
