@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo test test-quick drills lint
+.PHONY: install demo test test-quick drills rehearsal lint
 
 install: $(INSTALLED)
 
@@ -23,7 +23,14 @@ test-quick: $(INSTALLED)
 	$(BIN)/pytest -m 'not slow'
 
 drills: $(INSTALLED)
-	unshare --mount --map-root-user $(BIN)/pytest drills
+	unshare --mount --map-root-user $(BIN)/pytest drills --ignore drills/deployment
+
+# Needs root, and the programs that docs/deployment.md lists.
+rehearsal: $(INSTALLED)
+	buildah build --layers --target training --tag vidcodex .
+	buildah build --layers --target scoring --tag vidcodex-scoring .
+	buildah build --layers --file infra/local/stand-in.Dockerfile --tag vidcodex-stand-in infra/local
+	$(BIN)/pytest drills/deployment
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

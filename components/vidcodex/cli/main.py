@@ -27,6 +27,11 @@ COMMANDS = (
     internal.stage,
 )
 PATH_MISTAKES = (PermissionError, FileExistsError, NotADirectoryError, IsADirectoryError)
+FOR_TRAINING = "dvc fastcluster prefect ray sentence_transformers spacy timm torch".split()
+ONLY_SCORES = (
+    "This installation can only score, and only with RAY_ADDRESS unset. "
+    "For the rest, install vidcodex without --no-deps."
+)
 
 
 def main() -> None:
@@ -43,6 +48,10 @@ def main() -> None:
         _fail(error)
     except OSError as error:
         _fail((InputError if isinstance(error, PATH_MISTAKES) else VidcodexError)(str(error)))
+    except ModuleNotFoundError as error:
+        if error.name not in FOR_TRAINING:
+            raise
+        _fail(InputError(f"This needs {error.name}. {ONLY_SCORES}"))
 
 
 def _options(version: Annotated[bool, typer.Option("--version")] = False) -> None:

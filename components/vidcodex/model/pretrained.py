@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torchvision.models.feature_extraction import create_feature_extractor, get_graph_node_names
 
 from vidcodex.errors import InputError
+from vidcodex.privacy import from_disk_first
 
 TORCHVISION = "torchvision/"
 
@@ -66,7 +67,7 @@ def load_image_model(name: str, *, size: int) -> ImageModel:
     try:
         if only_there or name.startswith(TORCHVISION):
             return TorchvisionModel(name.removeprefix(TORCHVISION), size)
-        return TimmModel(name, size)
+        return from_disk_first(lambda: TimmModel(name, size))
     except (OSError, RuntimeError, ValueError, AssertionError) as error:
         raise InputError(
             f"Cannot load the backbone '{name}': {error}\n"

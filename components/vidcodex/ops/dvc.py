@@ -6,6 +6,7 @@ import sys
 import sysconfig
 from collections.abc import Mapping
 from contextlib import ExitStack
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ def initialise(project: Path, *, log_file: Path) -> None:
     """Make `project` a DVC repository, which uses git if git tracks the folder."""
     if (project / ".dvc").exists():
         return
+    metadata.distribution("dvc")  # In a scoring-only install, fail here and not in a child.
     if not _tracked_by_git(project):
         mode = ["--no-scm"]
     else:

@@ -47,7 +47,7 @@ def search(
         referee = _Referee(at_once, record)
         # Tune would suggest a round's trials one by one, and return from Ctrl-C as if it were done.
         os.environ.update(TUNE_MAX_PENDING_TRIALS_PG=str(at_once), TUNE_DISABLE_SIGINT_HANDLER="1")
-        tune.Tuner(
+        results = tune.Tuner(
             tune.with_resources(
                 tune.with_parameters(trainable, setting=setting, inputs=inputs), resources
             ),
@@ -65,8 +65,9 @@ def search(
                 storage_path=str(scratch), failure_config=tune.FailureConfig(1), verbose=0
             ),
         ).fit()
-    if referee.fault:  # Going on without that trial could change which one wins.
-        raise VidcodexError(f"A Ray worker was lost, or could not start a trial: {referee.fault}")
+    if referee.lost_a_trial:  # Going on without it could change which trial wins.
+        cause = "".join(f"\n{error}" for error in results.errors[:1])
+        raise VidcodexError(f"A Ray worker was lost, or could not start a trial.{cause}")
     return [trial for _, trial in sorted((referee.crashed | referee.ended).items())]
 
 
@@ -104,7 +105,7 @@ class _Referee(FIFOScheduler):
         self._numbers: dict[str, int] = {}
         self.ended: dict[int, Trial] = {}
         self.crashed: dict[int, Trial] = {}  # Tune tries each again, so it may yet end.
-        self.fault = ""  # Why a trial never ran.
+        self.lost_a_trial = False
 
     def on_trial_add(self, tune_controller: Any, trial: Any) -> None:
         self._numbers.setdefault(trial.trial_id, len(self._numbers) + 1)
@@ -125,7 +126,7 @@ class _Referee(FIFOScheduler):
         # Idle actors may have died too, and Tune gives up on a trial that it hands to a dead one.
         tune_controller._cleanup_cached_actors(force_all=True)
         if trial.status == trial.PENDING:  # It was handed to one, and never ran.
-            self.fault = str(trial.get_error())
+            self.lost_a_trial = True
             tune_controller.request_stop_experiment()
         number, error = self._numbers[trial.trial_id], str(trial.get_error())
         self.crashed[number] = Trial(
