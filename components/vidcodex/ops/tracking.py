@@ -20,6 +20,7 @@ from vidcodex.ops.addresses import registry_uri, tracking_uri
 from vidcodex.ops.mlflow_errors import Explained, explained
 
 PARENT = "mlflow.parentRunId"
+AS_TRAINING = {"mlflow.experimentKind": "custom_model_development"}  # Or the UI opens on traces.
 
 
 class Tracker:
@@ -100,7 +101,7 @@ class Tracker:
             return found.experiment_id
         is_local = self.uri.startswith("sqlite:")
         location = (self._project / local_store.ARTIFACTS).as_uri() if is_local else None
-        return self.client.create_experiment(self.name, artifact_location=location)
+        return self.client.create_experiment(self.name, location, AS_TRAINING)
 
 
 def serve_ui(project: Path, uri: str, *, port: int) -> NoReturn:
