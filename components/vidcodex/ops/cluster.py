@@ -1,6 +1,7 @@
 """Join the Ray cluster at RAY_ADDRESS, or start a Ray of our own, which stays on loopback."""
 
 import _thread
+import logging
 import math
 import os
 import secrets
@@ -103,7 +104,7 @@ def _join(address: str) -> None:
             socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
         # Workers need our dependencies, but get our code from us, so that versions cannot differ.
         code = {"py_modules": [str(Path(__file__).parents[1])]}
-        ray.init(address, runtime_env=code, logging_level="warning")
+        ray.init(address, runtime_env=code, logging_level=logging.WARNING)
     except (OSError, RuntimeError, ray.exceptions.RayError) as error:
         raise VidcodexError(f"Cannot join the Ray cluster at {address}: {error}") from error
 
