@@ -18,7 +18,7 @@ from scoring_clock import Timer
 from torchcodec.decoders import VideoDecoder
 from torchcodec.transforms import Resize
 
-from vidcodex.video.workers import core_count
+from vidcodex.workers import core_count
 
 BATCHES = (2, 4, 8, 16)
 TRIES = 3

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import psutil
 
-from vidcodex.video.workers import core_count
+from vidcodex.workers import core_count
 
 Timer = Callable[[Callable[[], object]], float]
 

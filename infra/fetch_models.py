@@ -3,7 +3,8 @@
 import sys
 from pathlib import Path
 
-from vidcodex.concepts.language_models import load_encoder, load_parser
+from vidcodex.concepts.encoder import load_encoder
+from vidcodex.concepts.parser import load_parser
 from vidcodex.model.pretrained import load_image_model
 from vidcodex.params import Params, read_params
 

@@ -25,6 +25,11 @@ def value_hash(*values: object) -> str:
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
 
 
+def code_hash(module_file: str) -> str:
+    """Hash the code of a module's package, so that a cache never outlives what filled it."""
+    return value_hash(*map(file_hash, sorted(Path(module_file).parent.glob("*.py"))))
+
+
 @contextmanager
 def whole(path: Path) -> Iterator[Path]:
     """Yield a draft path that becomes `path` on success, so no reader sees half of it."""

@@ -82,12 +82,11 @@ class Child:
     def is_running(self) -> bool:
         return self._process.poll() is None
 
-    def ask(self, *request: object) -> Any:
+    def tell(self, *request: object) -> None:
         assert self._process.stdin
         with suppress(BrokenPipeError):  # `answer` then says how it ended.
             self._process.stdin.write(json.dumps(request) + "\n")
             self._process.stdin.flush()
-        return self.answer()
 
     def answer(self) -> Any:
         """Wait until the child answers or ends, and raise the first error that it has sent."""

@@ -60,7 +60,6 @@ def test_held_out_rows_teach_nothing_but_are_matched(discover):
 def test_the_paths_for_large_corpora_give_the_same_kinds(discover, monkeypatch):
     monkeypatch.setattr(anchors, "MAX_ANCHORS", 20)
     monkeypatch.setattr(anchors, "MAX_FOLLOWERS", 4)
-    monkeypatch.setattr(parse, "TEXTS_PER_PROCESS", 10)
     monkeypatch.setattr(parse, "TEXTS_PER_TASK", 10)
     vocabulary = discover()
     assert all(len(kinds_in(concept)) <= 1 for concept in vocabulary.concepts)

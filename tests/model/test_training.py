@@ -10,7 +10,7 @@ from toys import RECIPE, crossing_spots, decisions, examples_of, reduction_of, s
 from vidcodex.model.network import new_network
 from vidcodex.model.training import fit
 from vidcodex.params import PAPER_MODEL
-from vidcodex.video.workers import core_count
+from vidcodex.workers import core_count
 
 pytestmark = pytest.mark.slow
 

@@ -7,7 +7,7 @@ from toys import RECIPE, stills_of
 from vidcodex.experiments.corpus import Corpus
 from vidcodex.experiments.standings import Trial
 from vidcodex.params import SearchParams
-from vidcodex.video.workers import core_count
+from vidcodex.workers import core_count
 
 pytestmark = pytest.mark.slow
 

@@ -250,6 +250,7 @@ def test_the_scoring_flow_writes_its_file(project, monkeypatch):
 
     for name, value in prefect_settings(vidcodex.Project(project).layout).items():
         monkeypatch.setenv(name, value)
+    monkeypatch.setenv("PREFECT_SERVER_EPHEMERAL_ENABLED", "true")
     command(sys.executable, "-c", "from flows.score import score; score('sample/new')", cwd=project)
     assert pd.read_json(project / "reports/scores.jsonl", lines=True)["label"].tolist() == LABELS
 

@@ -41,11 +41,11 @@ def flow(fixed: str) -> None:
     """Run the retraining flow, and answer with its ruling."""
     _end_with_listener()
 
-    from vidcodex.project.flow_runner import load_flow
+    from vidcodex.project.flow_runner import run_flow
 
     layout = vidcodex.Project().layout
     with chatter_to(layout.log):
-        ruling = load_flow(layout)(str(layout.root), json.loads(fixed))
+        ruling = run_flow(layout, json.loads(fixed))
     relay.answer(asdict(ruling))
 
 

@@ -9,6 +9,7 @@ from vidcodex import __version__, relay
 from vidcodex.cli import data, internal, registry, scoring, training
 from vidcodex.cli.console import show_records
 from vidcodex.errors import InputError, VidcodexError
+from vidcodex.startup import collect_garbage_seldom
 
 COMMANDS = (
     training.demo,
@@ -35,6 +36,7 @@ ONLY_SCORES = (
 
 
 def main() -> None:
+    collect_garbage_seldom()
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback(invoke_without_command=True)(_options)
     for command in COMMANDS:

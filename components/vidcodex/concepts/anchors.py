@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from vidcodex.concepts.encoder import Encoder
 from vidcodex.concepts.extract import Statement
-from vidcodex.concepts.language_models import Encoder
 from vidcodex.concepts.opposites import Stance, opposition
 from vidcodex.progress import track
 
@@ -49,14 +49,9 @@ def find_anchors(
     if (waiting & (weights > 0)).sum() > MAX_FOLLOWERS:
         overlap = _word_overlap([statement.text for statement in statements], weights > 0, anchors)
         waiting &= overlap >= np.sort(overlap[waiting & (weights > 0)])[-MAX_FOLLOWERS]
-    # A vector's last digits depend on its batch, so held-out phrases never share one with others.
-    blocks = [
-        part[start : start + PHRASES_PER_BLOCK]
-        for learned in (weights > 0, weights == 0)
-        # Phrases with the same focus sit together, so that it is embedded once.
-        for part in [sorted(np.flatnonzero(waiting & learned), key=lambda i: statements[i].focus)]
-        for start in range(0, len(part), PHRASES_PER_BLOCK)
-    ]
+    followers = np.flatnonzero(waiting)
+    starts = range(0, len(followers), PHRASES_PER_BLOCK)
+    blocks = [followers[start : start + PHRASES_PER_BLOCK] for start in starts]
     anchor_stances = [stances[index] for index in anchors]
     for block in track(blocks, "Embedding phrases", total=len(blocks)):
         distances = 1 - _embed([statements[index] for index in block], encode) @ vectors.T

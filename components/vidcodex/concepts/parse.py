@@ -1,28 +1,33 @@
 """Parse explanations, and keep only what later steps need of each parse."""
 
+import json
 import logging
-import multiprocessing
 import re
+import sys
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import cache, partial
+from importlib import metadata
 from itertools import chain
+from operator import attrgetter
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vidcodex.concepts.complete import Wording
 from vidcodex.concepts.extract import Statement, extract_by_paper_rules, extract_statements
-from vidcodex.concepts.language_models import load_parser
+from vidcodex.concepts.memo import remembered
+from vidcodex.concepts.parser import load_parser
+from vidcodex.files import code_hash, value_hash
 from vidcodex.params import PhraseParams
 from vidcodex.progress import track
-from vidcodex.video.workers import core_count
+from vidcodex.video.sources import version_of
+from vidcodex.workers import core_count, map_in_forks
 
 if TYPE_CHECKING:
     from spacy.language import Language
     from spacy.tokens import Doc
 
 TEXTS_PER_TASK = 500
-TEXTS_PER_PROCESS = 8000  # A process takes about as long to start as these take to parse.
 MAX_PROCESSES = 8
 MAX_FOREIGN_SHARE = 0.25
 
@@ -35,13 +40,20 @@ class Parse:
     wording: Wording
     english: bool
 
+    def to_json(self) -> bytes:
+        parts = [*self.statements, self.wording]
+        return json.dumps([self.english, *(attrgetter(*p.__slots__)(p) for p in parts)]).encode()
+
+    @classmethod
+    def from_json(cls, content: bytes) -> "Parse":
+        english, *statements, (words, first, last) = json.loads(content)
+        wording = Wording(list(map(sys.intern, words)), first, last)
+        return cls([Statement(*parts) for parts in statements], wording, english)
+
 
 def parse_all(texts: list[str], params: PhraseParams) -> list[Parse]:
-    tasks = [
-        texts[start : start + TEXTS_PER_TASK] for start in range(0, len(texts), TEXTS_PER_TASK)
-    ]
-    results = chain.from_iterable(_run(tasks, params))
-    parses = list(track(results, "Parsing explanations", total=len(texts)))
+    work, version = partial(_parse_on_cores, params=params), _version(params)
+    parses = list(map(Parse.from_json, remembered(work, texts, kind="parses", version=version)))
     foreign = [text for text, parse in zip(texts, parses, strict=True) if not parse.english]
     if len(foreign) > MAX_FOREIGN_SHARE * len(texts):
         log.warning(
@@ -52,16 +64,19 @@ def parse_all(texts: list[str], params: PhraseParams) -> list[Parse]:
     return parses
 
 
-def _run(tasks: list[list[str]], params: PhraseParams) -> Iterator[list[Parse]]:
-    _parser(params.parser)  # Fetched once, and inherited by the workers.
-    work = partial(_parse, params=params)
-    processes = min(core_count(), MAX_PROCESSES, sum(map(len, tasks)) // TEXTS_PER_PROCESS)
-    if processes < 2:
-        yield from map(work, tasks)
-        return
-    # Forked, since a spawned process would run a user's script again from its top.
-    with ProcessPoolExecutor(processes, multiprocessing.get_context("fork")) as pool:
-        yield from pool.map(work, tasks)
+def _version(params: PhraseParams) -> str:
+    """Hash all that a parse depends on, besides its text."""
+    files = sorted(Path(_parser(params.parser).path or "").rglob("*"))
+    stamps = [(str(file), version_of(file)) for file in files]
+    return value_hash(params.method, stamps, code_hash(__file__), metadata.version("spacy"))
+
+
+def _parse_on_cores(texts: list[str], *, params: PhraseParams) -> Iterator[bytes]:
+    starts = range(0, len(texts), TEXTS_PER_TASK)
+    tasks = [texts[start : start + TEXTS_PER_TASK] for start in starts]
+    at_once = min(core_count(), MAX_PROCESSES)
+    results = map_in_forks(partial(_parse, params=params), tasks, at_once=at_once)
+    return track(chain.from_iterable(results), "Parsing explanations", total=len(texts))
 
 
 @cache
@@ -69,13 +84,14 @@ def _parser(name: str) -> "Language":
     return load_parser(name)
 
 
-def _parse(texts: list[str], *, params: PhraseParams) -> list[Parse]:
+def _parse(texts: list[str], *, params: PhraseParams) -> list[bytes]:
     nlp, ours = _parser(params.parser), params.method != "paper"
     extract = extract_statements if ours else extract_by_paper_rules
-    return [
+    parses = (
         Parse(extract(doc), Wording.of(doc, guarded=ours), _is_english(doc, params.parser))
         for doc in nlp.pipe(map(_tidy, texts), batch_size=128)
-    ]
+    )
+    return [parse.to_json() for parse in parses]
 
 
 def _tidy(text: str) -> str:

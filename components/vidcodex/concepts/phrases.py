@@ -12,8 +12,8 @@ from scipy.sparse import csr_array, load_npz, save_npz
 
 from vidcodex.concepts.anchors import Anchors, find_anchors
 from vidcodex.concepts.complete import Wording
+from vidcodex.concepts.encoder import load_encoder
 from vidcodex.concepts.extract import Statement
-from vidcodex.concepts.language_models import load_encoder
 from vidcodex.concepts.mentions import Mentions, find_mentions
 from vidcodex.concepts.opposites import Contrasts, Stance
 from vidcodex.concepts.parse import parse_all

@@ -17,7 +17,7 @@ from vidcodex.errors import VideoError
 from vidcodex.params import Params, VideoParams
 from vidcodex.video.frames import read_frames
 from vidcodex.video.isolation import isolated
-from vidcodex.video.workers import core_count
+from vidcodex.workers import core_count
 
 START_UP_S = 80
 PARSE_S, EMBED_S, MAX_EMBEDDED = 0.0007, 0.0055, 35_000  # For each distinct explanation.

@@ -15,7 +15,7 @@ from vidcodex.progress import track
 from vidcodex.video.frames import OVERRUN_S, Clip
 from vidcodex.video.sources import Remote, version_of
 from vidcodex.video.survey import survey
-from vidcodex.video.workers import map_on_cores
+from vidcodex.workers import map_on_cores
 
 FACTS = ["sha256", "footage", "duration_s", "damage", "problem"]
 MISSING = "there is no such file"

@@ -1,7 +1,7 @@
 """The models that give the measures their meaning. They predict test clips, and score nothing."""
 
-from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,12 +9,14 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from vidcodex.dataset.annotations import SPLITS
 from vidcodex.experiments.corpus import Corpus
 from vidcodex.model.calibration import calibrate
 from vidcodex.model.examples import Examples
 from vidcodex.model.inference import label_logits
-from vidcodex.model.network import new_network
-from vidcodex.model.training import fit
+from vidcodex.model.reduction import Inputs
+from vidcodex.model.side_by_side import side_by_side
+from vidcodex.model.training import train_network
 from vidcodex.params import Recipe
 from vidcodex.progress import track
 from vidcodex.scoring.decision import Floats, softmax
@@ -29,58 +31,53 @@ NETWORK_SETTINGS: list[dict[str, object]] = [
 ]
 REGRESSION_SETTINGS = [0.001, 0.01, 0.1, 1]
 
+Candidate = list[Floats]  # Its label probabilities for the validation and the test clips.
 
-def black_boxes(
+
+def train_controls(
     corpus: Corpus, features: FeatureShards, mentions: Floats, recipe: Recipe
-) -> Floats:
-    """Give [2, test clips, labels]: the network's and the regression's that validate best."""
+) -> tuple[Floats, NDArray[np.intp]]:
+    """Give what the black boxes predict, and the labels of the model with shuffled concepts.
+
+    The first is [2, test clips, labels]: the network's and the regression's that validate best.
+    """
     training, validation = (corpus.examples(split, mentions) for split in ("train", "val"))
-    labels = validation.labels
-
-    def merit(candidate: list[Floats]) -> tuple[float, float]:
-        on_val = candidate[0]
-        likelihood = np.log(on_val[np.arange(len(labels)), labels] + 1e-9).mean()
-        return (on_val.argmax(axis=1) == labels).mean(), likelihood
-
-    networks, total = len(NETWORK_SETTINGS), len(NETWORK_SETTINGS) + len(REGRESSION_SETTINGS)
-    found = list(
-        track(
-            _candidates(corpus, features, training, validation, recipe),
-            "Training black boxes",
-            total=total,
-        )
-    )
-    return np.stack([max(kind, key=merit)[1] for kind in (found[:networks], found[networks:])])
+    test = corpus.inputs[corpus.rows("test")]
+    variants = (recipe.updated({"train.bottleneck": "none", **s}) for s in NETWORK_SETTINGS)
+    jobs = [
+        partial(_shuffled_concepts, training, test, recipe),
+        *(partial(_network, training, validation, test, variant) for variant in variants),
+        partial(_regressions, corpus, features, training.labels),
+    ]
+    shuffled, *networks, regressions = track(side_by_side(*jobs), "Controls", total=len(jobs))
+    merit = partial(_merit, labels=validation.labels)
+    return np.stack([max(kind, key=merit)[1] for kind in (networks, regressions)]), shuffled
 
 
-def shuffled_concepts(corpus: Corpus, mentions: Floats, recipe: Recipe) -> NDArray[np.intp]:
-    """Give the test clips' labels, from the same model trained on other clips' concepts."""
-    training = corpus.examples("train", mentions)
+def _merit(candidate: Candidate, labels: NDArray[np.intp]) -> tuple[float, float]:
+    on_val = candidate[0]
+    likelihood = np.log(on_val[np.arange(len(labels)), labels] + 1e-9).mean()
+    return (on_val.argmax(axis=1) == labels).mean(), likelihood
+
+
+def _shuffled_concepts(training: Examples, test: Inputs, recipe: Recipe) -> NDArray[np.intp]:
     order = np.random.default_rng(recipe.seed).permutation(len(training.labels))
     shuffled = replace(training, mentions=training.mentions[order], known=training.known[order])
-    network = new_network(shuffled, recipe)
-    fit(network, shuffled, recipe)
-    return label_logits(network, corpus.inputs[corpus.rows("test")]).argmax(axis=1)
+    return label_logits(train_network(shuffled, recipe)[0], test).argmax(axis=1)
 
 
-def _candidates(
-    corpus: Corpus,
-    features: FeatureShards,
-    training: Examples,
-    validation: Examples,
-    recipe: Recipe,
-) -> Iterator[list[Floats]]:
-    """Yield each candidate's label probabilities for the validation and the test clips."""
-    held_out = [corpus.rows("val"), corpus.rows("test")]
-    for settings in NETWORK_SETTINGS:
-        variant = recipe.updated({"train.bottleneck": "none", **settings})
-        network = new_network(training, variant)
-        fit(network, training, variant)
-        calibrate(network, validation)
-        yield [softmax(label_logits(network, corpus.inputs[rows])) for rows in held_out]
+def _network(training: Examples, validation: Examples, test: Inputs, recipe: Recipe) -> Candidate:
+    network, _ = train_network(training, recipe)
+    calibrate(network, validation)
+    return [softmax(label_logits(network, inputs)) for inputs in (validation.inputs, test)]
 
-    pooled, *others = map(features.mean_appearance, [corpus.rows("train"), *held_out])
-    for strength in REGRESSION_SETTINGS:
-        model = make_pipeline(StandardScaler(), LogisticRegression(C=strength, max_iter=300))
-        model.fit(pooled, training.labels)
-        yield [model.predict_proba(clips) for clips in others]
+
+def _regressions(
+    corpus: Corpus, features: FeatureShards, labels: NDArray[np.intp]
+) -> list[Candidate]:
+    pooled, *held_out = (features.mean_appearance(corpus.rows(split)) for split in SPLITS)
+    models = (
+        make_pipeline(StandardScaler(), LogisticRegression(C=c, max_iter=300)).fit(pooled, labels)
+        for c in REGRESSION_SETTINGS
+    )
+    return [[model.predict_proba(clips) for clips in held_out] for model in models]

@@ -15,8 +15,8 @@ from vidcodex.experiments.corpus import Corpus
 from vidcodex.experiments.objective import jackknife, objective
 from vidcodex.model.calibration import calibrate
 from vidcodex.model.inference import classifier_of, encode
-from vidcodex.model.network import Network, new_network
-from vidcodex.model.training import fit
+from vidcodex.model.network import Network
+from vidcodex.model.training import train_network
 from vidcodex.params import ConceptParams, Recipe
 from vidcodex.scoring.decision import Classifier, Decisions, Floats, decide
 
@@ -68,6 +68,4 @@ class Exam:
 def validate(corpus: Corpus, mentions: Floats, recipe: Recipe) -> Measures:
     """Train a network on these concepts, and give its measures on validation."""
     exam = Exam(corpus, mentions)
-    network = new_network(exam.training, recipe)
-    fit(network, exam.training, recipe)
-    return exam.measures(network)
+    return exam.measures(train_network(exam.training, recipe)[0])

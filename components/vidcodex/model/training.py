@@ -12,16 +12,18 @@ from torch.nn.parallel import DistributedDataParallel
 
 from vidcodex.errors import InputError
 from vidcodex.model.examples import Batch, Examples
+from vidcodex.model.network import Network, new_network
 from vidcodex.params import Recipe
 
 MIN_STEPS = 400  # A small data set gets more epochs, or it would not be learned at all.
 WEIGHT_DECAY = 0.05
 
 Checkpoint = dict[str, Any]
+OnEpoch = Callable[[int, int], None]  # Gets the epochs that are done, and their total.
 
 
 @contextmanager
-def _one_thread() -> Iterator[None]:
+def one_thread() -> Iterator[None]:
     """A step is too small to share. On a busy machine, threads make it 15 times slower."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
@@ -31,14 +33,22 @@ def _one_thread() -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
-@_one_thread()
+def train_network(
+    examples: Examples, recipe: Recipe, *, on_epoch: OnEpoch = lambda done, total: None
+) -> tuple[Network, list[float]]:
+    """Give a new network that has been fitted, and each epoch's mean loss."""
+    network = new_network(examples, recipe)
+    return network, fit(network, examples, recipe, on_epoch=on_epoch)
+
+
+@one_thread()
 def fit(
     network: nn.Module,
     examples: Examples,
     recipe: Recipe,
     *,
     device: torch.device | None = None,
-    on_epoch: Callable[[int, int], None] = lambda done, total: None,
+    on_epoch: OnEpoch = lambda done, total: None,
     checkpoint: Checkpoint | None = None,
 ) -> list[float]:
     """Train `network` in place, leave it on the CPU, and give each epoch's mean loss.

@@ -19,7 +19,7 @@ import psutil
 
 from vidcodex.errors import InputError, VidcodexError
 from vidcodex.ops.addresses import ray_address
-from vidcodex.video.workers import core_count
+from vidcodex.workers import core_count
 
 ON_LOOPBACK = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # On Linux too, this makes the node's IP loopback.

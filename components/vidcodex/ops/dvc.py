@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 import sysconfig
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from importlib import metadata
 from pathlib import Path
@@ -14,7 +14,7 @@ from ruamel.yaml import YAML
 
 from vidcodex.relay import Child
 
-NO_CALLS_HOME = {"core.analytics": "false", "core.check_update": "false"}
+NO_CALLS_HOME = "[core]\n    analytics = false\n    check_update = false\n"
 
 
 def initialise(project: Path, *, log_file: Path) -> None:
@@ -22,14 +22,14 @@ def initialise(project: Path, *, log_file: Path) -> None:
     if (project / ".dvc").exists():
         return
     metadata.distribution("dvc")  # In a scoring-only install, fail here and not in a child.
-    if not _tracked_by_git(project):
+    if not (in_git := _tracked_by_git(project)):
         mode = ["--no-scm"]
     else:
         mode = [] if (project / ".git").exists() else ["--subdir"]
-    for arguments in (["init", *mode], *(["config", *pair] for pair in NO_CALLS_HOME.items())):
-        command = [sys.executable, "-m", "dvc", *arguments]
-        with Child(command, folder=project, env={}, log_file=log_file) as child:
-            child.answer()
+    command = [sys.executable, "-m", "dvc", "init", *mode]
+    with Child(command, folder=project, env={}, log_file=log_file) as child:
+        child.answer()
+    (project / ".dvc" / "config").write_text(NO_CALLS_HOME + "    no_scm = true\n" * (not in_git))
 
 
 def stage_names(project: Path) -> list[str]:
@@ -47,13 +47,17 @@ class Pipeline(ExitStack):
         self._project, self._env, self._log_file = project, {**env, "PATH": path}, log_file
         self._worker: Child | None = None
 
-    def ask(self, method: str, *arguments: object) -> Any:
+    def ask(
+        self, method: str, *arguments: object, meanwhile: Callable[[], object] = lambda: None
+    ) -> Any:
         if not (self._worker and self._worker.is_running):
             self.close()
             command = [sys.executable, "-m", "vidcodex", "pipeline"]
             worker = Child(command, folder=self._project, env=self._env, log_file=self._log_file)
             self._worker = self.enter_context(worker)
-        return self._worker.ask(method, *arguments)
+        self._worker.tell(method, *arguments)
+        meanwhile()
+        return self._worker.answer()
 
 
 def _tracked_by_git(folder: Path) -> bool:

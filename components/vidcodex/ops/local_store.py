@@ -29,14 +29,19 @@ def make_ready(project: Path) -> None:
     _follow_move(project)
 
 
-def aliased_tag(project: Path, name: str, alias: str, tag: str) -> str | None:
-    """Read a tag of the version that has an alias. MLflow would take seconds to load."""
+def version_tag(
+    project: Path, name: str, tag: str, *, alias: str | None, number: str | None
+) -> str | None:
+    """Read a tag of the version with this alias or number. MLflow would take seconds to load."""
     query = """
-        SELECT value FROM model_version_tags JOIN registered_model_aliases USING (name, version)
-        WHERE name = ? AND alias = ? AND key = ?
+        SELECT value FROM model_version_tags JOIN model_versions USING (name, version)
+        LEFT JOIN registered_model_aliases USING (name, version)
+        WHERE name = ? AND key = ? AND (alias = ? OR version = ?)
+        AND current_stage != 'Deleted_Internal'
     """
     with closing(sqlite3.connect(project / DATABASE, timeout=60)) as database:
-        return next((value for (value,) in database.execute(query, (name, alias, tag))), None)
+        rows = database.execute(query, (name, tag, alias, number))
+        return next((value for (value,) in rows), None)
 
 
 def _follow_move(project: Path) -> None:

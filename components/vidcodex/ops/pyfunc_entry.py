@@ -7,7 +7,7 @@ from typing import Any
 from vidcodex.scoring.bundle import Bundle
 from vidcodex.scoring.inputs import Job
 from vidcodex.video.frames import Clip
-from vidcodex.video.workers import in_order
+from vidcodex.workers import in_order
 
 # isort: split
 import mlflow.models

@@ -28,7 +28,7 @@ from vidcodex.ops.shelf import Shelf
 from vidcodex.scoring.inputs import Job
 from vidcodex.video.backbone import CLIPS_ON_GPU
 from vidcodex.video.runtime import Device
-from vidcodex.video.workers import as_done
+from vidcodex.workers import as_done
 
 R = TypeVar("R")
 # On a worker, this gets a folder of the model's files, which lasts only until it returns.

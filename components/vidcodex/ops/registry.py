@@ -25,8 +25,10 @@ def fetch_bundle(project: Path, uri: str) -> Path:
     """Resolve a model URI now, and give its bundle's folder in the cache."""
     if not has_registry(project):
         raise _missing(uri)
-    if (alias := BY_ALIAS.fullmatch(uri)) and registry_uri(project) == local_store.uri(project):
-        known = local_store.aliased_tag(project, alias[1], alias[2], HASH_TAG)
+    named = BY_ALIAS.fullmatch(uri) or BY_NUMBER.fullmatch(uri)
+    if named and registry_uri(project) == local_store.uri(project):
+        alias, number = (named[2], None) if named.re is BY_ALIAS else (None, named[2])
+        known = local_store.version_tag(project, named[1], HASH_TAG, alias=alias, number=number)
         if cached := _cached(known):
             return cached
     return _fetch(project, uri)
@@ -45,7 +47,9 @@ def _fetch(project: Path, uri: str) -> Path:
                 return cached
             source = tracker.client.get_model_version_download_uri(version.name, version.version)
         with tempfile.TemporaryDirectory() as scratch:
-            return _cache(tracker.download(source, Path(scratch)) / BUNDLE_IN_MODEL, uri)
+            if not (bundle := tracker.download(source, Path(scratch)) / BUNDLE_IN_MODEL).is_dir():
+                raise InputError(f"{uri} is not a vidcodex model.")
+            return cache_bundle(bundle)
     except NotInMlflowError as error:
         raise _missing(uri) from error
 
@@ -74,9 +78,7 @@ def _cached(content_hash: str | None) -> Path | None:
     return None
 
 
-def _cache(bundle: Path, uri: str) -> Path:
-    if not bundle.is_dir():
-        raise InputError(f"{uri} is not a vidcodex model.")
+def cache_bundle(bundle: Path) -> Path:
     read_manifest(bundle)
     cached = cache_folder("bundles") / bundle_hash(bundle)
     with whole(cached) as draft:

@@ -2,8 +2,10 @@
 
 import os
 import secrets
+from contextlib import nullcontext
 from typing import Any
 
+from vidcodex.project.temporary_server import temporary_server
 from vidcodex.stages.layout import Layout
 
 ENTRYPOINT = "flows/retrain.py:retrain"
@@ -19,13 +21,17 @@ def prefect_settings(layout: Layout, *, password: str | None = None) -> dict[str
         "PREFECT_HOME": str(layout.prefect),
         "PREFECT_API_AUTH_STRING": password,
         "PREFECT_SERVER_API_AUTH_STRING": password,
-        "PREFECT_SERVER_EPHEMERAL_ENABLED": "true",
-        "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "180",
+        "PREFECT_API_REQUEST_TIMEOUT": "180",  # The first waits for the server to start.
     }
 
 
 def new_password() -> str:
     return f"vidcodex:{secrets.token_hex(16)}"
+
+
+def run_flow(layout: Layout, fixed: dict[str, Any]) -> Any:
+    with nullcontext() if os.environ.get("PREFECT_API_URL") else temporary_server():
+        return load_flow(layout)(str(layout.root), fixed)
 
 
 def load_flow(layout: Layout) -> Any:

@@ -14,7 +14,7 @@ from vidcodex.errors import InputError
 from vidcodex.files import PathLike, read_json
 from vidcodex.ops import dvc
 from vidcodex.ops.addresses import has_registry
-from vidcodex.params import Params, read_params
+from vidcodex.params import SAMPLE, Params, read_params
 from vidcodex.project import faults
 from vidcodex.project.flow_runner import prefect_settings
 from vidcodex.project.retraining import Retraining, alone, hold
@@ -23,6 +23,7 @@ from vidcodex.project.summary import Summary
 from vidcodex.relay import Child
 from vidcodex.stages.layout import Layout
 from vidcodex.stages.ruling import Ruling
+from vidcodex.stages.sample import draw_sample
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -90,10 +91,7 @@ class Project:
         self._check(fixed)
         with faults.naming_a_full_disk(self.folder), alone(self.layout, "start"):
             if fixed or not (ruling := self._settled()):
-                log.info("Starting the flow")
-                ruling = Ruling(
-                    **self._call(["flow", json.dumps(fixed)], prefect_settings(self.layout))
-                )
+                ruling = self._run_flow(fixed)
             metrics, page = read_json(self.layout.metrics), self.layout.vocabulary_page
         return Outcome(
             **vars(ruling), metrics=metrics, report=self.layout.report, vocabulary_page=page
@@ -107,7 +105,9 @@ class Project:
         with alone(self.layout, "schedule", activity="schedule"):
             settings = server_settings(self.layout, port)
             log.info("Starting Prefect")
-            self._call(["serve", f"--cron={cron}", *["--own-server"] * bool(settings)], settings)
+            arguments = ["serve", f"--cron={cron}", *["--own-server"] * bool(settings)]
+            with self._start(arguments, settings) as server:
+                server.answer()
 
     def models(self, *, last: int | None = None) -> "History":
         """List the registered versions, or the `last` few with the champion and challenger."""
@@ -206,10 +206,16 @@ class Project:
             self.layout.failure.unlink(missing_ok=True)
         return ruling
 
-    def _call(self, arguments: list[str], env: Mapping[str, str]) -> Any:
+    def _run_flow(self, fixed: Mapping[str, object]) -> Ruling:
+        log.info("Starting the flow")
+        with self._start(["flow", json.dumps(fixed)], prefect_settings(self.layout)) as flow:
+            if self.params.data.annotations == SAMPLE:
+                draw_sample(self.layout)  # Prefect's start leaves a core free.
+            return Ruling(**flow.answer())
+
+    def _start(self, arguments: list[str], env: Mapping[str, str]) -> Child:
         command = [sys.executable, "-m", "vidcodex", *arguments]
-        with Child(command, folder=self.folder, env=env, log_file=self.layout.log) as child:
-            return child.answer()
+        return Child(command, folder=self.folder, env=env, log_file=self.layout.log)
 
     def _versions(self) -> "Versions":
         if not has_registry(self.folder):

@@ -35,7 +35,7 @@ class Retraining:
     def reproduce(self, stage: str) -> None:
         started = time.monotonic()
         # DVC cannot see a video appear or vanish. `prepare` can, and takes a second.
-        ran = self._pipeline.ask("reproduce", stage, stage == "prepare")
+        ran = self._pipeline.ask("reproduce", stage, stage == "prepare", meanwhile=_load_mlflow)
         if stage == "prepare" and self._has_fixed:
             mark_stale(self._layout)  # Or a later `dvc repro` would keep this run's parameters.
         _log_step(stage, started if ran else None)
@@ -95,6 +95,11 @@ def alone(layout: Layout, name: str, *, activity: str = "run") -> Iterator[None]
         raise BusyError(layout.root, activity) from None
     with lock:
         yield
+
+
+def _load_mlflow() -> None:
+    """That takes seconds, which are better spent while a stage runs than after the last."""
+    import vidcodex.stages.register  # noqa: F401
 
 
 def _log_step(name: str, started: float | None) -> None:

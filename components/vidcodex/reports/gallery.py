@@ -13,7 +13,7 @@ from vidcodex.reports.pictures import picture, spread
 from vidcodex.scoring.decision import Decisions, Floats, softmax
 from vidcodex.scoring.spans import frame_reaching
 from vidcodex.video.frames import Clip, read_frames
-from vidcodex.video.workers import map_on_cores
+from vidcodex.workers import map_on_cores
 
 MAX_MISTAKES, FRAMES_PER_MISTAKE = 8, 4
 BEST_CLIPS = 2

@@ -12,7 +12,7 @@ from vidcodex.params import Sampling
 from vidcodex.reports.page import write_page
 from vidcodex.reports.pictures import as_jpeg, picture
 from vidcodex.video.frames import Clip, read_frames
-from vidcodex.video.workers import map_on_cores
+from vidcodex.workers import map_on_cores
 
 WHOLE_FRAME = Sampling(frames=1, size=480)
 

@@ -8,7 +8,7 @@ from vidcodex.reports.page import write_page
 from vidcodex.reports.pictures import picture, spread
 from vidcodex.scoring.summary import Summary
 from vidcodex.video.frames import Clip, read_frames
-from vidcodex.video.workers import map_on_cores
+from vidcodex.workers import map_on_cores
 
 FRAMES_PER_CLIP, PICTURE_HEIGHT = 6, 140
 

@@ -39,7 +39,7 @@ from vidcodex.video.backbone import Backbone
 from vidcodex.video.frames import read_frames
 from vidcodex.video.runtime import Device, open_graph, require_known
 from vidcodex.video.sources import locate
-from vidcodex.video.workers import as_done, in_order
+from vidcodex.workers import as_done, in_order
 
 
 class Bundle:

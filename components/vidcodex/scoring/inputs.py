@@ -17,7 +17,7 @@ from vidcodex.video.frames import Clip
 from vidcodex.video.isolation import isolated
 from vidcodex.video.sources import Remote, locate, version_of
 from vidcodex.video.timeline import timeline_of
-from vidcodex.video.workers import map_on_cores
+from vidcodex.workers import map_on_cores
 
 if TYPE_CHECKING:
     import pandas as pd

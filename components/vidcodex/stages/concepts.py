@@ -4,7 +4,10 @@ import logging
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
+from scipy.sparse import csc_array
 
 from vidcodex.concepts.curate import resolve
 from vidcodex.concepts.curation import Curation, read_curation
@@ -26,17 +29,21 @@ log = logging.getLogger(__name__)
 
 
 def run(layout: Layout, params: Params) -> None:
-    from vidcodex.experiments.corpus import reduce_corpus  # `discover` needs no network.
+    clips = pd.read_parquet(layout.clips)
 
-    corpus, _ = reduce_corpus(pd.read_parquet(layout.clips), FeatureShards(layout.features))
+    def visibility(mentions: csc_array) -> NDArray[np.float64]:
+        from vidcodex.experiments.corpus import reduce_corpus  # With few groups, no torch loads.
+
+        return reduce_corpus(clips, FeatureShards(layout.features))[0].probe()(mentions)
+
     make_vocabulary(
         Phrases.load(layout.phrases),
-        corpus.clips,
+        clips,
         pd.read_parquet(layout.rows),
         Recipe.checked(read_json(layout.recipe)).concepts,
         curation=read_curation(layout.curation),
         out=layout.concepts,
-        visibility=corpus.probe(),
+        visibility=visibility,
     )
 
 

@@ -20,7 +20,7 @@ from vidcodex.video.backbone import Backbone
 from vidcodex.video.cache import Extract, FeatureCache, extract
 from vidcodex.video.frames import Clip
 from vidcodex.video.shards import EXTRACTION, write_shards
-from vidcodex.video.workers import as_done
+from vidcodex.workers import as_done
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ import json
 import os
 
 from vidcodex.dataset.annotations import CLIP_KEY, Annotations
-from vidcodex.dataset.sample.generate import NO_LABEL, generate_sample
+from vidcodex.dataset.sample.generate import NO_LABEL
 from vidcodex.dataset.sources import table_files
 from vidcodex.dataset.sufficiency import require_usable
 from vidcodex.dataset.usable import usable_annotations
@@ -12,6 +12,7 @@ from vidcodex.files import write_json
 from vidcodex.params import SAMPLE, Params
 from vidcodex.stages import FIXED
 from vidcodex.stages.layout import Layout
+from vidcodex.stages.sample import draw_sample
 from vidcodex.stages.watch import watch
 
 
@@ -35,7 +36,6 @@ def run(layout: Layout, params: Params) -> None:
 def read_data(layout: Layout, params: Params, *, with_videos: bool) -> Annotations:
     if params.data.annotations == SAMPLE:
         params = params.updated({"data.ignore_labels": [NO_LABEL, *params.data.ignore_labels]})
-        if not layout.sample.exists():
-            generate_sample(layout.sample)
+        draw_sample(layout)
     videos = layout.videos(params.data) if with_videos else None
     return usable_annotations(layout.table(params.data), videos, params.data, memo=layout.hashes)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vidcodex.files import file_hash, value_hash
-from vidcodex.ops.registry import HASH_TAG, fetch_bundle
+from vidcodex.ops.registry import HASH_TAG, cache_bundle, fetch_bundle
 from vidcodex.ops.tracking import Tracker
 from vidcodex.ops.versions import Version, Versions
 from vidcodex.params import Params
@@ -81,6 +81,7 @@ class Registrar:
         if verdict.passed:
             self._versions.crown(version, instead_of=champion, why=reason, losses=verdict.losses)
             champion = version
+            cache_bundle(self._layout.model)  # So that its first use need not fetch it.
         else:
             self._versions.hold_back(version, reason)
             self._versions.tag(version, **{JUDGED: self._case(champion)})

@@ -1,6 +1,8 @@
 """Train the model, and export it. The two share a stage, since loading torch takes longer."""
 
+from collections.abc import Iterable
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
@@ -10,12 +12,13 @@ from vidcodex.dataset.split import label_names
 from vidcodex.experiments.corpus import reduce_corpus
 from vidcodex.files import read_json, write_json
 from vidcodex.model.calibration import calibrate
+from vidcodex.model.examples import Examples
 from vidcodex.model.export import ConceptDetector, concept_entries, export_bundle
 from vidcodex.model.inference import classifier_of
-from vidcodex.model.network import new_network
 from vidcodex.model.novelty import Novelty
+from vidcodex.model.side_by_side import side_by_side
 from vidcodex.model.timing import train_timer
-from vidcodex.model.training import fit
+from vidcodex.model.training import train_network
 from vidcodex.ops.addresses import ray_address
 from vidcodex.params import Params, Recipe
 from vidcodex.scoring.manifest import Training
@@ -29,20 +32,14 @@ def run(layout: Layout, params: Params) -> None:
     corpus, reduction = reduce_corpus(pd.read_parquet(layout.clips), features)
     examples = corpus.examples("train", vocabulary.mentions)
 
-    if recipe.train.workers > 1 or ray_address():
-        from vidcodex.ops.distributed import fit_distributed
-
-        network, losses = fit_distributed(examples, recipe)
-    else:
-        network = new_network(examples, recipe)
-        losses = fit(network, examples, recipe, on_epoch=partial(progress.report, "Training"))
+    (network, losses), timer = _train(examples, recipe)
     calibrate(network, corpus.examples("val", vocabulary.mentions))
 
     write_json(layout.losses, losses)
     rows, extraction = corpus.rows("train"), read_json(layout.features / EXTRACTION)
     novelty = Novelty(features.mean_appearance(rows), features.mean_appearance(corpus.rows("val")))
     export_bundle(
-        ConceptDetector(reduction, network, train_timer(examples, recipe), novelty),
+        ConceptDetector(reduction, network, timer, novelty),
         layout.model,
         backbone=layout.backbone,
         examples=next(features.batches(rows)),
@@ -55,4 +52,16 @@ def run(layout: Layout, params: Params) -> None:
         ),
         columns=params.data.columns,
         provenance={"vidcodex": __version__, "backbone": params.video.backbone, **recipe.flat()},
+    )
+
+
+def _train(examples: Examples, recipe: Recipe) -> Iterable[Any]:
+    """Give the network with its losses, and the timer."""
+    if recipe.train.workers > 1 or ray_address():
+        from vidcodex.ops.distributed import fit_distributed
+
+        return fit_distributed(examples, recipe), train_timer(examples, recipe)
+    return side_by_side(
+        partial(train_network, examples, recipe, on_epoch=partial(progress.report, "Training")),
+        partial(train_timer, examples, recipe),
     )

@@ -11,7 +11,7 @@ from vidcodex.video.batching import Run, SharedBatches, in_batches
 from vidcodex.video.frames import Frames
 from vidcodex.video.half import in_half, runner
 from vidcodex.video.runtime import CUDA, Device, open_graph, provider_of
-from vidcodex.video.workers import core_count
+from vidcodex.workers import core_count
 
 Precision = Literal["single", "half"]
 

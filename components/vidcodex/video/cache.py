@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vidcodex.errors import VideoError
-from vidcodex.files import cache_folder, file_hash, value_hash, whole
+from vidcodex.files import cache_folder, code_hash, file_hash, value_hash, whole
 from vidcodex.params import Sampling
 from vidcodex.video.backbone import Backbone, Precision
 from vidcodex.video.frames import Clip, read_frames
@@ -34,7 +34,7 @@ class FeatureCache:
     """Features by content and segment, in a folder for each graph, sampling and decoder."""
 
     def __init__(self, graph: Path, sampling: Sampling, precision: Precision) -> None:
-        code = [file_hash(path) for path in sorted(Path(__file__).parent.glob("*.py"))]
+        code = code_hash(__file__)
         key = value_hash(file_hash(graph), sampling.model_dump(), precision, code, av.__version__)
         self._folder = cache_folder("features") / key[:16]
 

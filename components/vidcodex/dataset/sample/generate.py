@@ -2,7 +2,6 @@
 
 import csv
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from random import Random
 
@@ -14,7 +13,7 @@ from vidcodex.dataset.sample.explanations import EXCUSES, explain
 from vidcodex.dataset.sample.plays import LABELS, SECONDS, Play, invent_play
 from vidcodex.files import whole
 from vidcodex.progress import track
-from vidcodex.video.workers import core_count
+from vidcodex.workers import core_count, map_in_forks
 
 FPS = 12
 NO_LABEL = "none"
@@ -44,8 +43,12 @@ def generate_sample(folder: Path, *, clips: int = 400, seed: int = 0) -> None:
         for event, (start, end) in play.events.items()
     ]
 
-    with whole(folder) as draft, ThreadPoolExecutor(core_count()) as pool:
-        films = pool.map(lambda v: _film(plays[v], Random(f"{seed} {v}"), draft / v), plays)
+    with whole(folder) as draft:
+
+        def film(video: str) -> None:
+            _film(plays[video], Random(f"{seed} {video}"), draft / video)
+
+        films = map_in_forks(film, list(plays), at_once=core_count())
         list(track(films, "Drawing the sample", total=len(plays)))
         _write_csv(draft / "annotations.csv", ["video", "label", "explanation"], annotations)
         _write_csv(draft / "events.csv", ["video", "label", "event", "start_s", "end_s"], events)

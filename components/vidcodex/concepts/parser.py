@@ -1,19 +1,13 @@
-"""Find, fetch and load the parser and the sentence encoder."""
+"""Find, fetch and load the spaCy pipeline that parses explanations."""
 
 import asyncio
 import importlib.util
 import logging
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-from numpy.typing import NDArray
-
 from vidcodex.errors import InputError
 from vidcodex.files import cache_folder, whole
-from vidcodex.privacy import from_disk_first
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -26,8 +20,6 @@ PARSER_HASHES = {
     "en_core_web_lg": "7f327ddbca8c1a72d9e2540dfdb11c1a6a0d2303b56d0f0f9420a8c8565850c5",
 }
 
-Encoder = Callable[[list[str]], NDArray[np.float32]]
-
 log = logging.getLogger(__name__)
 
 
@@ -38,20 +30,6 @@ def load_parser(name: str) -> "Language":
     installed = name.isidentifier() and importlib.util.find_spec(name)
     source = name if installed or Path(name).is_dir() else _fetch_parser(name)
     return spacy.load(source, exclude=["ner"])
-
-
-def load_encoder(name: str) -> Encoder:
-    """Give a function from texts to unit vectors."""
-    from sentence_transformers import SentenceTransformer
-
-    try:
-        model = from_disk_first(lambda: SentenceTransformer(name))
-    except (OSError, TypeError, ValueError) as error:  # Half a download gives a TypeError.
-        raise InputError(
-            f"Cannot load the sentence encoder '{name}': {error}\n"
-            "Set phrases.encoder to a model on huggingface.co, or to a folder that holds one."
-        ) from error
-    return partial(model.encode, batch_size=64, normalize_embeddings=True, show_progress_bar=False)
 
 
 def _fetch_parser(name: str) -> Path:

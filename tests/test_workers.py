@@ -6,7 +6,7 @@ import pytest
 
 from vidcodex.video import workers
 from vidcodex.video.batching import SharedBatches
-from vidcodex.video.workers import as_done, in_order, map_on_cores
+from vidcodex.workers import as_done, in_order, map_on_cores
 
 
 def test_results_come_in_order_and_few_items_are_taken_ahead():

@@ -1,0 +1,40 @@
+"""A Prefect server that lasts for one run.
+
+Prefect would start its own only once the flow had loaded, and then load everything a second time.
+"""
+
+import multiprocessing
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from vidcodex.relay import GRACE_S
+
+
+@contextmanager
+def temporary_server() -> Iterator[None]:
+    """Enter this before Prefect is imported. Requests wait in the socket until it is ready."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        os.environ["PREFECT_API_URL"] = f"http://127.0.0.1:{listener.getsockname()[1]}/api"
+        server = multiprocessing.get_context("fork").Process(target=_serve, args=[listener])
+        server.start()
+    try:
+        yield
+        from prefect.events.worker import EventsWorker
+
+        EventsWorker.drain_all()  # Tasks are recorded through these.
+    finally:
+        server.terminate()
+        server.join(GRACE_S)
+        server.kill()
+
+
+def _serve(listener: socket.socket) -> None:
+    os.environ["PREFECT_UI_ENABLED"] = "false"
+
+    import uvicorn
+    from prefect.server.api.server import create_app
+
+    app = create_app(ephemeral=True, final=True)
+    uvicorn.Server(uvicorn.Config(app, log_level="error", lifespan="on")).run([listener])
