@@ -108,6 +108,8 @@ class _Referee(FIFOScheduler):
         self.lost_a_trial = False
 
     def on_trial_add(self, tune_controller: Any, trial: Any) -> None:
+        if not self._numbers:  # Or Tune would keep only one idle actor from a round to the next.
+            tune_controller._actor_cache.increase_max(trial.placement_group_factory, self._at_once)
         self._numbers.setdefault(trial.trial_id, len(self._numbers) + 1)
 
     def on_trial_result(self, tune_controller: Any, trial: Any, result: dict[str, Any]) -> str:
