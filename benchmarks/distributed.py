@@ -13,9 +13,8 @@ import pandas as pd
 
 import vidcodex
 from vidcodex.experiments.trial import Exam
-from vidcodex.model.network import new_network
-from vidcodex.model.training import fit
-from vidcodex.ops.distributed import fit_distributed
+from vidcodex.model.training import train_network
+from vidcodex.ops.ray.distributed import fit_distributed
 from vidcodex.stages.search import read_trial_inputs
 
 
@@ -35,7 +34,7 @@ def main() -> None:
             if workers > 1:
                 network, _ = fit_distributed(exam.training, variant)
             else:
-                fit(network := new_network(exam.training, variant), exam.training, variant)
+                network, _ = train_network(exam.training, variant)
             seconds = time.monotonic() - started
             rows.append({"workers": workers, **exam.measures(network), "seconds": seconds})
     table = pd.DataFrame(rows).groupby("workers").agg(["mean", "std"]).T.unstack()

@@ -20,7 +20,7 @@ from vidcodex.model.network import Network, new_network
 from vidcodex.model.onnx_graph import export_graph
 from vidcodex.model.reduction import Reduction
 from vidcodex.model.training import fit
-from vidcodex.ops.distributed import fit_distributed
+from vidcodex.ops.ray.distributed import fit_distributed
 from vidcodex.params import Recipe
 from vidcodex.video.runtime import open_graph
 from vidcodex.video.shards import FeatureShards, write_shards

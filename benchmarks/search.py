@@ -16,8 +16,8 @@ import vidcodex
 from vidcodex.experiments.objective import objective
 from vidcodex.experiments.standings import decide_search
 from vidcodex.experiments.trial import validate
-from vidcodex.ops.search import search
-from vidcodex.stages.contest import labelled_clips
+from vidcodex.ops.ray.search import search
+from vidcodex.promotion.contest import labelled_clips
 from vidcodex.stages.search import read_trial_inputs
 
 

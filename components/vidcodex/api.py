@@ -48,7 +48,7 @@ def check(
     `preview` gets a page of clips as the model will see them: those of `rows`, or one a label.
     """
     from vidcodex.dataset.usable import usable_annotations
-    from vidcodex.stages.check import check_data
+    from vidcodex.project.check import check_data
 
     chosen, source = preset_params(preset, params), _source(table)
     folder = None if text_only else _folder_of_videos(source, videos or chosen.data.videos)
@@ -146,7 +146,7 @@ def load_model(
     It scores batches on the cluster that RAY_ADDRESS names, if there is one, unless `local`.
     """
     from vidcodex.ops.addresses import ray_address
-    from vidcodex.ops.ray_scoring import ClusterScorer
+    from vidcodex.ops.ray.scoring import ClusterScorer
     from vidcodex.scoring.bundle import Bundle
 
     elsewhere = ClusterScorer if ray_address() and not local else None
@@ -158,7 +158,7 @@ def _bundle_folder(ref: PathLike | None, project: PathLike) -> Path:
         return Path(ref)
     uri = str(ref or Project(project).champion)
 
-    from vidcodex.ops.registry import fetch_bundle
+    from vidcodex.ops.mlflow.bundles import fetch_bundle
 
     return fetch_bundle(Path(project).resolve(), uri)
 

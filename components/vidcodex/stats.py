@@ -38,12 +38,8 @@ def paired_interval(first: NDArray[np.bool_], second: NDArray[np.bool_]) -> tupl
 
     This is Agresti and Min's, which stays open when the two never differ.
     """
-    wins, losses, count = (
-        (first & ~second).sum() + 0.5,
-        (second & ~first).sum() + 0.5,
-        len(first) + 2,
-    )
+    wins, losses = (first & ~second).sum() + 0.5, (second & ~first).sum() + 0.5
+    count = len(first) + 2
     radius = Z_95 * np.sqrt(wins + losses - (wins - losses) ** 2 / count)
-    return max(float(wins - losses - radius) / count, -1), min(
-        float(wins - losses + radius) / count, 1
-    )
+    low, high = (float(wins - losses + side) / count for side in (-radius, radius))
+    return max(low, -1), min(high, 1)

@@ -216,7 +216,7 @@ def test_the_kuberay_manifests_commands_form_a_cluster(team):
             wait_for(started[-1].is_healthy)
         head = started[0]
         wait_for(lambda: head.is_healthy() and "started!" in head.log.read_text())
-        count = "from vidcodex.ops.cluster import *\nwith ray_session(): print(gpu_count())"
+        count = "from vidcodex.ops.ray.cluster import *\nwith ray_session(): print(gpu_count())"
         counted = head.exec("python", "-c", count)
         assert counted.stdout == "1\n", counted.stderr
 

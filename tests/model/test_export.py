@@ -11,6 +11,7 @@ from vidcodex.model.network import new_network
 from vidcodex.model.novelty import Novelty
 from vidcodex.model.onnx_graph import check_graph, export_graph
 from vidcodex.model.timing import Timer
+from vidcodex.params import motion_layers
 
 pytestmark = pytest.mark.slow
 
@@ -18,7 +19,7 @@ KINDS = [
     {"train.bottleneck": bottleneck, "train.classifier": classifier}
     for bottleneck in ("attention", "plain", "none")
     for classifier in ("evidence", "linear", "mlp")
-] + [{"train.temporal": "lstm"}]
+] + [{"train.temporal": name} for name in motion_layers()]
 
 
 @pytest.fixture(params=KINDS, ids=lambda kind: "-".join(kind.values()))

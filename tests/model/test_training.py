@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from toys import RECIPE, crossing_spots, decisions, examples_of, reduction_of, stills_of, train
 from vidcodex.model.network import new_network
 from vidcodex.model.training import fit
-from vidcodex.params import PAPER_MODEL
+from vidcodex.params import PAPER_MODEL, motion_layers
 from vidcodex.workers import core_count
 
 pytestmark = pytest.mark.slow
@@ -38,8 +38,9 @@ def test_it_tells_clips_apart_by_the_order_of_their_frames(trained, moving):
     assert (found.shown == moving[1].mentions).all()
 
 
-def test_so_does_the_lstm(moving):
-    network = train(moving[0], RECIPE.updated({"train.temporal": "lstm", "train.hidden": 256}))
+@pytest.mark.parametrize("layer", sorted(set(motion_layers()) - {RECIPE.train.temporal}))
+def test_so_does_every_other_motion_layer(moving, layer):
+    network = train(moving[0], RECIPE.updated({"train.temporal": layer, "train.hidden": 256}))
     assert (decisions(network, moving[0], moving[1].inputs).labels == moving[1].labels).all()
 
 
@@ -148,7 +149,7 @@ def test_shards_hold_each_clip_once_and_each_label_evenly(moving):
 
 
 def test_two_workers_learn_what_one_does(trained, moving):
-    from vidcodex.ops.distributed import fit_distributed
+    from vidcodex.ops.ray.distributed import fit_distributed
 
     if core_count() < 2 or torch.cuda.device_count() == 1:
         pytest.skip("needs two cores, and no GPU or two")

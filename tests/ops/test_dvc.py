@@ -9,7 +9,7 @@ from dvc.repo import Repo
 
 from helpers import command, processes_in, wait_for
 from vidcodex import VidcodexError
-from vidcodex.ops.dvc import Pipeline
+from vidcodex.ops.dvc.pipeline import Pipeline
 
 pytestmark = pytest.mark.slow
 
@@ -51,7 +51,7 @@ def test_between_its_stages_a_run_keeps_dvc_repro_from_its_files(folder):
 def test_killing_a_run_ends_even_orphans_and_frees_the_project(folder):
     program = """
 from pathlib import Path
-from vidcodex.ops.dvc import Pipeline
+from vidcodex.ops.dvc.pipeline import Pipeline
 Pipeline(Path.cwd(), env={}, log_file=Path("log")).ask("reproduce", "hang", False)
 """
     with subprocess.Popen([sys.executable, "-c", program], cwd=folder) as run:

@@ -13,8 +13,8 @@ pytestmark = pytest.mark.slow
 
 
 def test_known_trials_are_not_redone_laggards_stop_and_a_vocabulary_is_made_once(tmp_path):
-    from vidcodex.ops.cluster import MAX_AT_ONCE
-    from vidcodex.ops.search import search
+    from vidcodex.ops.ray.cluster import MAX_AT_ONCE
+    from vidcodex.ops.ray.search import search
 
     held = np.eye(4, dtype=np.float32)[np.arange(80) % 4]
     splits = np.where(np.arange(80) < 60, "train", "val")

@@ -4,9 +4,9 @@ import pytest
 
 from helpers import free_port
 from vidcodex import InputError, VidcodexError
-from vidcodex.ops import local_store
-from vidcodex.ops.tracking import Tracker
-from vidcodex.ops.versions import Versions
+from vidcodex.ops.mlflow import local_store
+from vidcodex.ops.mlflow.tracking import Tracker
+from vidcodex.ops.mlflow.versions import Versions
 
 pytestmark = pytest.mark.slow
 

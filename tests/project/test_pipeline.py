@@ -34,9 +34,9 @@ from helpers import (
 from projects import roles, set_params
 from vidcodex.api import demo_project
 from vidcodex.files import read_json, write_json
+from vidcodex.promotion.contest import Champion, contest, labelled_clips
+from vidcodex.promotion.register import Registrar
 from vidcodex.stages import phrases
-from vidcodex.stages.contest import Champion, contest, labelled_clips
-from vidcodex.stages.register import Registrar
 from vidcodex.stages.runner import run_stage
 
 pytestmark = pytest.mark.slow

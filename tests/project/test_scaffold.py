@@ -7,7 +7,7 @@ import vidcodex
 from factory import factory_rows
 from helpers import REPOSITORY, write_table
 from vidcodex.api import demo_project
-from vidcodex.ops.dvc import stage_names
+from vidcodex.ops.dvc.pipeline import stage_names
 from vidcodex.stages import STAGES
 
 

@@ -5,7 +5,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from vidcodex import InputError
-from vidcodex.scoring.output import require_writable, write_scores
+from vidcodex.scoring.output import WRITERS, require_writable, write_scores
 from vidcodex.scoring.records import Score, ShownConcept
 
 LABELS = ["+1", "b"]
@@ -41,7 +41,7 @@ def test_parquet_and_jsonl_hold_the_same_records(tmp_path):
     assert failed["error"] == lines[0]["error"] == "no file"
 
 
-@pytest.mark.parametrize("name", ["s.csv", "s.jsonl", "s.parquet"])
+@pytest.mark.parametrize("name", [f"s{ending}" for ending in WRITERS])
 def test_earlier_scores_may_be_replaced_and_no_other_file(tmp_path, name):
     write_scores(SCORES, tmp_path / name, LABELS)
     require_writable(tmp_path / name)

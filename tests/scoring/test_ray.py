@@ -17,7 +17,7 @@ PROGRAM = """
 import sys, pandas as pd, vidcodex
 from pathlib import Path
 from vidcodex.files import file_hash
-from vidcodex.ops import ray_clips, ray_parcels
+from vidcodex.ops.ray import clips as ray_clips, parcels as ray_parcels
 from vidcodex.stages import features
 
 ray_parcels.PIECE_BYTES, ray_clips.BYTES_A_ROUND = 1000, int(sys.argv[3])

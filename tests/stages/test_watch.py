@@ -21,6 +21,7 @@ def test_a_change_in_the_library_marks_just_the_stages_that_use_it(tmp_path, mon
         }
 
     assert stages_marked_by("model/training.py") == {"search", "train", "controls"}
+    assert stages_marked_by("model/motion/lstm.py") == {"search", "train", "controls"}
     assert stages_marked_by("concepts/contrasts.txt") >= {"phrases"}
     assert "evaluate" in stages_marked_by("reports/model_report.html")
     assert stages_marked_by("cli/text.py") == set()

@@ -15,6 +15,7 @@ from vidcodex.relay import RelayFormatter, listening_parent
 BAR_WIDTH = 24
 SECONDS_BETWEEN_LINES = 15
 ERASE_LINE = "\r\x1b[K"
+PREFIXES = {logging.WARNING: "Warning: ", logging.ERROR: "Error: "}
 
 log = logging.getLogger("vidcodex")
 
@@ -33,14 +34,12 @@ class Display(logging.StreamHandler[TextIO]):
             filled = BAR_WIDTH * done // max(total, 1)
             if is_terminal:
                 bar = f"{text} {'━' * filled}{'·' * (BAR_WIDTH - filled)} {done}/{total}"
-                self.stream.write(ERASE_LINE + bar * (done < total))
+                self.stream.write(ERASE_LINE + bar if done < total else ERASE_LINE)
             elif time.monotonic() - self._last_line > SECONDS_BETWEEN_LINES:
                 self._line(f"  {text} {done}/{total}")
         else:
-            prefix = {logging.WARNING: "Warning: ", logging.ERROR: "Error: "}.get(
-                record.levelno, ""
-            )
-            self._line(ERASE_LINE * is_terminal + prefix + printable(text))
+            line = PREFIXES.get(record.levelno, "") + printable(text)
+            self._line(ERASE_LINE + line if is_terminal else line)
         self.flush()
 
     def _line(self, text: str) -> None:

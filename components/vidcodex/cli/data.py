@@ -9,7 +9,7 @@ import typer
 import vidcodex
 from vidcodex.cli.console import chatter_to, log
 from vidcodex.cli.options import AsJson, Preset, Settings, Table, Videos
-from vidcodex.cli.text import next_steps, say
+from vidcodex.cli.text import next_steps, say, wrote
 from vidcodex.errors import InputError
 
 
@@ -73,7 +73,7 @@ def check(
         for warning in (*found.warnings, *(f"A run would stop. {o}" for o in found.obstacles)):
             log.warning("%s", warning)
     else:
-        say(repr(found), *[f"Wrote {preview}"] * bool(preview))
+        say(repr(found), *wrote(preview))
 
 
 def discover(

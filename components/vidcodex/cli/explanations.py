@@ -40,7 +40,7 @@ def describe_score(
         return [f"{score.video}: {score.error}"]
     width = max((len(concept.statement) for concept in score.concepts), default=0)
     return [
-        f"{score.video}: {score.label} ({score.confidence:.0%})" + ", because" * bool(width),
+        f"{score.video}: {score.label} ({score.confidence:.0%})" + (", because" if width else ""),
         *(
             f"  {concept.contribution:+5.1f} {_bar(concept, score)} "
             f"{concept.statement:<{width}}  "

@@ -32,9 +32,9 @@ def pipeline() -> None:
     """Run DVC for the parent."""
     _end_with_listener()
 
-    from vidcodex.ops import dvc_worker
+    from vidcodex.ops.dvc import worker
 
-    dvc_worker.serve()
+    worker.serve()
 
 
 def flow(fixed: str) -> None:

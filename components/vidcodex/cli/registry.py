@@ -9,7 +9,7 @@ import vidcodex
 from vidcodex.cli.text import say
 
 if TYPE_CHECKING:
-    from vidcodex.stages.history import Entry, Event, History
+    from vidcodex.promotion.history import Entry, Event, History
 
 RECENT = 10
 COLUMNS = {
@@ -41,8 +41,10 @@ def promote(version: Annotated[int, typer.Argument(help="From `vidcodex models`.
     before = vidcodex.Project().promote(version)
     if before == version:
         say(f"Version {version} is the champion already.")
+    elif before:
+        say(f"Version {version} is the champion, in place of {before}.")
     else:
-        say(f"Version {version} is the champion" + f", in place of {before}" * bool(before) + ".")
+        say(f"Version {version} is the champion.")
 
 
 def rollback() -> None:
@@ -59,8 +61,9 @@ def _table(history: "History") -> list[str]:
         )
         start = f"{entry.version:7}", f"{entry.role:10}", f"{entry.created.astimezone():%F %R}"
         lines.append("  ".join([*start, *figures]))
-    hidden = history.total - len(history.entries)
-    return lines + [f"and {hidden} older, which --all lists"] * bool(hidden)
+    if hidden := history.total - len(history.entries):
+        lines.append(f"and {hidden} older, which --all lists")
+    return lines
 
 
 def _story(entry: "Entry") -> list[str]:

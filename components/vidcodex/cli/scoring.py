@@ -9,7 +9,7 @@ import typer
 import vidcodex
 from vidcodex.cli.explanations import describe_explanation
 from vidcodex.cli.options import AsJson, Device, Model
-from vidcodex.cli.text import say
+from vidcodex.cli.text import say, wrote
 from vidcodex.errors import InputError
 
 if TYPE_CHECKING:
@@ -23,7 +23,9 @@ def score(
         list[str],
         typer.Argument(help="Videos, folders of them, tables of clips, or URLs like s3://clips/."),
     ],
-    out: Annotated[str, typer.Option(help="A .jsonl, .csv or .parquet file.")],
+    out: Annotated[
+        str, typer.Option(help="A file, such as scores.csv. Its ending picks the format.")
+    ],
     model: Model = None,
     videos: Annotated[
         str | None, typer.Option(help="The folder or URL that a table's paths start from.")
@@ -42,9 +44,7 @@ def score(
     ] = None,
 ) -> None:
     """Give each clip a label, and the concepts behind it. With RAY_ADDRESS, a cluster does."""
-    from vidcodex import api
-
-    summary = api.score(
+    summary = vidcodex.score(
         paths,
         out,
         model=model,
@@ -55,24 +55,23 @@ def score(
         window_s=window,
         step_s=step,
     )
-    say(*_describe_summary(summary, out), *[f"Wrote {html}"] * bool(html))
+    say(*_describe_summary(summary, out), *wrote(html))
     if summary.statuses["error"]:
         raise typer.Exit(SOME_CLIPS_FAILED)
 
 
 def _describe_summary(summary: "Summary", out: str) -> list[str]:
     counts = ", ".join(f"{clips} {status}" for status, clips in summary.statuses.most_common())
-    earlier = summary.statuses.total() - summary.scored
-    speed = (
-        f"Scored {summary.scored} in {summary.seconds:.1f} s, "
-        f"{summary.scored / summary.seconds:.1f} clips a second, on {summary.provider}"
-    )
-    return [
-        f"Wrote {out}: {counts or 'no records'}",
-        *(f"{clips:7}  {label}" for label, clips in summary.labels.most_common()),
-        *[speed] * bool(summary.scored),
-        *[f"Kept {earlier} from an earlier run"] * (earlier > 0),
-    ]
+    lines = [f"Wrote {out}: {counts or 'no records'}"]
+    lines += [f"{clips:7}  {label}" for label, clips in summary.labels.most_common()]
+    if summary.scored:
+        lines.append(
+            f"Scored {summary.scored} in {summary.seconds:.1f} s, "
+            f"{summary.scored / summary.seconds:.1f} clips a second, on {summary.provider}"
+        )
+    if (earlier := summary.statuses.total() - summary.scored) > 0:
+        lines.append(f"Kept {earlier} from an earlier run")
+    return lines
 
 
 def explain(
@@ -101,4 +100,4 @@ def explain(
     if record.status == "error":
         raise InputError(f"{record.video}: {record.error}")
     if not as_json:
-        say(*describe_explanation(explanation), *[f"Wrote {html}"] * bool(html))
+        say(*describe_explanation(explanation), *wrote(html))

@@ -21,6 +21,10 @@ def say(*lines: str) -> None:
     typer.echo(printable("\n".join(lines)))
 
 
+def wrote(page: Path | None) -> list[str]:
+    return [f"Wrote {page}"] if page else []
+
+
 def nearby(path: Path) -> str:
     return os.path.relpath(path) if path.is_relative_to(Path.cwd()) else str(path)
 
@@ -29,7 +33,7 @@ def next_steps(project: Path, *commands: str) -> str:
     """Give commands that work as typed, from this folder and with no environment active."""
     script, here = Path(sys.argv[0]).absolute(), project == Path.cwd()
     program = "vidcodex" if shutil.which("vidcodex") else nearby(script) if here else str(script)
-    lines = [f"cd {shlex.quote(nearby(project))}"] * (not here)
+    lines = [] if here else [f"cd {shlex.quote(nearby(project))}"]
     lines += [f"{shlex.quote(program)} {command}" for command in commands]
     return "Next      " + "\n          ".join(lines)
 

@@ -93,7 +93,7 @@ def ui(port: Annotated[int, typer.Option(min=1, max=65535)] = 5000) -> None:
     project = vidcodex.Project()
 
     from vidcodex.ops.addresses import tracking_uri
-    from vidcodex.ops.tracking import serve_ui
+    from vidcodex.ops.mlflow.tracking import serve_ui
 
     if (uri := tracking_uri(project.folder)).startswith("http"):
         raise InputError("MLFLOW_TRACKING_URI names a server, which has its own UI. Open that.")

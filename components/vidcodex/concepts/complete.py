@@ -27,7 +27,7 @@ class Wording:
     @classmethod
     def of(cls, doc: "Doc", *, guarded: bool = True) -> "Wording":
         """Without `guarded`, matching is the paper's plain look-up."""
-        spans = [[index, *found * guarded] for index, found in enumerate(cues(doc))]
+        spans = [[index, *found] if guarded else [index] for index, found in enumerate(cues(doc))]
         words = [sys.intern(word(token)) if is_word(token) else "" for token in doc]
         return cls(words, [min(span) for span in spans], [max(span) for span in spans])
 

@@ -27,9 +27,7 @@ class Edits:
     names: dict[int, str] = field(default_factory=dict)
     drops: list[int] = field(default_factory=list)
     pins: list[int] = field(default_factory=list)
-    unmatched: list[str] = field(
-        default_factory=list
-    )  # A message for each entry that found nothing.
+    unmatched: list[str] = field(default_factory=list)  # Says which entries found nothing.
 
 
 def resolve(curation: Curation, phrases: Phrases, clips: pd.DataFrame) -> tuple[Phrases, Edits]:
@@ -107,9 +105,7 @@ def _with_added(phrases: Phrases, typed: list[str]) -> Phrases:
 def _no_match(section: str, typed: str, known: list[str]) -> str:
     wanted = as_phrase(typed)
     words = set(wanted.split())
-    likely = sorted(known, key=lambda text: -len(words & set(text.split())) / (len(text) + 30))[
-        :500
-    ]
-    nearest = difflib.get_close_matches(wanted, likely, n=SUGGESTIONS, cutoff=0)
+    likely = sorted(known, key=lambda text: -len(words & set(text.split())) / (len(text) + 30))
+    nearest = difflib.get_close_matches(wanted, likely[:500], n=SUGGESTIONS, cutoff=0)
     listed = ", ".join(f'"{text}"' for text in nearest)
     return f'{section}: "{typed}" matches no phrase of a training clip. The nearest are {listed}.'

@@ -1,7 +1,9 @@
 """Decide which phrases each explanation holds: what it states, and what completion finds in it."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import compress
 
 from vidcodex.concepts.complete import PhraseFinder
 from vidcodex.concepts.extract import Statement
@@ -22,12 +24,14 @@ class Mentions:
 def find_mentions(parses: list[Parse], uses: list[int]) -> Mentions:
     """`uses` counts the training rows with each explanation. The others teach nothing."""
     statements: dict[str, Statement] = {}
-    for training in (True, False):
-        for parse, count in zip(parses, uses, strict=True):
-            for statement in parse.statements * (bool(count) == training):
-                statements.setdefault(statement.text, statement)
-        if training:
-            finder = PhraseFinder(statements)
+
+    def add(parses: Iterable[Parse]) -> None:
+        for statement in (statement for parse in parses for statement in parse.statements):
+            statements.setdefault(statement.text, statement)
+
+    add(compress(parses, uses))
+    finder = PhraseFinder(statements)
+    add(parses)
 
     found = [finder.find(p.wording) | {s.text for s in p.statements} for p in parses]
     wholes = [{s.text for s in parse.statements if s.whole} for parse in parses]

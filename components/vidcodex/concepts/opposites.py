@@ -62,7 +62,7 @@ class Contrasts:
                 taken[contrast].add(side)
         # "Called a strike" is neither "called a ball" nor "in the strike zone".
         gives_verdict = words[-1] in self._labels and not VERDICT_LEADS.isdisjoint(words[-2:-1])
-        taken["verdict"].add(words[-1] * gives_verdict)
+        taken["verdict"].add(words[-1] if gives_verdict else "")
         return frozenset((contrast, "|".join(sorted(sides))) for contrast, sides in taken.items())
 
 

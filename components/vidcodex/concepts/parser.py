@@ -45,10 +45,8 @@ def _fetch_parser(name: str) -> Path:
 
         log.info("Downloading the parser %s", name)
         package = f"noarch/spacy-model-{name}-{PARSER_VERSION}-pyhd8ed1ab_0.conda"
-        url, expected = (
-            Channel("conda-forge").base_url + package,
-            bytes.fromhex(PARSER_HASHES[name]),
-        )
+        url = Channel("conda-forge").base_url + package
+        expected = bytes.fromhex(PARSER_HASHES[name])
         remedy = "Install it, or set phrases.parser to a folder that holds it."
         with whole(folder) as draft:
             try:

@@ -50,12 +50,10 @@ class Check:
         return frame.sort_values(["table", "row"], ignore_index=True)
 
     def __repr__(self) -> str:
-        counts = self.splits.assign(clips=self.splits.sum(axis=1)).rename_axis(
-            index=None, columns=None
-        )
+        counts = self.splits.assign(clips=self.splits.sum(axis=1))
+        table = counts.rename_axis(index=None, columns=None).to_string().splitlines()
         sections = {
-            f"{self.rows} rows, {self.clips} clips": counts.to_string().splitlines()
-            * bool(self.clips),
+            f"{self.rows} rows, {self.clips} clips": table if self.clips else [],
             f"Left out, {len(self.dropped)} rows:": by_reason(self.dropped),
             "To look at:": self.warnings,
             "A run would stop:": self.obstacles,

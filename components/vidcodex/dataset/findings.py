@@ -40,7 +40,8 @@ class Finding:
         named = ", ".join(_name(run[0], run[-1]) for run in runs[:MAX_RANGES])
         more = sum(map(len, runs[MAX_RANGES:]))
         rows = "Rows" if len(self.places) > 1 else "Row"
-        return f"{rows} {named}{f' and {more} more' * bool(more)}: {self.text}"
+        rest = f" and {more} more" if more else ""
+        return f"{rows} {named}{rest}: {self.text}"
 
 
 def by_reason(dropped: list[Dropped]) -> list[Finding]:
@@ -51,6 +52,5 @@ def by_reason(dropped: list[Dropped]) -> list[Finding]:
 
 
 def _name(first: Place, last: Place) -> str:
-    return (
-        f"{first.row}" + f"-{last.row}" * (first != last) + f" of {first.table}" * bool(first.table)
-    )
+    rows = f"{first.row}" if first == last else f"{first.row}-{last.row}"
+    return f"{rows} of {first.table}" if first.table else rows

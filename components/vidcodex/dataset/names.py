@@ -37,9 +37,8 @@ def _path_and_address(typed: str) -> tuple[str, str | None]:
     if url := URL.match(typed):
         name = posixpath.basename(path := unquote(url["path"]).rstrip("/"))
         # After a file's name, a query is a signature. After "watch", it says which video.
-        return name or typed, url["host"] + path + url["query"] * (
-            Path(name).suffix.lower() not in VIDEO_ENDINGS
-        )
+        query = "" if Path(name).suffix.lower() in VIDEO_ENDINGS else url["query"]
+        return name or typed, url["host"] + path + query
     path = posixpath.normpath(typed.replace("\\", "/"))
     on_another_machine = ABSOLUTE.match(path) and not os.path.isdir(posixpath.dirname(path))  # noqa: PTH112
     return (posixpath.basename(path), path) if on_another_machine else (path, None)

@@ -33,7 +33,9 @@ def require_usable(data: Annotations, *, for_training: bool = True) -> None:
     lost = data.left_out(intended=False)
     causes = _listed(lost)
     if found := obstacles(data) if for_training else _row_obstacles(data):
-        raise InputError("\n".join(found) + f"\nThese rows were left out:{causes}" * bool(lost))
+        raise InputError(
+            "\n".join(found) + (f"\nThese rows were left out:{causes}" if lost else "")
+        )
     if lost:
         log.warning("Left out %d of %d rows:%s", *_lost_and_total(data), causes)
     if by_design := data.left_out(intended=True):
@@ -51,7 +53,7 @@ def split_obstacles(clips: pd.DataFrame) -> list[str]:
     """The labels of test clips may be hidden."""
     remedy = "or mark the splits in a 'split' column"
     by_time = " To split recordings by time, give no group, and set a short data.block_s."
-    by_time *= bool(clips["clip_end_s"].notna().any())
+    by_time = by_time if clips["clip_end_s"].notna().any() else ""
     found = [
         f"None of the {len(clips)} clips, in {clips['group'].nunique()} videos or groups, falls in "
         f"the {name} split. Add more, {remedy}.{by_time}"
@@ -81,11 +83,11 @@ def _row_obstacles(data: Annotations) -> list[str]:
     if lost > MAX_LOST_SHARE * total:
         return [f"{lost} of {total} rows cannot be used, which is too many. Mend or delete them."]
     need = f"A classifier needs two labels, with about {WANTED_CLIPS} clips each."
-    return [f"{need} The table has {labels}."] * (labels < 2)
+    return [f"{need} The table has {labels}."] if labels < 2 else []
 
 
 def _listed(findings: list[Finding]) -> str:
-    more = "\n  and more, which `vidcodex check` lists" * (len(findings) > MAX_CAUSES)
+    more = "\n  and more, which `vidcodex check` lists" if len(findings) > MAX_CAUSES else ""
     return "".join(f"\n  {finding}" for finding in findings[:MAX_CAUSES]) + more
 
 

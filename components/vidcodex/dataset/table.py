@@ -85,14 +85,12 @@ def _find_header(
     for field, name in fields.items():
         if best.names.count(_tidy(name)) > 1:
             raise InputError(f"{table} has two columns named '{name}'. Rename one.")
-        if _tidy(name) not in best.names and (
-            field in required or (name != field and required == REQUIRED)
-        ):
+        is_renamed = name != field and required == REQUIRED
+        if _tidy(name) not in best.names and (field in required or is_renamed):
+            option = f", or pass --set data.columns.{field}=NAME" if required == REQUIRED else ""
             raise InputError(
                 f"{table} has no '{name}' column. It has: {', '.join(filter(None, best.typed))}.\n"
-                "Rename the column"
-                + f", or pass --set data.columns.{field}=NAME"
-                * (required == REQUIRED)
+                f"Rename the column{option}"
             )
     needed = {_tidy(fields[field]) for field in required}
     if len(rivals := {c.sheet.name for c in candidates if needed <= set(c.names)}) > 1:

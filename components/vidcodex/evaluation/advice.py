@@ -69,5 +69,5 @@ def _on_labels(assessment: Assessment, labels: list[str]) -> list[str]:
 
 
 def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - MAX_NAMED} more" * (len(names) > MAX_NAMED)
+    more = f" and {len(names) - MAX_NAMED} more" if len(names) > MAX_NAMED else ""
     return ", ".join(f"“{name}”" for name in names[:MAX_NAMED]) + more

@@ -65,7 +65,7 @@ def worse(comparison: Comparison, params: PromotionParams) -> list[str]:
         limit = params.max_explanation_loss if name in EXPLANATION_MEASURES else params.max_f1_loss
         carried = comparison.carried.get(name, 0)
         if loss > max(limit, carried) + ROUNDING:  # A tie passes, even if the limit was lowered.
-            earlier = f", after earlier losses of {carried:.3f}" * (carried > ROUNDING)
+            earlier = f", after earlier losses of {carried:.3f}" if carried > ROUNDING else ""
             found.append(f"It is worse: {comparison.figures(name)}{earlier}; {limit:g} is allowed.")
     return found
 

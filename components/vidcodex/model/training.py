@@ -15,7 +15,6 @@ from vidcodex.model.examples import Batch, Examples
 from vidcodex.model.network import Network, new_network
 from vidcodex.params import Recipe
 
-MIN_STEPS = 400  # A small data set gets more epochs, or it would not be learned at all.
 WEIGHT_DECAY = 0.05
 
 Checkpoint = dict[str, Any]
@@ -67,7 +66,7 @@ def fit(
     clips = int(_summed(torch.tensor(len(examples.labels), device=device)))
     # Batches of nearly equal size, none too small to give each worker a clip.
     batches = max(min(math.ceil(clips / params.batch_size), clips // workers), 1)
-    epochs = max(params.epochs, math.ceil(MIN_STEPS / batches))
+    epochs = params.epochs_of(batches)
     optimizer = torch.optim.AdamW(model.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimizer, params.learning_rate, total_steps=epochs * batches, pct_start=0.1

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from vidcodex.ops import local_store
+from vidcodex.ops.mlflow import local_store
 
 
 def ray_address() -> str | None:

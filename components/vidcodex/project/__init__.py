@@ -1,1 +1,1 @@
-"""A project folder: making one, and running its flow."""
+"""A project folder: making one, checking its data, and running its flow or its ablations."""

@@ -12,25 +12,25 @@ from typing import TYPE_CHECKING, Any
 from vidcodex.concepts.curation import read_curation
 from vidcodex.errors import InputError
 from vidcodex.files import PathLike, read_json
-from vidcodex.ops import dvc
 from vidcodex.ops.addresses import has_registry
+from vidcodex.ops.dvc.pipeline import stage_names
 from vidcodex.params import SAMPLE, Params, read_params
 from vidcodex.project import faults
+from vidcodex.project.account import Account
 from vidcodex.project.flow_runner import prefect_settings
 from vidcodex.project.retraining import Retraining, alone, hold
 from vidcodex.project.scaffold import require_plain_path
-from vidcodex.project.summary import Summary
+from vidcodex.promotion.ruling import Ruling
 from vidcodex.relay import Child
 from vidcodex.stages.layout import Layout
-from vidcodex.stages.ruling import Ruling
 from vidcodex.stages.sample import draw_sample
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from vidcodex.dataset.check import Check
-    from vidcodex.ops.versions import Versions
-    from vidcodex.stages.history import History
+    from vidcodex.ops.mlflow.versions import Versions
+    from vidcodex.promotion.history import History
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ class Project:
         self.layout = Layout(self.folder)
         require_plain_path(self.folder)
         self._run: Retraining | None = None
-        self._summary = Summary()
+        self._account = Account()
         if not self.layout.params.is_file() or not (self.folder / "dvc.yaml").is_file():
             raise InputError(
                 f"{self.folder} is not a vidcodex project: it needs params.yaml and dvc.yaml.\n"
@@ -77,7 +77,7 @@ class Project:
         self, *, text_only: bool = False, preview: PathLike | None = None, rows: Iterable[int] = ()
     ) -> "Check":
         """Like `vidcodex.check`, on this project's table and with its parameters."""
-        from vidcodex.stages.check import check_data
+        from vidcodex.project.check import check_data
         from vidcodex.stages.prepare import read_data
 
         params = self.params
@@ -105,13 +105,13 @@ class Project:
         with alone(self.layout, "schedule", activity="schedule"):
             settings = server_settings(self.layout, port)
             log.info("Starting Prefect")
-            arguments = ["serve", f"--cron={cron}", *["--own-server"] * bool(settings)]
-            with self._start(arguments, settings) as server:
+            server_option = "--own-server" if settings else "--no-own-server"
+            with self._start(["serve", f"--cron={cron}", server_option], settings) as server:
                 server.answer()
 
     def models(self, *, last: int | None = None) -> "History":
         """List the registered versions, or the `last` few with the champion and challenger."""
-        from vidcodex.stages.history import History, read_failure, read_history
+        from vidcodex.promotion.history import History, read_failure, read_history
 
         if not has_registry(self.folder):
             return History([], 0, None, read_failure(self.layout))
@@ -129,13 +129,13 @@ class Project:
     @contextmanager
     def retraining(self, fixed: Mapping[str, object] | None = None) -> Iterator[list[str]]:
         """Hold the project for one run, and yield its stages in order. Flows call this."""
-        self._summary = Summary()
-        with self._summary.listening(self.layout), faults.naming_a_full_disk(self.folder):
+        self._account = Account()
+        with self._account.listening(self.layout), faults.naming_a_full_disk(self.folder):
             self._check(fixed or {})
             with hold(self.layout, fixed or {}) as self._run:
                 self.layout.failure.write_text("It is under way, or was killed.")
                 try:
-                    yield dvc.stage_names(self.folder)
+                    yield stage_names(self.folder)
                 finally:
                     self._run = None
 
@@ -157,12 +157,12 @@ class Project:
         """Register the bundle in build/model, and promote it if it passes the gates."""
         with self._step() as run:
             ruling = run.register(self.params)
-        self._summary.conclude(ruling)
+        self._account.conclude(ruling)
         return ruling
 
     def summary(self) -> str:
         """Tell how the last `retraining` went, in Markdown."""
-        return self._summary.markdown()
+        return self._account.markdown()
 
     is_transient = staticmethod(faults.is_transient)
 
@@ -175,11 +175,11 @@ class Project:
             raise InputError("The tables vary a model's concepts, but train.bottleneck is none.")
         self._check({})
         with hold(self.layout, {}) as run:
-            stages = dvc.stage_names(self.folder)
+            stages = stage_names(self.folder)
             for stage in [] if text_only else stages[: stages.index("search") + 1]:
                 run.reproduce(stage)
 
-            from vidcodex.stages.ablate import ablate
+            from vidcodex.project.ablate import ablate
 
             compared = [] if text_only else list(dict.fromkeys([params.video.backbone, *others]))
             return ablate(self.layout, params, backbones=compared)
@@ -221,8 +221,8 @@ class Project:
         if not has_registry(self.folder):
             raise InputError("No model is registered yet. Train one with `vidcodex run`.")
 
-        from vidcodex.ops.tracking import Tracker
-        from vidcodex.ops.versions import Versions
+        from vidcodex.ops.mlflow.tracking import Tracker
+        from vidcodex.ops.mlflow.versions import Versions
 
         return Versions(Tracker(self.folder, self.params.registry.name))
 

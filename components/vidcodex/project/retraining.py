@@ -11,12 +11,12 @@ from filelock import FileLock, Timeout
 from vidcodex.errors import BusyError, InputError
 from vidcodex.files import file_hash
 from vidcodex.ops.addresses import has_registry
-from vidcodex.ops.dvc import Pipeline
+from vidcodex.ops.dvc.pipeline import Pipeline
 from vidcodex.params import Params
 from vidcodex.project.scaffold import link_launcher
+from vidcodex.promotion.ruling import Ruling
 from vidcodex.stages import FIXED
 from vidcodex.stages.layout import Layout
-from vidcodex.stages.ruling import Ruling
 from vidcodex.stages.watch import mark_stale
 
 log = logging.getLogger(__name__)
@@ -49,7 +49,7 @@ class Retraining:
                 "or files were changed during the run. Run again."
             )
 
-        from vidcodex.stages.register import Registrar
+        from vidcodex.promotion.register import Registrar
 
         ruling = Registrar(self._layout, params).register()
         _log_step("register", started)
@@ -66,7 +66,7 @@ class Retraining:
             return None
         self.push()
 
-        from vidcodex.stages.register import Registrar
+        from vidcodex.promotion.register import Registrar
 
         return Registrar(self._layout, params).settled()
 
@@ -99,7 +99,7 @@ def alone(layout: Layout, name: str, *, activity: str = "run") -> Iterator[None]
 
 def _load_mlflow() -> None:
     """That takes seconds, which are better spent while a stage runs than after the last."""
-    import vidcodex.stages.register  # noqa: F401
+    import vidcodex.promotion.register  # noqa: F401
 
 
 def _log_step(name: str, started: float | None) -> None:

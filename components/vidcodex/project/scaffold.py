@@ -10,7 +10,7 @@ from ruamel.yaml import YAML
 
 from vidcodex.errors import InputError
 from vidcodex.files import whole
-from vidcodex.ops import dvc
+from vidcodex.ops.dvc.repository import initialise
 from vidcodex.params import Params, assign
 from vidcodex.stages.layout import Layout
 
@@ -49,7 +49,7 @@ def create_project(folder: Path, params: Params, *, own_files: Mapping[str, str]
 
     layout = Layout(folder)
     (folder / "flows").mkdir(parents=True, exist_ok=True)
-    dvc.initialise(folder, log_file=layout.log)
+    initialise(folder, log_file=layout.log)
     for name in COPIED:
         (folder / name).write_bytes((TEMPLATE / STORED_AS.get(name, name)).read_bytes())
     # Deployments are named after the model, so that projects can share a Prefect server.

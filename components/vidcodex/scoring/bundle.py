@@ -77,7 +77,7 @@ class Bundle:
     @property
     def provider(self) -> str:
         backbone = self.backbone
-        return backbone.provider + " in half precision" * (backbone.precision == "half")
+        return backbone.provider + (" in half precision" if backbone.precision == "half" else "")
 
     def score(self, inputs: Inputs, **options: Unpack[Options]) -> Scores:
         """Score files, folders and tables. A clip that cannot be read gets the status `error`."""
@@ -92,7 +92,7 @@ class Bundle:
     def score_to_file(
         self, inputs: Inputs, out: PathLike, *, update: bool = False, **options: Unpack[Options]
     ) -> Summary:
-        """Write the records to a .jsonl, .csv or .parquet file, which is whole or absent.
+        """Write the records in the format that `out`'s ending names. The file is whole or absent.
 
         After a kill, the same call scores only what is left. With `update`, every later call does,
         and the records of clips that have gone are kept.

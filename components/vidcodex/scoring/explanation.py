@@ -47,7 +47,8 @@ class Explanation:
 
 
 def warnings_about(frames: Frames, novelty: float, manifest: Manifest) -> list[str]:
-    longest_s, warnings = manifest.training.longest_clip_s, [UNFAMILIAR] * (novelty > 1)
+    warnings = [UNFAMILIAR] if novelty > 1 else []
+    longest_s = manifest.training.longest_clip_s
     if frames.duration_s > FAR_LONGER * longest_s:
         warnings.append(
             f"the clip lasts {frames.duration_s:.1f} s, far longer than any in training "
@@ -63,7 +64,7 @@ def fill_record(blank: Score, sighting: Sighting, decision: Decisions, manifest:
     label = manifest.labels[decision.labels[0]]
     return replace(
         blank,
-        warnings=[*blank.warnings, *[UNSUPPORTED] * (not reasons)],
+        warnings=blank.warnings if reasons else [*blank.warnings, UNSUPPORTED],
         label=label,
         confidence=probabilities[label],
         probabilities=probabilities,

@@ -37,7 +37,8 @@ def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
         return
     for entry in (folder / name for name in names if not name.startswith(".")):
         if not is_folder(entry):
-            yield from [entry] * _is_video(entry.name)
+            if _is_video(entry.name):
+                yield entry
         elif entry.resolve() not in seen:
             yield from _walk(entry, seen)
 

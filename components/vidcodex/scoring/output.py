@@ -52,10 +52,9 @@ def _ending(out: Path | Remote) -> str:
 
 
 def _writer_for(out: Path | Remote) -> Writer:
-    writers = {".jsonl": _write_jsonl, ".csv": _write_csv, ".parquet": _write_parquet}
-    if _ending(out) not in writers or (isinstance(out, Path) and out.is_dir()):
-        raise InputError(f"Cannot write scores to {out}. Name a file: {', '.join(writers)}.")
-    return writers[_ending(out)]
+    if _ending(out) not in WRITERS or (isinstance(out, Path) and out.is_dir()):
+        raise InputError(f"Cannot write scores to {out}. Name a file: {', '.join(WRITERS)}.")
+    return WRITERS[_ending(out)]
 
 
 def _write_jsonl(scores: Iterable[Score], path: Path, labels: list[str]) -> None:
@@ -94,3 +93,10 @@ def _write_parquet(scores: Iterable[Score], path: Path, labels: list[str]) -> No
     with pq.ParquetWriter(path, schema) as writer:
         while group := list(islice(records, ROWS_PER_GROUP)):
             writer.write_table(pa.Table.from_pylist(group, schema))
+
+
+WRITERS: dict[str, Writer] = {
+    ".jsonl": _write_jsonl,
+    ".csv": _write_csv,
+    ".parquet": _write_parquet,
+}

@@ -53,7 +53,8 @@ def write_features(
         for name, key in zip(footage["video"], keys, strict=True):
             found = failed.get(key) or cache.get(*key) or extract(key[0], model, sampling)
             durations_s.append(found.duration_s)
-            problems.extend([f"{name}: {found.problem}"] * bool(found.problem))
+            if found.problem:
+                problems.append(f"{name}: {found.problem}")
             # The events that people saw may lie in the part that is missing.
             yield None if found.problem else found.features
 
@@ -71,7 +72,7 @@ def _extract_all(
     clips: list[Clip], model: Backbone, graph: Path, sampling: Sampling
 ) -> Iterator[tuple[int, Extract]]:
     if ray_address() and clips:
-        from vidcodex.ops.ray_features import extract_on_cluster
+        from vidcodex.ops.ray.features import extract_on_cluster
 
         return extract_on_cluster(clips, graph, sampling)
     return as_done(lambda clip: extract(clip, model, sampling), clips, at_once=model.clips_at_once)

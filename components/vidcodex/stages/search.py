@@ -56,9 +56,9 @@ def read_trial_inputs(layout: Layout) -> "TrialInputs":
 
 
 def _search(layout: Layout, params: Params, key: str) -> Standings:
-    from vidcodex.ops.retraining_run import retraining_run
-    from vidcodex.ops.search import search
-    from vidcodex.ops.tracking import Tracker
+    from vidcodex.ops.mlflow.retraining_run import retraining_run
+    from vidcodex.ops.mlflow.tracking import Tracker
+    from vidcodex.ops.ray.search import search
 
     inputs = read_trial_inputs(layout)
     journal, started = _read_journal(layout, key), time.monotonic()

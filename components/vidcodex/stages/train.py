@@ -58,7 +58,7 @@ def run(layout: Layout, params: Params) -> None:
 def _train(examples: Examples, recipe: Recipe) -> Iterable[Any]:
     """Give the network with its losses, and the timer."""
     if recipe.train.workers > 1 or ray_address():
-        from vidcodex.ops.distributed import fit_distributed
+        from vidcodex.ops.ray.distributed import fit_distributed
 
         return fit_distributed(examples, recipe), train_timer(examples, recipe)
     return side_by_side(

@@ -21,7 +21,7 @@ DATA_FILES = ("*.html", "*.js", "*.txt")
 
 
 def watch(layout: Layout, tables: Iterable[Path], videos: Iterable[Path]) -> None:
-    sources = {stage: _sources(f"vidcodex.stages.{stage}") for stage in STAGES}
+    sources = {stage: _sources(stage) for stage in STAGES}
     write_json(
         layout.code_hashes,
         {stage: value_hash(*map(file_hash, paths)) for stage, paths in sources.items()},
@@ -48,24 +48,25 @@ def _link(layout: Layout, name: str, targets: Iterable[Path]) -> None:
         )
 
 
-def _sources(module: str) -> list[Path]:
-    """List the library's files that a module imports, directly or not, and the data beside them."""
+def _sources(stage: str) -> list[Path]:
+    """List the library's files that a stage imports, directly or not, and the data beside them."""
     found: set[Path] = set()
-    pending = [module]
+    pending = [PACKAGE / "stages" / f"{stage}.py"]
     while pending:
-        path = PACKAGE.parent / f"{pending.pop().replace('.', '/')}.py"
-        if path not in found and path.is_file():
+        if (path := pending.pop()) not in found and path.is_file():
             found |= {path, *(file for kind in DATA_FILES for file in path.parent.glob(kind))}
             pending += _imports(path)
     return sorted(found)
 
 
 @cache
-def _imports(path: Path) -> list[str]:
-    nodes = ast.walk(ast.parse(path.read_bytes()))
-    return [
-        name
-        for node in nodes
-        if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("vidcodex")
-        for name in (str(node.module), *(f"{node.module}.{alias.name}" for alias in node.names))
-    ]
+def _imports(path: Path) -> list[Path]:
+    """List the files that its imports may mean. A package stands for all of its modules."""
+    files = []
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.ImportFrom) and node.module and node.module.startswith("vidcodex"):
+            module = PACKAGE.parent.joinpath(*node.module.split("."))
+            names = [module / alias.name for alias in node.names]
+            files += [name.with_suffix(".py") for name in (module, *names)]
+            files += [file for name in names for file in name.glob("*.py")]
+    return files

@@ -47,7 +47,9 @@ class PacketReader(ExitStack):
         timeline = self.timeline
         if timeline.clock != "count":
             key_s = max(timeline.keyframes_s[timeline.keyframes_s <= time_s + EPSILON_S], default=0)
-            exact = [max(time_s, 0)] * self.stream.container.format.name.startswith(INDEXED)
+            exact = (
+                [max(time_s, 0)] if self.stream.container.format.name.startswith(INDEXED) else []
+            )
             for target in [*exact, *(key_s - run_up for run_up in RUN_UPS_S if run_up < key_s)]:
                 if seek(self.stream, timeline.origin_s + target + EPSILON_S):
                     packets = self._from_here()
@@ -67,11 +69,8 @@ class PacketReader(ExitStack):
         return next((coded for coded in early if coded.is_key), None)
 
     def _from_here(self) -> Iterator[Coded]:
-        clock, origin_s, frame_s = (
-            self.timeline.clock,
-            self.timeline.origin_s,
-            self.timeline.frame_s,
-        )
+        timeline = self.timeline
+        clock, origin_s, frame_s = timeline.clock, timeline.origin_s, timeline.frame_s
         tick_s = float(self.stream.time_base or 0)
         with suppress(av.FFmpegError):  # The timeline ends there too, and says so.
             for number, packet in enumerate(demux(self.stream)):

@@ -45,10 +45,8 @@ class FeatureShards:
         shard_of = clips // CLIPS_PER_SHARD
         for shard in np.unique(shard_of):
             mapped = np.load(self._paths[shard], mmap_mode="r")
-            rows, size = (
-                clips[shard_of == shard] % CLIPS_PER_SHARD,
-                MAX_FRAMES_PER_BATCH // mapped.shape[1],
-            )
+            rows = clips[shard_of == shard] % CLIPS_PER_SHARD
+            size = MAX_FRAMES_PER_BATCH // mapped.shape[1]
             for start in range(0, len(rows), size):
                 yield mapped[rows[start : start + size]].astype(np.float32)
 

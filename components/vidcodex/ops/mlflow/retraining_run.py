@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 from vidcodex.experiments.standings import Trial
-from vidcodex.ops.tracking import PARENT, Tracker
+from vidcodex.ops.mlflow.tracking import PARENT, Tracker
 
 AWAITS = "awaits_registration"  # A tag that holds the search's key.
 MAX_TRIALS = 50_000  # The most that MLflow lists at once.

@@ -1,4 +1,4 @@
-"""Make the paper's tables for a project. `Project.ablate` calls this, and DVC does not."""
+"""Make the paper's tables for a project."""
 
 import tempfile
 from dataclasses import replace
@@ -16,8 +16,8 @@ from vidcodex.experiments.corpus import Corpus, reduce_corpus
 from vidcodex.experiments.variants import AblationInputs, run_variant
 from vidcodex.files import read_json
 from vidcodex.model.backbone import export_backbone
-from vidcodex.ops.tasks import map_on_ray
-from vidcodex.ops.tracking import Tracker
+from vidcodex.ops.mlflow.tracking import Tracker
+from vidcodex.ops.ray.tasks import map_on_ray
 from vidcodex.params import Params, Recipe
 from vidcodex.reports.ablation_page import write_ablation
 from vidcodex.stages.features import write_features
@@ -41,9 +41,7 @@ def ablate(layout: Layout, params: Params, *, backbones: list[str]) -> pd.DataFr
     words = find_words(phrases, clips, params.phrases)
     phrases, edits = resolve(read_curation(layout.curation), phrases, clips)
     visibility = corpora[backbones[0]].probe() if backbones else None
-    phrases, words = (
-        replace(found, wordings=[]) for found in (phrases, words)
-    )  # Bulky, and done with.
+    phrases, words = (replace(found, wordings=[]) for found in (phrases, words))  # Done with.
     inputs = AblationInputs(clips, phrases, edits, words, corpora, visibility)
 
     recipe = Recipe.checked(read_json(layout.recipe)) if backbones else params.recipe

@@ -4,7 +4,7 @@ The clips go in rounds, each a dataset of its own, so that the driver and the ob
 only one round's jobs and files.
 """
 
-from vidcodex.ops import cluster
+from vidcodex.ops.ray import cluster
 
 # isort: split
 import logging
@@ -23,8 +23,8 @@ import ray
 import ray.data
 
 from vidcodex.errors import VidcodexError, VideoError
-from vidcodex.ops.ray_parcels import Parcel, Unpacked, seen_by_all_workers
-from vidcodex.ops.shelf import Shelf
+from vidcodex.ops.ray.parcels import Parcel, Unpacked, seen_by_all_workers
+from vidcodex.ops.ray.shelf import Shelf
 from vidcodex.scoring.inputs import Job
 from vidcodex.video.backbone import CLIPS_ON_GPU
 from vidcodex.video.runtime import Device
@@ -115,7 +115,7 @@ class _Crew:
         return cls(cluster.gpu_count(), max(int(min(shares, default=1)), 1), on_gpu)
 
     def run(self, work: _Round[R], shelf: Shelf) -> Iterator[tuple[int, Job, R]]:
-        threads = self.cpus + CLIPS_ON_GPU * self.on_gpu
+        threads = self.cpus + CLIPS_ON_GPU if self.on_gpu else self.cpus
         blocks = math.ceil(len(work.jobs) / (CLIPS_A_THREAD * threads))
         # A worker's folder is not the driver's.
         located = {n: _with_video(job, _local_path(job)) for n, job in work.jobs.items()}

@@ -4,7 +4,7 @@ Trials run in rounds, and each choice rests on earlier rounds alone. So the same
 search, whichever trial ends first, and an interrupted one can be replayed from its finished trials.
 """
 
-from vidcodex.ops import cluster
+from vidcodex.ops.ray import cluster
 
 # isort: split
 import os
@@ -21,8 +21,8 @@ from ray.tune.search.optuna import OptunaSearch
 from vidcodex.errors import VidcodexError
 from vidcodex.experiments.standings import Trial, lags
 from vidcodex.experiments.trial import TrialInputs
-from vidcodex.ops.shelf import Shelf
-from vidcodex.ops.trainable import Setting, trainable
+from vidcodex.ops.ray.shelf import Shelf
+from vidcodex.ops.ray.trainable import Setting, trainable
 from vidcodex.params import Range, Recipe, SearchParams
 
 RANDOM_TRIALS = 4
@@ -82,7 +82,7 @@ def _place_trials(
         resources = {"cpu": 1, "gpu": cluster.gpu_share(at_once)}
         return Setting(recipe, known, Shelf(), None), resources, at_once
 
-    from vidcodex.ops.distributed import Team
+    from vidcodex.ops.ray.distributed import Team
 
     team = Team.checked(params.workers, "search.workers", scratch)
     at_once = min((cluster.gpu_count() or cluster.cpu_count()) // team.workers, most)

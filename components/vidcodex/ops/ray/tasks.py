@@ -1,6 +1,6 @@
 """Run independent jobs side by side, on Ray."""
 
-from vidcodex.ops.cluster import MAX_AT_ONCE, cpu_count, gpu_share, ray_session, require
+from vidcodex.ops.ray.cluster import MAX_AT_ONCE, cpu_count, gpu_share, ray_session, require
 
 # isort: split
 from collections.abc import Callable, Iterator, Sequence

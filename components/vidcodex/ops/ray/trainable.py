@@ -1,6 +1,6 @@
 """A trial as Ray Tune runs it, in a worker."""
 
-from vidcodex.ops import cluster  # noqa: F401  # Before Ray.
+from vidcodex.ops.ray import cluster  # noqa: F401  # Before Ray.
 
 # isort: split
 from dataclasses import dataclass
@@ -13,11 +13,11 @@ from vidcodex.experiments.standings import Trial
 from vidcodex.experiments.trial import Exam, TrialInputs
 from vidcodex.model.network import new_network
 from vidcodex.model.training import Checkpoint, fit
-from vidcodex.ops.shelf import Shelf
+from vidcodex.ops.ray.shelf import Shelf
 from vidcodex.params import Recipe
 
 if TYPE_CHECKING:
-    from vidcodex.ops.distributed import Team
+    from vidcodex.ops.ray.distributed import Team
 
 EARLY_SHARE = 1 / 3  # Of the epochs. There, a trial may be stopped.
 

@@ -7,7 +7,7 @@ import mlflow.pyfunc
 from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, Schema
 
-PACKAGE = Path(__file__).parents[1]
+PACKAGE = Path(__file__).parents[2]
 BUNDLE_IN_MODEL = "artifacts/model"
 REQUIREMENTS = ("mlflow", "av", "numpy", "onnx", "platformdirs", "pydantic", "ruamel.yaml")
 
@@ -17,7 +17,7 @@ def save_pyfunc(bundle: Path, folder: Path) -> None:
     runtime = metadata.packages_distributions()["onnxruntime"][0]  # With or without "-gpu".
     mlflow.pyfunc.save_model(
         str(folder),
-        python_model=str(PACKAGE / "ops" / "pyfunc_entry.py"),
+        python_model=str(Path(__file__).with_name("pyfunc_entry.py")),
         code_paths=[str(PACKAGE)],
         artifacts={"bundle": str(bundle)},
         signature=ModelSignature(inputs=Schema([ColSpec("binary", "video")])),

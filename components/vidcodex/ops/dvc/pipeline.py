@@ -1,35 +1,16 @@
-"""Set DVC up in a project, and run its pipeline through one process that holds it."""
+"""Run a project's pipeline through one process that holds it."""
 
 import os
-import subprocess
 import sys
 import sysconfig
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
 
 from vidcodex.relay import Child
-
-NO_CALLS_HOME = "[core]\n    analytics = false\n    check_update = false\n"
-
-
-def initialise(project: Path, *, log_file: Path) -> None:
-    """Make `project` a DVC repository, which uses git if git tracks the folder."""
-    if (project / ".dvc").exists():
-        return
-    metadata.distribution("dvc")  # In a scoring-only install, fail here and not in a child.
-    if not (in_git := _tracked_by_git(project)):
-        mode = ["--no-scm"]
-    else:
-        mode = [] if (project / ".git").exists() else ["--subdir"]
-    command = [sys.executable, "-m", "dvc", "init", *mode]
-    with Child(command, folder=project, env={}, log_file=log_file) as child:
-        child.answer()
-    (project / ".dvc" / "config").write_text(NO_CALLS_HOME + "    no_scm = true\n" * (not in_git))
 
 
 def stage_names(project: Path) -> list[str]:
@@ -38,7 +19,7 @@ def stage_names(project: Path) -> list[str]:
 
 
 class Pipeline(ExitStack):
-    """Calls the methods of `dvc_worker.Worker`, in a process that is started again if it dies."""
+    """Calls the methods of `worker.Worker`, in a process that is started again if it dies."""
 
     def __init__(self, project: Path, *, env: Mapping[str, str], log_file: Path) -> None:
         super().__init__()
@@ -58,11 +39,3 @@ class Pipeline(ExitStack):
         self._worker.tell(method, *arguments)
         meanwhile()
         return self._worker.answer()
-
-
-def _tracked_by_git(folder: Path) -> bool:
-    if not any((parent / ".git").exists() for parent in (folder, *folder.parents)):
-        return False
-    not_ignored = 1
-    check = subprocess.run(["git", "check-ignore", "dvc.lock"], cwd=folder, capture_output=True)
-    return check.returncode == not_ignored

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 
 from vidcodex.errors import InputError, NotInMlflowError
 from vidcodex.files import cache_folder, whole
-from vidcodex.ops import local_store
 from vidcodex.ops.addresses import has_registry, registry_uri
+from vidcodex.ops.mlflow import local_store
 from vidcodex.scoring.manifest import bundle_hash, read_manifest
 
 if TYPE_CHECKING:
     from mlflow.entities.model_registry import ModelVersion
 
-    from vidcodex.ops.tracking import Tracker
+    from vidcodex.ops.mlflow.tracking import Tracker
 
 HASH_TAG = "bundle_hash"
 BY_ALIAS, BY_NUMBER = re.compile(r"models:/([^/@]+)@(\w+)"), re.compile(r"models:/([^/@]+)/(\d+)")
@@ -35,8 +35,8 @@ def fetch_bundle(project: Path, uri: str) -> Path:
 
 
 def _fetch(project: Path, uri: str) -> Path:
-    from vidcodex.ops.pyfunc import BUNDLE_IN_MODEL
-    from vidcodex.ops.tracking import Tracker
+    from vidcodex.ops.mlflow.pyfunc import BUNDLE_IN_MODEL
+    from vidcodex.ops.mlflow.tracking import Tracker
 
     tracker = Tracker(project)
     try:

@@ -9,10 +9,10 @@ from pathlib import Path
 from vidcodex import __version__
 from vidcodex.experiments.standings import Standings
 from vidcodex.files import read_json
-from vidcodex.ops.retraining_run import RetrainingRun, retraining_run
-from vidcodex.ops.tracking import Tracker
+from vidcodex.ops.mlflow.retraining_run import RetrainingRun, retraining_run
+from vidcodex.ops.mlflow.tracking import Tracker
 from vidcodex.params import Params, Recipe
-from vidcodex.stages.contest import labelled_clips
+from vidcodex.promotion.contest import labelled_clips
 from vidcodex.stages.layout import Layout
 
 

@@ -1,6 +1,6 @@
 """Run the training loop in several workers, under Ray Train."""
 
-from vidcodex.ops import cluster
+from vidcodex.ops.ray import cluster
 
 # isort: split
 import io
@@ -21,7 +21,7 @@ from vidcodex.model.examples import Examples
 from vidcodex.model.network import Network, new_network
 from vidcodex.model.training import Checkpoint, fit
 from vidcodex.ops.addresses import ray_address
-from vidcodex.ops.shelf import Shelf
+from vidcodex.ops.ray.shelf import Shelf
 from vidcodex.params import Recipe
 
 SECONDS_BETWEEN_CHECKPOINTS = 5
@@ -47,7 +47,8 @@ class Team:
     @classmethod
     def checked(cls, workers: int, parameter: str, scratch: Path) -> "Team":
         on_gpus, reason = cluster.gpu_count() > 0, f"{parameter} is {workers}, so training"
-        cluster.require(cpus=workers * (not on_gpus), gpus=workers * on_gpus, reason=reason)
+        cpus, gpus = (0, workers) if on_gpus else (workers, 0)
+        cluster.require(cpus=cpus, gpus=gpus, reason=reason)
         return cls(workers, on_gpus, not ray_address(), scratch)
 
     def fit(self, network: Network, examples: Examples, recipe: Recipe) -> list[float]:

@@ -19,8 +19,8 @@ from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 
 from vidcodex.errors import InputError, NotInMlflowError, VidcodexError
 from vidcodex.files import cache_folder, value_hash
-from vidcodex.ops.registry import HASH_TAG
-from vidcodex.ops.tracking import Tracker
+from vidcodex.ops.mlflow.bundles import HASH_TAG
+from vidcodex.ops.mlflow.tracking import Tracker
 
 CHAMPION, CHALLENGER = "champion", "challenger"
 EVENT = "event "  # Followed by a time, such a tag's name holds what happened then.
@@ -96,7 +96,7 @@ class Versions:
 
     def add(self, run_id: str, bundle: Path, tags: Mapping[str, str]) -> Version:
         """The version appears only once all its files are stored."""
-        from vidcodex.ops.pyfunc import save_pyfunc
+        from vidcodex.ops.mlflow.pyfunc import save_pyfunc
 
         with tempfile.TemporaryDirectory() as folder:
             save_pyfunc(bundle, Path(folder, "model"))

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from vidcodex.files import read_json
-from vidcodex.ops.tracking import Tracker
-from vidcodex.ops.versions import CHALLENGER, CHAMPION, Version, Versions
+from vidcodex.ops.mlflow.tracking import Tracker
+from vidcodex.ops.mlflow.versions import CHALLENGER, CHAMPION, Version, Versions
+from vidcodex.promotion.register import RIVAL, VOCABULARY
 from vidcodex.stages.layout import Layout
-from vidcodex.stages.register import RIVAL, VOCABULARY
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,7 +67,7 @@ def read_history(layout: Layout, name: str, *, last: int | None) -> History:
         return Entry(
             version.number,
             version.created,
-            roles.get(version.number, "set aside" * versions.is_set_aside(version)),
+            roles.get(version.number, ("set aside" if versions.is_set_aside(version) else "")),
             run.data.metrics if run else {},
             version.events,
             rival,

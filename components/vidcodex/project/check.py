@@ -1,4 +1,4 @@
-"""Report on a table that has been read. `vidcodex check` calls this, and DVC does not."""
+"""Report on a table that has been read: its problems, a preview, and how long a run would take."""
 
 from pathlib import Path
 
@@ -6,10 +6,10 @@ import pandas as pd
 
 from vidcodex.dataset.annotations import Annotations
 from vidcodex.dataset.check import Check
-from vidcodex.dataset.estimate import estimate_seconds
 from vidcodex.errors import InputError
 from vidcodex.files import PathLike
 from vidcodex.params import Params
+from vidcodex.project.estimate import estimate_seconds
 from vidcodex.reports.page import page_path
 from vidcodex.reports.preview_page import write_preview
 

@@ -5,16 +5,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vidcodex.files import file_hash, value_hash
-from vidcodex.ops.registry import HASH_TAG, cache_bundle, fetch_bundle
-from vidcodex.ops.tracking import Tracker
-from vidcodex.ops.versions import Version, Versions
+from vidcodex.ops.mlflow.bundles import HASH_TAG, cache_bundle, fetch_bundle
+from vidcodex.ops.mlflow.tracking import Tracker
+from vidcodex.ops.mlflow.versions import Version, Versions
 from vidcodex.params import Params
+from vidcodex.promotion.ruling import Ruling
 from vidcodex.scoring.manifest import bundle_hash
 from vidcodex.stages.layout import Layout
-from vidcodex.stages.ruling import Ruling
 
 if TYPE_CHECKING:
-    from vidcodex.stages.contest import Verdict
+    from vidcodex.promotion.contest import Verdict
 
 CLIPS, VOCABULARY = "clips.parquet", "concepts.json"  # Artifacts of a version's run.
 # Tags of a version: the champion when it came, and hashes of what was last logged and last judged.
@@ -48,13 +48,13 @@ class Registrar:
         return version.tags.get(LOGGED) == self._results and not self._versions.tracker.outer_run
 
     def _log(self, version: Version | None, champion: Version | None) -> Version:
-        from vidcodex.stages.record import recorded_run
+        from vidcodex.promotion.record import recorded_run
 
         versions = self._versions
         with recorded_run(versions.tracker, self._layout, self._params, clips_as=CLIPS) as run:
             tags = {HASH_TAG: self._bundle, RIVAL: str(champion.number) if champion else ""}
             version = version or versions.add(run.id, self._layout.model, tags)
-            run.close(f"version {version.number}" + ", again" * (version.run_id != run.id))
+            run.close(f"version {version.number}" + (", again" if version.run_id != run.id else ""))
         versions.tag(version, **{LOGGED: self._results})
         return version
 
@@ -90,7 +90,7 @@ class Registrar:
     def _contest(self, version: Version, champion: Version | None) -> "Verdict":
         import pandas as pd
 
-        from vidcodex.stages.contest import Champion, Verdict, contest
+        from vidcodex.promotion.contest import Champion, Verdict, contest
 
         if not champion:
             if any(v.has_served and v.number != version.number for v in self._versions.all()):

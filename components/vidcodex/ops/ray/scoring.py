@@ -21,7 +21,7 @@ class ClusterScorer:
         return " and ".join(sorted(self._providers)) + ", under Ray Data"
 
     def score_all(self, jobs: Iterable[Job]) -> Iterator[tuple[int, tuple[Job, Score]]]:
-        from vidcodex.ops.ray_clips import map_clips
+        from vidcodex.ops.ray.clips import map_clips
 
         bundle = self._bundle
         files = [bundle.folder / name for name in (MANIFEST, *GRAPHS)]

@@ -15,9 +15,9 @@ from mlflow.entities import Metric, Param, RunTag
 
 from vidcodex.errors import InputError
 from vidcodex.files import cache_folder, value_hash
-from vidcodex.ops import local_store
 from vidcodex.ops.addresses import registry_uri, tracking_uri
-from vidcodex.ops.mlflow_errors import Explained, explained
+from vidcodex.ops.mlflow import local_store
+from vidcodex.ops.mlflow.errors import Explained, explained
 
 PARENT = "mlflow.parentRunId"
 AS_TRAINING = {"mlflow.experimentKind": "custom_model_development"}  # Or the UI opens on traces.

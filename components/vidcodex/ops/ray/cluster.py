@@ -103,7 +103,7 @@ def _join(address: str) -> None:
         if host:  # Ray itself would try for minutes.
             socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
         # Workers need our dependencies, but get our code from us, so that versions cannot differ.
-        code = {"py_modules": [str(Path(__file__).parents[1])]}
+        code = {"py_modules": [str(Path(__file__).parents[2])]}
         ray.init(address, runtime_env=code, logging_level=logging.WARNING)
     except (OSError, RuntimeError, ray.exceptions.RayError) as error:
         raise VidcodexError(f"Cannot join the Ray cluster at {address}: {error}") from error
@@ -119,7 +119,7 @@ def _lack(needed: dict[str, float]) -> str | None:
     place = "the Ray cluster" if ray_address() else "this machine"
     for resource, amount in needed.items():
         if amount > (capacity := _capacity(resource)):
-            return f"{amount:g} {resource}{'s' * (amount > 1)}, but {place} has {capacity:g}"
+            return f"{amount:g} {resource}{'s' if amount > 1 else ''}, but {place} has {capacity:g}"
     return None
 
 

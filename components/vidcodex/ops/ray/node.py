@@ -1,4 +1,4 @@
-"""Ray's command line, without the process that calls out: `python -m vidcodex.ops.node start`.
+"""Ray's command line, without the process that calls out: `python -m vidcodex.ops.ray.node start`.
 
 Even with no dashboard and usage statistics off, a head from `ray start` would probe cloud metadata
 addresses, and tell Ray's makers that statistics are off.

@@ -5,11 +5,11 @@ import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from vidcodex.promotion.ruling import Ruling
 from vidcodex.stages.layout import Layout
-from vidcodex.stages.ruling import Ruling
 
 
-class Summary(logging.Handler):
+class Account(logging.Handler):
     def __init__(self) -> None:
         super().__init__(logging.INFO)
         self._lines: list[str] = []
@@ -17,8 +17,8 @@ class Summary(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         if not getattr(record, "progress", None):
-            is_warning = record.levelno >= logging.WARNING
-            self._lines.append("Warning: " * is_warning + record.getMessage())
+            prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+            self._lines.append(prefix + record.getMessage())
 
     @contextmanager
     def listening(self, layout: Layout) -> Iterator[None]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
-from vidcodex.ops.ray_clips import map_clips
+from vidcodex.ops.ray.clips import map_clips
 from vidcodex.params import Sampling
 from vidcodex.scoring.inputs import Job
 from vidcodex.video.backbone import Backbone

@@ -23,8 +23,8 @@ START_UP_S = 80
 PARSE_S, EMBED_S, MAX_EMBEDDED = 0.0007, 0.0055, 35_000  # For each distinct explanation.
 FRAME_S = {"mobilenet": 0.007, "efficientnet_b0": 0.012, "resnet18": 0.03}  # One core, 224 pixels.
 LARGE_FRAME_S = 0.11
-STEP_S, MIN_STEPS = 0.009, 400  # Of training, at 16 frames.
-FITS_BESIDE_TRIALS = 7
+STEP_S = 0.007  # Of training, at 16 frames.
+FITS_SIDE_BY_SIDE = 2, 5  # In the stages train and controls.
 TRIAL_FACTOR = 1.6  # A trial also groups and prunes.
 CLIPS_TIMED, MAX_TIMING_S = 6, 2
 
@@ -34,14 +34,15 @@ def estimate_seconds(data: Annotations, videos: Path, params: Params) -> float:
     texts = data.rows["explanation"].nunique()
     phrases = (PARSE_S * texts + EMBED_S * min(texts, MAX_EMBEDDED)) * 2 / min(cores, 8)
     features = len(clips) * _seconds_a_clip(clips, videos, params.video) / cores
-    steps = max(MIN_STEPS, train.epochs * (clips["split"] == "train").sum() / train.batch_size)
-    fit = steps * STEP_S * max(params.video.frames / 16, 1)
+    batches = max(math.ceil((clips["split"] == "train").sum() / train.batch_size), 1)
+    fit = batches * train.epochs_of(batches) * STEP_S * max(params.video.frames / 16, 1)
     trials, minutes = params.search.trials, params.search.minutes
     search = min(
         math.inf if trials is None else TRIAL_FACTOR * trials * fit / min(cores, 8),
         60 * (minutes or math.inf),
     )
-    return START_UP_S + phrases + features + FITS_BESIDE_TRIALS * fit + search
+    fit_rounds = sum(math.ceil(fits / cores) for fits in FITS_SIDE_BY_SIDE)
+    return START_UP_S + phrases + features + fit_rounds * fit + search
 
 
 def _seconds_a_clip(clips: pd.DataFrame, videos: Path, params: VideoParams) -> float:

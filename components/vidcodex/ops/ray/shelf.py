@@ -1,6 +1,6 @@
 """A place where Ray's workers leave things for each other, since they may share no disk."""
 
-from vidcodex.ops import cluster  # noqa: F401  # Before Ray.
+from vidcodex.ops.ray import cluster  # noqa: F401  # Before Ray.
 
 # isort: split
 from typing import Any

@@ -1,0 +1,1 @@
+"""DVC: set it up in a project, and run its pipeline."""

@@ -1,0 +1,1 @@
+"""Ray: the cluster, the search, distributed training, and clips in bulk."""
