@@ -77,18 +77,7 @@ stages:
       - build/recipe.json
       - build/backbone.onnx
     params: [video, data.columns, build/library.json: [train]]
-    outs: [build/model, build/losses.json]
-
-  controls:
-    cmd: ${vidcodex} stage controls
-    deps:
-      - build/data/clips.parquet
-      - build/features
-      - build/concepts/concepts.json
-      - build/concepts/mentions.npy
-      - build/recipe.json
-    params: [build/library.json: [controls]]
-    outs: [build/controls.npz]
+    outs: [build/model, build/losses.json, build/controls.npz]
 
   evaluate:
     cmd: ${vidcodex} stage evaluate

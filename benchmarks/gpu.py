@@ -17,9 +17,9 @@ from torch import Tensor, nn
 from vidcodex.model.examples import Examples
 from vidcodex.model.inference import label_logits
 from vidcodex.model.network import Network, new_network
-from vidcodex.model.onnx_graph import export_graph
 from vidcodex.model.reduction import Reduction
 from vidcodex.model.training import fit
+from vidcodex.onnx_graph import export_graph
 from vidcodex.ops.ray.distributed import fit_distributed
 from vidcodex.params import Recipe
 from vidcodex.video.runtime import open_graph

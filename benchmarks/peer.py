@@ -14,7 +14,7 @@ from typing import Any
 
 import timm
 import torch
-from scoring_clock import Timer
+from clock import Timer
 from torchcodec.decoders import VideoDecoder
 from torchcodec.transforms import Resize
 

@@ -14,7 +14,7 @@ from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
 
-from scoring_clock import Timer, cpu_seconds, wall_seconds
+from clock import Timer, cpu_seconds, wall_seconds
 
 from vidcodex.params import PRESETS
 from vidcodex.scoring.bundle import Bundle

@@ -9,6 +9,7 @@ import vidcodex
 from factory import DEFECTS, KINDS, factory_rows
 from helpers import command, write_table
 from vidcodex.concepts import anchors, parse
+from vidcodex.files import cache_folder
 
 pytestmark = pytest.mark.slow
 
@@ -48,6 +49,22 @@ def test_row_order_does_not_matter(discover, tmp_path):
     assert files(factory_rows()) == files(Random(0).sample(factory_rows(), 160))
 
 
+def test_remembered_parses_and_vectors_change_nothing(discover, tmp_path, monkeypatch):
+    def files(cache, *tables):
+        (tmp_path / cache).mkdir()
+        (tmp_path / cache / "parsers").symlink_to(cache_folder("parsers").resolve())
+        monkeypatch.setenv("VIDCODEX_CACHE", str(tmp_path / cache))
+        for rows in tables:
+            discover(rows)
+        return [(tmp_path / name).read_text() for name in ("concepts.json", "phrases.csv")]
+
+    afresh = files("empty", factory_rows())
+    assert files("filled", factory_rows()[::5], factory_rows()) == afresh
+    monkeypatch.setattr(parse, "_parse", None)
+    monkeypatch.setattr("vidcodex.concepts.encoder_graph.as_graph", None)
+    assert discover().concepts  # Neither is needed now.
+
+
 def test_held_out_rows_teach_nothing_but_are_matched(discover):
     header = ("video", "label", "explanation", "split")
     held_out = [(f"t{n}.mp4", "good", "The cap has a small crack", "test") for n in range(30)]
@@ -61,6 +78,7 @@ def test_the_paths_for_large_corpora_give_the_same_kinds(discover, monkeypatch):
     monkeypatch.setattr(anchors, "MAX_ANCHORS", 20)
     monkeypatch.setattr(anchors, "MAX_FOLLOWERS", 4)
     monkeypatch.setattr(parse, "TEXTS_PER_TASK", 10)
+    monkeypatch.setattr(parse, "_version", lambda params: "not seen before")
     vocabulary = discover()
     assert all(len(kinds_in(concept)) <= 1 for concept in vocabulary.concepts)
     assert set(DEFECTS) <= set().union(*map(kinds_in, vocabulary.concepts))

@@ -9,8 +9,8 @@ from vidcodex import VidcodexError
 from vidcodex.model.export import ConceptDetector
 from vidcodex.model.network import new_network
 from vidcodex.model.novelty import Novelty
-from vidcodex.model.onnx_graph import check_graph, export_graph
 from vidcodex.model.timing import Timer
+from vidcodex.onnx_graph import check_graph, export_graph
 from vidcodex.params import motion_layers
 
 pytestmark = pytest.mark.slow

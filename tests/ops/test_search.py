@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -23,7 +25,10 @@ def test_known_trials_are_not_redone_laggards_stop_and_a_vocabulary_is_made_once
     made = tmp_path / "vocabularies"
 
     class Inputs:
-        corpus = toys
+        @property
+        def corpus(self):
+            (tmp_path / f"{os.getpid()}.worker").touch()
+            return toys
 
         def mentions(self, params):
             with made.open("a") as file:
@@ -43,5 +48,6 @@ def test_known_trials_are_not_redone_laggards_stop_and_a_vocabulary_is_made_once
     assert [trial.number for trial in trials] == list(range(1, at_once + 3))
     assert {(trial.status, len(trial.losses)) for trial in trials[1:at_once]} == {("finished", 400)}
     assert len(made.read_text()) <= at_once  # Those of the first round cannot wait for each other.
+    assert len(list(tmp_path.glob("*.worker"))) <= at_once + 1  # One may replace the faulty one.
     if at_once == 2:  # With more, the median is an ordinary trial's.
         assert {(trial.status, len(trial.losses)) for trial in trials[2:]} == {("stopped", 133)}

@@ -7,11 +7,13 @@ import json
 import os
 import re
 import shutil
+import sqlite3
 import subprocess
 import sys
 import time
 import urllib.request
 import zipfile
+from contextlib import closing
 from dataclasses import replace
 
 import av
@@ -36,7 +38,7 @@ from vidcodex.api import demo_project
 from vidcodex.files import read_json, write_json
 from vidcodex.promotion.contest import Champion, contest, labelled_clips
 from vidcodex.promotion.register import Registrar
-from vidcodex.stages import phrases
+from vidcodex.stages import STAGES, phrases
 from vidcodex.stages.runner import run_stage
 
 pytestmark = pytest.mark.slow
@@ -98,6 +100,18 @@ def test_it_ends_with_a_summary_and_keeps_chatter_in_the_log(demo):
     assert "Version 1 is the new champion" in done.stdout
     assert "Flow run" in (project / "logs" / "vidcodex.log").read_text()
     assert not any(word in done.stderr for word in ("Flow run", "INFO", "Warning", "it/s"))
+
+
+def test_prefect_has_recorded_the_flow_and_each_task(project):
+    with closing(sqlite3.connect(project / ".vidcodex/prefect/prefect.db")) as database:
+        assert database.execute("SELECT state_name FROM flow_run").fetchall() == [("Completed",)]
+        tasks = database.execute("SELECT name FROM task_run WHERE state_name = 'Completed'")
+        assert {name.partition("-")[0] for (name,) in tasks} == {
+            *STAGES,
+            "pull",
+            "push",
+            "register",
+        }
 
 
 def test_no_process_outlives_the_run(project):
@@ -224,6 +238,12 @@ def test_fetching_the_champion_from_python_prints_nothing(project, tmp_path, mon
     monkeypatch.delenv("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR")
     done = command(sys.executable, "-c", "import vidcodex; vidcodex.load_model()", cwd=project)
     assert done.stdout + done.stderr == ""
+
+
+@pytest.mark.parametrize("uri", ["models:/my-pitches@champion", "models:/my-pitches/1"])
+def test_a_version_that_was_just_promoted_loads_without_mlflow(project, uri):
+    program = f"import sys, vidcodex; vidcodex.load_model('{uri}'); print('mlflow' in sys.modules)"
+    assert command(sys.executable, "-c", program, cwd=project).stdout == "False\n"
 
 
 def test_an_unknown_model_is_named(project):

@@ -20,8 +20,8 @@ def test_a_change_in_the_library_marks_just_the_stages_that_use_it(tmp_path, mon
             stage for stage, now in read_json(layout.code_hashes).items() if now != before[stage]
         }
 
-    assert stages_marked_by("model/training.py") == {"search", "train", "controls"}
-    assert stages_marked_by("model/motion/lstm.py") == {"search", "train", "controls"}
+    assert stages_marked_by("model/training.py") == {"search", "train"}
+    assert stages_marked_by("model/motion/lstm.py") == {"search", "train"}
     assert stages_marked_by("concepts/contrasts.txt") >= {"phrases"}
     assert "evaluate" in stages_marked_by("reports/model_report.html")
     assert stages_marked_by("cli/text.py") == set()

@@ -41,8 +41,9 @@ class Parse:
     english: bool
 
     def to_json(self) -> bytes:
-        parts = [*self.statements, self.wording]
-        return json.dumps([self.english, *(attrgetter(*p.__slots__)(p) for p in parts)]).encode()
+        statements = map(attrgetter(*Statement.__slots__), self.statements)
+        wording = self.wording.words, self.wording.first, self.wording.last
+        return json.dumps([self.english, *statements, wording]).encode()
 
     @classmethod
     def from_json(cls, content: bytes) -> "Parse":

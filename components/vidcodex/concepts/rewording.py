@@ -20,7 +20,8 @@ def as_meant(statements: list[Statement], said: Counter[str]) -> list[Statement]
     for text, count in said.items():
         uses.update(dict.fromkeys(text.split(), count))
     # "With the ball" is no news where a ball is in every other phrase.
-    given = {word for word, count in uses.items() if count > GIVEN_SHARE * said.total()} | {"it"}
+    common = GIVEN_SHARE * said.total()
+    given = {word for word, count in uses.items() if count > common} | {"it"}
     return [
         replace(
             s,

@@ -1,13 +1,11 @@
 """The models that give the measures their meaning. They predict test clips, and score nothing."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 from vidcodex.dataset.annotations import SPLITS
 from vidcodex.experiments.corpus import Corpus
@@ -44,12 +42,14 @@ def train_controls(
     training, validation = (corpus.examples(split, mentions) for split in ("train", "val"))
     test = corpus.inputs[corpus.rows("test")]
     variants = (recipe.updated({"train.bottleneck": "none", **s}) for s in NETWORK_SETTINGS)
-    jobs = [
+    jobs: list[Callable[[], object]] = [
         partial(_shuffled_concepts, training, test, recipe),
         *(partial(_network, training, validation, test, variant) for variant in variants),
         partial(_regressions, corpus, features, training.labels),
     ]
-    shuffled, *networks, regressions = track(side_by_side(*jobs), "Controls", total=len(jobs))
+    shuffled, *networks, regressions = track(
+        side_by_side(*jobs), "Training controls", total=len(jobs)
+    )
     merit = partial(_merit, labels=validation.labels)
     return np.stack([max(kind, key=merit)[1] for kind in (networks, regressions)]), shuffled
 
@@ -75,6 +75,10 @@ def _network(training: Examples, validation: Examples, test: Inputs, recipe: Rec
 def _regressions(
     corpus: Corpus, features: FeatureShards, labels: NDArray[np.intp]
 ) -> list[Candidate]:
+    from sklearn.linear_model import LogisticRegression  # It loads while the networks train.
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
     pooled, *held_out = (features.mean_appearance(corpus.rows(split)) for split in SPLITS)
     models = (
         make_pipeline(StandardScaler(), LogisticRegression(C=c, max_iter=300)).fit(pooled, labels)

@@ -8,8 +8,8 @@ from torch import Tensor, nn
 from torch.nn.functional import batch_norm
 
 from vidcodex.errors import InputError
-from vidcodex.model.onnx_graph import export_graph
 from vidcodex.model.pretrained import ImageModel, load_image_model
+from vidcodex.onnx_graph import export_graph
 from vidcodex.params import Pooling, VideoParams
 from vidcodex.video.backbone import APPEARANCE_WIDTH
 

@@ -11,9 +11,9 @@ from vidcodex.concepts.vocabulary import Concept
 from vidcodex.files import file_hash, write_json
 from vidcodex.model.network import Network
 from vidcodex.model.novelty import Novelty
-from vidcodex.model.onnx_graph import export_graph
 from vidcodex.model.reduction import Reduction
 from vidcodex.model.timing import Timer
+from vidcodex.onnx_graph import export_graph
 from vidcodex.params import Columns, Sampling
 from vidcodex.scoring.decision import Classifier, Floats
 from vidcodex.scoring.manifest import (

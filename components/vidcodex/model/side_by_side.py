@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
+import torch._dynamo  # Or each fork would load it, with its first optimizer.
 
 from vidcodex.model.training import one_thread
 from vidcodex.workers import core_count, map_in_forks

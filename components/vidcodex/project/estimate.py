@@ -24,7 +24,7 @@ PARSE_S, EMBED_S, MAX_EMBEDDED = 0.0007, 0.0055, 35_000  # For each distinct exp
 FRAME_S = {"mobilenet": 0.007, "efficientnet_b0": 0.012, "resnet18": 0.03}  # One core, 224 pixels.
 LARGE_FRAME_S = 0.11
 STEP_S = 0.007  # Of training, at 16 frames.
-FITS_SIDE_BY_SIDE = 2, 5  # In the stages train and controls.
+FITS_SIDE_BY_SIDE = 2, 5  # The model and its timer, and then the controls.
 TRIAL_FACTOR = 1.6  # A trial also groups and prunes.
 CLIPS_TIMED, MAX_TIMING_S = 6, 2
 

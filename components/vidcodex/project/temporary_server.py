@@ -21,13 +21,20 @@ def temporary_server() -> Iterator[None]:
         server.start()
     try:
         yield
-        from prefect.events.worker import EventsWorker
-
-        EventsWorker.drain_all()  # Tasks are recorded through these.
     finally:
+        _send_what_is_left()
         server.terminate()
         server.join(GRACE_S)
         server.kill()
+
+
+def _send_what_is_left() -> None:
+    """Prefect queues its logs, and the events that record tasks."""
+    from prefect.events.worker import EventsWorker
+    from prefect.logging.handlers import APILogWorker
+
+    for worker in (EventsWorker, APILogWorker):
+        worker.drain_all(timeout=GRACE_S)
 
 
 def _serve(listener: socket.socket) -> None:

@@ -9,6 +9,5 @@ STAGES = (
     "search",
     "concepts",
     "train",
-    "controls",
     "evaluate",
 )

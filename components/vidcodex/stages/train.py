@@ -1,14 +1,16 @@
-"""Train the model, and export it. The two share a stage, since loading torch takes longer."""
+"""Train the model, export it, and train its controls. One stage, so that torch loads once."""
 
 from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from vidcodex import __version__, progress
 from vidcodex.concepts.vocabulary import Vocabulary
 from vidcodex.dataset.split import label_names
+from vidcodex.experiments.controls import train_controls
 from vidcodex.experiments.corpus import reduce_corpus
 from vidcodex.files import read_json, write_json
 from vidcodex.model.calibration import calibrate
@@ -52,6 +54,14 @@ def run(layout: Layout, params: Params) -> None:
         ),
         columns=params.data.columns,
         provenance={"vidcodex": __version__, "backbone": params.video.backbone, **recipe.flat()},
+    )
+
+    black_boxes, shuffled_concepts = train_controls(corpus, features, vocabulary.mentions, recipe)
+    np.savez(
+        layout.controls,
+        black_boxes=black_boxes,
+        shuffled_concepts=shuffled_concepts,
+        concept_rates=examples.label_rates(),
     )
 
 

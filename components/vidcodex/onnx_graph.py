@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from onnxruntime import InferenceSession
 from torch import Tensor, nn
 
 from vidcodex.errors import VidcodexError
@@ -15,14 +16,22 @@ TOLERANCE = 1e-3  # Of the largest output.
 
 @torch.no_grad()
 def export_graph(
-    module: nn.Module, path: Path, *, examples: Tensor, takes: str, gives: list[str]
-) -> None:
-    """Export with a free batch size. It is traced on one of `examples`, and checked on all."""
+    module: nn.Module,
+    path: Path,
+    *,
+    examples: Tensor,
+    takes: str,
+    gives: list[str],
+    free_axes: int = 1,
+) -> InferenceSession:
+    """Trace on one of `examples`, and check on all. The input's first `free_axes` take any size."""
+    sizes = {name: {0: "batch"} for name in (takes, *gives)}
+    sizes[takes] |= {axis: f"axis_{axis}" for axis in range(1, free_axes)}
     module.eval()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DeprecationWarning)
         warnings.simplefilter("ignore", torch.jit.TracerWarning)  # type: ignore[attr-defined]
-        warnings.filterwarnings("ignore", "Constant folding|Exporting a model to ONNX with a batch")
+        warnings.filterwarnings("ignore", "Constant folding|Exporting (aten::index|a model to)")
         # Tracing exports MobileNetV3 in 2 s, and torch.export takes 14 s.
         torch.onnx.export(
             module,
@@ -30,14 +39,14 @@ def export_graph(
             path,
             input_names=[takes],
             output_names=gives,
-            dynamic_axes={name: {0: "batch"} for name in (takes, *gives)},
+            dynamic_axes=sizes,
             dynamo=False,
         )
-    check_graph(module, path, examples=examples)
+    return check_graph(module, path, examples=examples)
 
 
 @torch.no_grad()
-def check_graph(module: nn.Module, path: Path, *, examples: Tensor) -> None:
+def check_graph(module: nn.Module, path: Path, *, examples: Tensor) -> InferenceSession:
     session = open_graph(path)
     actual = session.run(None, {session.get_inputs()[0].name: examples.numpy()})
     outputs = module(examples)
@@ -46,3 +55,4 @@ def check_graph(module: nn.Module, path: Path, *, examples: Tensor) -> None:
         gap = np.abs(got - wanted.numpy()).max()
         if not gap <= TOLERANCE * max(float(wanted.abs().max()), 1):  # NaN fails too.
             raise VidcodexError(f"In {path.name}, '{output.name}' differs from torch by {gap:.2g}.")
+    return session
