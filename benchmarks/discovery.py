@@ -6,8 +6,10 @@ from the concept matrix alone.
 
 import argparse
 import json
+import re
 import sys
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -16,6 +18,8 @@ import vidcodex  # noqa: F401  # Switches telemetry off.
 from vidcodex.concepts.curate import Edits
 from vidcodex.concepts.discovery import discover_concepts
 from vidcodex.concepts.phrases import find_phrases
+from vidcodex.concepts.restatement import restate_labels
+from vidcodex.dataset.annotations import Annotations
 from vidcodex.dataset.clean import read_annotations
 from vidcodex.params import Params, parse_settings, preset_params
 
@@ -23,21 +27,45 @@ from vidcodex.params import Params, parse_settings, preset_params
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
 
+Opposites = Sequence[Sequence[str]]  # Pairs of regular expressions.
 
-def measure(clips: pd.DataFrame, explanations: pd.DataFrame, params: Params) -> dict[str, float]:
+
+def cross_validate(data: Annotations, params: Params, *, opposites: Opposites = ()) -> pd.Series:
+    clips, results = data.clips(), []
+    for training, _ in StratifiedKFold(5, shuffle=True, random_state=0).split(
+        clips, clips["label"]
+    ):
+        split = pd.Series("train", training).reindex(clips.index, fill_value="test")
+        results.append(_measure(clips.assign(split=split), data.explanations(), params, opposites))
+    return pd.DataFrame(results).mean()
+
+
+def _measure(
+    clips: pd.DataFrame, explanations: pd.DataFrame, params: Params, opposites: Opposites
+) -> dict[str, float]:
     training, labels = (clips["split"] == "train").to_numpy(), clips["label"]
     hidden = clips.assign(label=labels.where(training))
     phrases = find_phrases(hidden, explanations, params.phrases)
     started = time.perf_counter()
-    matrix = discover_concepts(phrases, hidden, params.concepts, Edits()).vocabulary.matrix
-    seconds = time.perf_counter() - started
+    vocabulary = discover_concepts(phrases, hidden, params.concepts, Edits()).vocabulary
+    seconds, matrix = time.perf_counter() - started, vocabulary.matrix
     model = LogisticRegression(C=5, max_iter=1000).fit(matrix[training], labels[training])
+    commonest = [concept.phrases[0] for concept in vocabulary.concepts]
     return {
         "accuracy": model.score(matrix[~training], labels[~training]),
         "coverage": matrix[~training].any(axis=1).mean(),
         "concepts": matrix.shape[1],
+        "verdicts": sum(restate_labels(commonest, list(labels.unique()))),
+        "mixed": sum(_mixes(concept.phrases, opposites) for concept in vocabulary.concepts),
         "regroup_and_prune_s": seconds,
     }
+
+
+def _mixes(phrases: list[str], opposites: Opposites) -> bool:
+    def holds(pattern: str, other: str) -> bool:
+        return any(re.search(pattern, text) and not re.search(other, text) for text in phrases)
+
+    return any(holds(one, other) and holds(other, one) for one, other in opposites)
 
 
 def main() -> None:
@@ -47,14 +75,8 @@ def main() -> None:
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     arguments = parser.parse_args()
     params = preset_params(arguments.preset, parse_settings(arguments.set))
-    data = read_annotations(arguments.table, params.data)
-    clips, results = data.clips(), []
-    for training, _ in StratifiedKFold(5, shuffle=True, random_state=0).split(
-        clips, clips["label"]
-    ):
-        split = pd.Series("train", training).reindex(clips.index, fill_value="test")
-        results.append(measure(clips.assign(split=split), data.explanations(), params))
-    sys.stdout.write(json.dumps(pd.DataFrame(results).mean().round(3).to_dict()) + "\n")
+    results = cross_validate(read_annotations(arguments.table, params.data), params).drop("mixed")
+    sys.stdout.write(json.dumps(results.round(3).to_dict()) + "\n")
 
 
 if __name__ == "__main__":

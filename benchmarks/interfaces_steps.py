@@ -10,6 +10,7 @@ import av
 import pandas as pd
 from interfaces_user import Needs, User, answers, free_port
 
+from vidcodex.dataset.sample.ballpark import HEIGHT, WIDTH
 from vidcodex.dataset.sample.generate import FPS, NO_LABEL, generate_sample
 
 NEW_SHARE = 0.05  # Of the clips, which come after the first run.
@@ -146,10 +147,9 @@ def _request(url: str, videos: list[Path]) -> None:
 
 def _join(videos: list[Path], out: Path) -> None:
     with av.open(out, "w") as container:
-        stream = container.add_stream("h264", rate=FPS)
+        stream = container.add_stream("h264", rate=FPS, width=WIDTH, height=HEIGHT)
         for video in videos:
             with av.open(video) as source:
                 for frame in source.decode(video=0):
-                    stream.width, stream.height = frame.width, frame.height
                     container.mux(stream.encode(av.VideoFrame.from_image(frame.to_image())))
         container.mux(stream.encode())

@@ -1,5 +1,6 @@
 """Switches that keep the libraries from calling home, or printing over our output."""
 
+import logging
 import os
 from collections.abc import Callable
 from typing import TypeVar
@@ -35,7 +36,11 @@ def from_disk_first(load: Callable[[], Model]) -> Model:
     from unittest import mock
 
     try:
-        with mock.patch("huggingface_hub.constants.HF_HUB_OFFLINE", True):
+        with (
+            mock.patch("huggingface_hub.constants.HF_HUB_OFFLINE", True),
+            # It would warn that it is offline.
+            mock.patch.object(logging.getLogger("huggingface_hub.hf_api"), "disabled", True),
+        ):
             return load()
     except Exception:  # Half a download fails in many ways, and the second try completes it.
         if not _hub_answers():  # Or that try would wait minutes to fail.

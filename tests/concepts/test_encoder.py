@@ -1,6 +1,9 @@
+import sys
+
 import numpy as np
 import pytest
 
+from helpers import command
 from vidcodex.concepts.encoder import load_encoder
 from vidcodex.params import PhraseParams
 from vidcodex.privacy import from_disk_first
@@ -26,6 +29,12 @@ def test_the_graph_gives_the_librarys_vectors_whatever_else_is_in_the_batch(mode
     assert vectors == pytest.approx(model.encode(TEXTS, normalize_embeddings=True), abs=1e-5)
     for part in (slice(3, 4), slice(None, None, -7)):
         assert (encode(TEXTS[part]) == vectors[part]).all()
+
+
+def test_it_loads_and_embeds_in_silence(model):
+    program = "from vidcodex.concepts.encoder import load_encoder; load_encoder({!r})(['quiet'])"
+    done = command(sys.executable, "-c", program.format(PhraseParams().encoder))
+    assert done.stdout + done.stderr == ""
 
 
 def test_a_model_that_no_graph_matches_or_that_has_changed_still_gives_its_own(model, tmp_path):
