@@ -86,7 +86,8 @@ def main() -> None:
     for departure, (names, settings) in UNDONE.items():
         with replacing(names):
             rows[departure] = measure(params.updated({s: PRESETS["paper"][s] for s in settings}))
-    sys.stdout.write(pd.DataFrame(rows).T.round(3).to_string() + "\n")
+    table = pd.DataFrame(rows).T.drop(columns=[] if pairs else "mixed")
+    sys.stdout.write(table.round(3).to_string() + "\n")
 
 
 if __name__ == "__main__":

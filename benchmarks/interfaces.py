@@ -14,27 +14,20 @@ from interfaces_floors import measure_floors
 from interfaces_steps import live_through
 from interfaces_user import User
 
-from vidcodex.files import read_json, write_json
-
 TIMES_LARGER = 10
 
 
 def measure(folder: Path, *, clips: int, seed: int) -> pd.DataFrame:
-    """A size that has been measured in this folder is not measured again."""
-    if not (saved := folder / "results.json").exists():
-        user = User(folder)
-        live_through(user, clips=clips, seed=seed)
-        floors = measure_floors(user)
-        rows = [
-            {
-                "step": step.name,
-                **vars(step.cost),
-                "least": sum(floors[name] * share for name, share in step.needs.items()),
-            }
-            for step in user.steps
-        ]
-        write_json(saved, rows)
-    return pd.DataFrame(read_json(saved)).set_index("step")
+    live_through(user := User(folder), clips=clips, seed=seed)
+    floors = measure_floors(user)
+    rows = {
+        step.name: {
+            **vars(step.cost),
+            "least": sum(floors[name] * share for name, share in step.needs.items()),
+        }
+        for step in user.steps
+    }
+    return pd.DataFrame.from_dict(rows, orient="index")
 
 
 def main() -> None:
@@ -61,6 +54,11 @@ def main() -> None:
         lines.append(
             f"| {step} | {' | '.join(costs)} | {ratio:.1f} | {many.least:.1f} | {gap:.1f} |"
         )
+    demo = User(arguments.folder.resolve() / "demo").run("vidcodex demo")
+    lines += [
+        "",
+        f"`demo` has one size, and takes {demo.seconds:.0f} s and {demo.gigabytes:.1f} GB.",
+    ]
     sys.stdout.write("\n".join(lines) + "\n")
 
 

@@ -1,4 +1,4 @@
-"""The least that each kind of work could take here, in seconds.
+"""The least that each kind of work could take here with these libraries and models, in seconds.
 
 A library's floor is one start of it, alone. The others are the bare computation for all of a
 project's clips, timed on a part of it, with every core busy and everything loaded.
@@ -13,16 +13,16 @@ from clock import wall_seconds
 from interfaces_user import User
 
 import vidcodex
-from vidcodex.concepts.parser import load_parser
 from vidcodex.concepts.phrases import Phrases
+from vidcodex.concepts.spacy_pipeline import load_parser
 from vidcodex.concepts.vocabulary import Vocabulary
 from vidcodex.dataset.footage import clips_at
 from vidcodex.experiments.ablation import plan_tables, variants_to_run
 from vidcodex.experiments.controls import NETWORK_SETTINGS
 from vidcodex.experiments.corpus import reduce_corpus
 from vidcodex.files import read_json
+from vidcodex.hub import from_disk_first
 from vidcodex.model.training import train_network
-from vidcodex.privacy import from_disk_first
 from vidcodex.video.backbone import Backbone
 from vidcodex.video.cache import extract
 from vidcodex.video.shards import FeatureShards
@@ -48,7 +48,7 @@ STARTS = {
 
 
 def measure_floors(user: User) -> dict[str, float]:
-    quickly = "import vidcodex.startup; vidcodex.startup.collect_garbage_seldom()"
+    quickly = "import vidcodex.startup; vidcodex.startup.claim_process()"
     starts = {
         name: user.run(shlex.join(["python", "-c", f"{quickly}; {program}"])).seconds
         for name, program in STARTS.items()
@@ -75,11 +75,15 @@ def _video(project: vidcodex.Project) -> dict[str, float]:
 def _text(project: vidcodex.Project) -> dict[str, float]:
     from sentence_transformers import SentenceTransformer
 
+    from vidcodex.concepts.encoder_graph import as_graph
+
     phrases, params = Phrases.load(project.layout.phrases), project.params.phrases
     parser = load_parser(params.parser)
-    encoder = from_disk_first(lambda: SentenceTransformer(params.encoder))
+    model = from_disk_first(lambda: SentenceTransformer(params.encoder))
+    plain = partial(model.encode, normalize_embeddings=True)
+    encode = as_graph(model, plain) or plain
     parsing = wall_seconds(lambda: list(parser.pipe(phrases.explanations))) / core_count()
-    return {"phrases": parsing + wall_seconds(lambda: encoder.encode(phrases.texts))}
+    return {"phrases": parsing + wall_seconds(lambda: encode(phrases.texts))}
 
 
 def _training(project: vidcodex.Project) -> dict[str, float]:

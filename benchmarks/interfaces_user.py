@@ -18,9 +18,11 @@ import psutil
 from cost import Cost, Meter
 
 from vidcodex.files import cache_folder
+from vidcodex.privacy import SWITCHES
 from vidcodex.processes import end_session
 
 MAX_START_S = 300
+SERVICES = ("MLFLOW_", "PREFECT_", "RAY_")  # A real registry must not get these models.
 
 Needs = dict[str, float]  # The least work that a step takes: names of floors, and shares of each.
 
@@ -35,11 +37,13 @@ class Step:
 class User:
     def __init__(self, folder: Path) -> None:
         if folder.exists():
-            sys.exit(f"{folder} holds a benchmark that did not finish. Delete it.")
+            sys.exit(f"{folder} exists. Name a new folder.")
         folder.mkdir(parents=True)
         self.folder, self.log, self.steps = folder, folder / "commands.log", list[Step]()
         self.place = folder  # Where commands run.
-        self._env = os.environ | {
+        self._env = {n: v for n, v in os.environ.items() if not n.startswith(SERVICES)} | {
+            **SWITCHES,
+            "PREFECT_HOME": str(folder / "prefect"),
             "PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]]),
             "VIDCODEX_CACHE": str(folder / "cache"),
         }

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from vidcodex.concepts.encoder import load_encoder
-from vidcodex.concepts.parser import load_parser
+from vidcodex.concepts.spacy_pipeline import load_parser
 from vidcodex.model.pretrained import load_image_model
 from vidcodex.params import Params, read_params
 

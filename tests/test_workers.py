@@ -1,17 +1,12 @@
-import os
-import subprocess
-import sys
 import threading
-import time
 from itertools import count, islice
 
 import numpy as np
 import pytest
 
-from helpers import processes_in, wait_for
-from vidcodex import InputError, workers
+from vidcodex import workers
 from vidcodex.video.batching import SharedBatches
-from vidcodex.workers import as_done, in_order, map_in_forks, map_on_cores
+from vidcodex.workers import as_done, in_order, map_on_cores
 
 
 def test_results_come_in_order_and_few_items_are_taken_ahead():
@@ -62,35 +57,3 @@ def test_a_containers_quota_limits_the_cores(tmp_path, monkeypatch, quota, limit
     visible = workers.core_count()
     (tmp_path / "cpu.max").write_text(quota)
     assert workers.core_count() == min(visible, limit)
-
-
-def test_forks_see_what_is_loaded_here_and_give_their_results_in_order():
-    unpicklable = threading.Lock()
-
-    def work(number):
-        time.sleep(0.02 * (number % 2))
-        return number, unpicklable.locked(), os.getpid()
-
-    numbers, locked, processes = zip(*map_in_forks(work, range(6), at_once=2), strict=True)
-    assert (numbers, set(locked)) == (tuple(range(6)), {False})
-    assert os.getpid() not in processes
-
-
-def test_a_forks_error_reaches_the_caller_as_it_is():
-    def work(number):
-        raise InputError(f"item {number} is bad")
-
-    with pytest.raises(InputError, match="item 0 is bad"):
-        list(map_in_forks(work, range(3), at_once=2))
-
-
-def test_forks_end_when_their_parent_is_killed(tmp_path):
-    program = """
-import time
-from vidcodex.workers import map_in_forks
-list(map_in_forks(lambda name: (open(name, "w"), time.sleep(600)), "ab", at_once=2))
-"""
-    with subprocess.Popen([sys.executable, "-c", program], cwd=tmp_path) as parent:
-        wait_for(lambda: len(list(tmp_path.iterdir())) == 2, 30)
-        parent.kill()
-    wait_for(lambda: not processes_in(tmp_path), 10)

@@ -20,6 +20,15 @@ def file_hash(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def file_stamp(path: Path) -> str:
+    """Give text that changes when the file is replaced or grows, or none if there is no file."""
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return ""
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
 def value_hash(*values: object) -> str:
     """Hash values that JSON can hold, the same way in every process."""
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()

@@ -6,7 +6,8 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def as_text(cell: str) -> str:
-    return f"'{cell}" if cell.startswith(FORMULA_STARTS) else cell
+    is_formula = cell.startswith(FORMULA_STARTS) and not re.fullmatch(r"-[1-9][0-9]*", cell)
+    return f"'{cell}" if is_formula else cell
 
 
 def as_key(video: str) -> str:

@@ -1,9 +1,8 @@
-"""Spread work over the cores: in threads if it waits for a decoder or ONNX Runtime, else forks."""
+"""Spread work over the cores, in threads. Each waits for its decoder, or for ONNX Runtime."""
 
 import math
 import os
-import pickle
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from itertools import islice
 from pathlib import Path
@@ -13,8 +12,6 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
-
-_inherited: Callable[[int], object]  # In a fork, its work on the item with that number.
 
 
 def core_count() -> int:
@@ -56,34 +53,3 @@ def in_order(numbered: Iterable[tuple[int, R]]) -> Iterator[R]:
         while due in early:
             yield early.pop(due)
             due += 1
-
-
-def map_in_forks(work: Callable[[T], R], items: Sequence[T], *, at_once: int) -> Iterator[R]:
-    """Yield `work(item)` in order, from copies of this process that have one thread each.
-
-    A copy has all that is loaded here. A spawned process would run a user's script from its top.
-    """
-    if (at_once := min(at_once, len(items))) < 2:
-        yield from map(work, items)
-        return
-    from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import get_context
-
-    inherited = (lambda number: work(items[number]), os.getpid())
-    with ProcessPoolExecutor(at_once, get_context("fork"), _start_fork, inherited) as pool:
-        yield from map(pickle.loads, pool.map(_work_in_fork, range(len(items))))
-
-
-def _start_fork(work: Callable[[int], object], parent: int) -> None:
-    from threadpoolctl import threadpool_limits
-
-    from vidcodex.processes import end_with_parent
-
-    global _inherited
-    _inherited = work
-    threadpool_limits(1)  # OpenMP would wait without end for the parent's threads.
-    end_with_parent(parent)
-
-
-def _work_in_fork(number: int) -> bytes:
-    return pickle.dumps(_inherited(number))  # The pool would put tensors in shared memory.

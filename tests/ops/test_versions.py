@@ -1,4 +1,5 @@
 import shutil
+from functools import partial
 
 import pytest
 
@@ -62,7 +63,11 @@ def test_a_person_can_promote_what_was_rolled_back_and_undo_that(versions, folde
     versions.roll_back()
     assert versions.promote(2).number == 1
     assert (versions.is_set_aside(versions.champion()), versions.champion().losses) == (False, {})
-    assert local_store.aliased_tag(folder, "pitches", "champion", "bundle_hash") == "h2"
+    look_up = partial(local_store.version_tag, folder, "pitches", "bundle_hash")
+    assert look_up(alias="champion", number=None) == "h2"
+    assert [look_up(alias=None, number=number) for number in "19"] == ["h1", None]
+    versions.tracker.client.delete_model_version("pitches", "3")
+    assert look_up(alias=None, number="3") is None
     versions.promote(2)
     assert versions.roll_back().number == 1
     with pytest.raises(InputError, match="It has: 1, 2, 3"):

@@ -1,8 +1,9 @@
+import subprocess
 import sys
 
 import pytest
 
-from helpers import command, processes_in
+from helpers import command, processes_in, wait_for
 from vidcodex.project.flow_runner import prefect_settings
 from vidcodex.stages.layout import Layout
 
@@ -12,7 +13,7 @@ PROGRAM = """
 import os, httpx
 from vidcodex.project.temporary_server import temporary_server
 
-with temporary_server():
+with temporary_server("its home"):
     url, password = os.environ["PREFECT_API_URL"], os.environ["PREFECT_API_AUTH_STRING"]
     for auth in (None, tuple(password.split(":"))):
         print(httpx.post(f"{url}/flow_runs/count", auth=auth, timeout=180).status_code)
@@ -21,9 +22,25 @@ with temporary_server():
 """
 
 
-def test_it_wants_its_password_and_ends_with_a_run_that_fails(tmp_path, monkeypatch):
+@pytest.fixture(autouse=True)
+def settings(tmp_path, monkeypatch):
     for name, value in prefect_settings(Layout(tmp_path)).items():
         monkeypatch.setenv(name, value)
+
+
+def test_it_wants_its_password_and_ends_with_a_run_that_fails(tmp_path):
     done = command(sys.executable, "-c", PROGRAM, cwd=tmp_path, status=7)
     assert done.stdout.split() == ["401", "200", "127.0.0.1"]
     assert not processes_in(tmp_path)
+
+
+def test_it_ends_with_a_run_that_is_killed(tmp_path):
+    program = PROGRAM.replace("url, password =", "os.kill(os.getpid(), 9); url, password =")
+    subprocess.run([sys.executable, "-c", program], cwd=tmp_path)
+    wait_for(lambda: not processes_in(tmp_path), 10)
+
+
+def test_a_damaged_database_is_named(tmp_path):
+    (Layout(tmp_path).prefect / "prefect.db").write_text("no database" * 100)
+    done = command(sys.executable, "-c", PROGRAM, cwd=tmp_path, status=1)
+    assert "delete its home" in done.stderr.splitlines()[-1]

@@ -104,6 +104,59 @@ def test_an_update_drops_the_windows_that_a_replaced_video_lacks(bundle, tmp_pat
     assert [record["clip_end_s"] for record in records(out)] == [1, 2]
 
 
+def test_an_update_keeps_the_earlier_segments_of_a_recording_that_grows(bundle, tmp_path, out):
+    for frames, start in ((20, 0), (30, 2)):
+        video = write_tinted(tmp_path / "a.mp4", 0, frames)
+        table = pd.DataFrame(
+            {"video": [str(video)], "clip_start_s": start, "clip_end_s": start + 1}
+        )
+        bundle.score_to_file(table, out, update=True)
+    assert [record["clip_start_s"] for record in records(out)] == [0, 2]
+
+
+def test_an_update_in_other_windows_sets_the_earlier_ones_aside(bundle, tmp_path, out):
+    video = write_tinted(tmp_path / "a.mp4", 0, 40)
+    for window_s in (1, 2, 2.0):
+        bundle.score_to_file(video, out, update=True, window_s=window_s)
+    (kept,) = out.parent.glob("s.*.jsonl")
+    assert (len(records(kept)), len(records(out))) == (4, 2)
+
+
+def test_deleting_a_bad_clip_ends_its_error(bundle, clips, out):
+    (clips / "bad.mp4").touch()
+    assert bundle.score_to_file(clips, out, update=True).statuses == {"ok": 6, "error": 1}
+    (clips / "bad.mp4").unlink()
+    assert bundle.score_to_file(clips, out, update=True).statuses == {"ok": 6}
+
+
+def test_clips_and_their_scores_can_move_together(bundle, clips, tmp_path, monkeypatch):
+    shutil.copytree(clips, tmp_path / "here" / "clips")
+    monkeypatch.chdir(tmp_path / "here")
+    bundle.score_to_file("clips", "s.jsonl", update=True)
+    monkeypatch.chdir((tmp_path / "here").rename(tmp_path / "there"))
+    summary = bundle.score_to_file("clips", "s.jsonl", update=True)
+    assert (summary.scored, summary.statuses) == (0, {"ok": 6})
+
+
+@pytest.mark.parametrize("by_the_same_model", [True, False])
+def test_forgetting_to_update_loses_no_history(bundle, other, clips, out, by_the_same_model):
+    bundle.score_to_file(clips, out, update=True)
+    before = records(out)
+    (bundle if by_the_same_model else other).score_to_file(clips / "0.mp4", out)
+    (kept,) = out.parent.glob("s.*.jsonl")
+    assert (records(kept), len(records(out))) == (before, 1)
+
+
+def test_scores_that_a_person_has_added_a_column_to_are_kept(bundle, clips, tmp_path):
+    for _ in range(2):
+        bundle.score_to_file(clips, out := tmp_path / "s.csv")
+    assert not list(tmp_path.glob("s.*.csv"))
+    pd.read_csv(out).assign(note="checked").to_csv(out, index=False)
+    bundle.score_to_file(clips, out)
+    (kept,) = tmp_path.glob("s.*.csv")
+    assert set(pd.read_csv(kept)["note"]) == {"checked"}
+
+
 @pytest.mark.parametrize("change", ["model", "journal"])
 def test_records_that_an_update_cannot_carry_on_are_set_aside(bundle, other, clips, out, change):
     bundle.score_to_file(clips, out, update=True)
@@ -124,7 +177,7 @@ def test_deleting_the_scores_starts_them_afresh(bundle, clips, out):
 
 
 def test_two_jobs_cannot_write_one_file(bundle, clips, out):
-    journal = Journal(out.with_name(".s.jsonl.journal"), model=bundle.hash)
+    journal = Journal(out.with_name(".s.jsonl.journal"), model=bundle.hash, windows=None)
     with journal, pytest.raises(InputError, match="Another job is writing"):
         bundle.score_to_file(clips, out)
 

@@ -31,6 +31,13 @@ def test_csv_is_flat_and_holds_no_formula(tmp_path):
     assert [scored[name] for name in columns] == ["'=1+1.mp4", "'+1", "'@home", "-1.5", "0.25"]
 
 
+def test_a_name_or_number_that_starts_with_a_dash_can_still_be_joined_on(tmp_path):
+    score = Score(video="-4xq.mp4", status="ok", model="m", label="-1", error="-1+A1")
+    write_scores([score], tmp_path / "s.csv", LABELS)
+    (row,) = csv.DictReader((tmp_path / "s.csv").read_text().splitlines())
+    assert (row["video"], row["label"], row["error"]) == ("-4xq.mp4", "-1", "'-1+A1")
+
+
 def test_parquet_and_jsonl_hold_the_same_records(tmp_path):
     for name in ("s.jsonl", "s.parquet"):
         write_scores(SCORES, tmp_path / name, LABELS)

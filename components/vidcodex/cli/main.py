@@ -9,7 +9,7 @@ from vidcodex import __version__, relay
 from vidcodex.cli import data, internal, registry, scoring, training
 from vidcodex.cli.console import show_records
 from vidcodex.errors import InputError, VidcodexError
-from vidcodex.startup import collect_garbage_seldom
+from vidcodex.startup import claim_process
 
 COMMANDS = (
     training.demo,
@@ -36,7 +36,7 @@ ONLY_SCORES = (
 
 
 def main() -> None:
-    collect_garbage_seldom()
+    claim_process()
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback(invoke_without_command=True)(_options)
     for command in COMMANDS:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from vidcodex.concepts.memo import remembered
 from vidcodex.errors import InputError
 from vidcodex.files import code_hash, value_hash
-from vidcodex.privacy import from_disk_first
+from vidcodex.hub import from_disk_first
 
 Encoder = Callable[[list[str]], NDArray[np.float32]]
 
@@ -32,6 +32,7 @@ def load_encoder(name: str) -> Encoder:
 
     @cache
     def fastest() -> Encoder:
+        # With `plain`, a vector's seventh digit depends on its batch, and so on what is cached.
         return (as_graph(model, plain) if model.device.type == "cpu" else None) or plain
 
     def embed(texts: list[str]) -> list[bytes]:

@@ -16,12 +16,12 @@ from typing import TYPE_CHECKING
 from vidcodex.concepts.complete import Wording
 from vidcodex.concepts.extract import Statement, extract_by_paper_rules, extract_statements
 from vidcodex.concepts.memo import remembered
-from vidcodex.concepts.parser import load_parser
-from vidcodex.files import code_hash, value_hash
+from vidcodex.concepts.spacy_pipeline import load_parser
+from vidcodex.files import code_hash, file_stamp, value_hash
+from vidcodex.forks import map_in_forks
 from vidcodex.params import PhraseParams
 from vidcodex.progress import track
-from vidcodex.video.sources import version_of
-from vidcodex.workers import core_count, map_in_forks
+from vidcodex.workers import core_count
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -68,7 +68,7 @@ def parse_all(texts: list[str], params: PhraseParams) -> list[Parse]:
 def _version(params: PhraseParams) -> str:
     """Hash all that a parse depends on, besides its text."""
     files = sorted(Path(_parser(params.parser).path or "").rglob("*"))
-    stamps = [(str(file), version_of(file)) for file in files]
+    stamps = [(str(file), file_stamp(file)) for file in files]
     return value_hash(params.method, stamps, code_hash(__file__), metadata.version("spacy"))
 
 

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torchvision.models.feature_extraction import create_feature_extractor, get_graph_node_names
 
 from vidcodex.errors import InputError
-from vidcodex.privacy import from_disk_first
+from vidcodex.hub import from_disk_first
 
 TORCHVISION = "torchvision/"
 

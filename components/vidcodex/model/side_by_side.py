@@ -6,8 +6,9 @@ from typing import Any
 import torch
 import torch._dynamo  # Or each fork would load it, with its first optimizer.
 
+from vidcodex.forks import map_in_forks
 from vidcodex.model.training import one_thread
-from vidcodex.workers import core_count, map_in_forks
+from vidcodex.workers import core_count
 
 
 def side_by_side(*jobs: Callable[[], Any]) -> Iterator[Any]:

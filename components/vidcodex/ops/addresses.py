@@ -11,6 +11,10 @@ def ray_address() -> str | None:
     return None if address in ("", "local") else address
 
 
+def prefect_url() -> str | None:
+    return os.environ.get("PREFECT_API_URL") or None
+
+
 def tracking_uri(project: Path) -> str:
     return os.environ.get("MLFLOW_TRACKING_URI") or local_store.uri(project)
 
@@ -19,6 +23,9 @@ def registry_uri(project: Path) -> str:
     return os.environ.get("MLFLOW_REGISTRY_URI") or tracking_uri(project)
 
 
+def has_own_registry(project: Path) -> bool:
+    return registry_uri(project) == local_store.uri(project)
+
+
 def has_registry(project: Path) -> bool:
-    is_own = registry_uri(project) == local_store.uri(project)
-    return not is_own or (project / local_store.DATABASE).exists()
+    return not has_own_registry(project) or (project / local_store.DATABASE).exists()

@@ -1,10 +1,10 @@
 """Run a project's retraining flow, on a temporary Prefect server unless PREFECT_API_URL is set."""
 
-import os
 import secrets
 from contextlib import nullcontext
 from typing import Any
 
+from vidcodex.ops.addresses import prefect_url
 from vidcodex.project.temporary_server import temporary_server
 from vidcodex.stages.layout import Layout
 
@@ -13,7 +13,7 @@ ENTRYPOINT = "flows/retrain.py:retrain"
 
 def prefect_settings(layout: Layout, *, password: str | None = None) -> dict[str, str]:
     """Prefect reads these as it is imported, which is why the flow gets a process of its own."""
-    if os.environ.get("PREFECT_API_URL"):
+    if prefect_url():
         return {}
     layout.prefect.mkdir(parents=True, exist_ok=True)  # Prefect makes no parent folders.
     password = password or new_password()  # Or any user or web page here could call it.
@@ -30,7 +30,7 @@ def new_password() -> str:
 
 
 def run_flow(layout: Layout, fixed: dict[str, Any]) -> Any:
-    with nullcontext() if os.environ.get("PREFECT_API_URL") else temporary_server():
+    with nullcontext() if prefect_url() else temporary_server(layout.prefect):
         return load_flow(layout)(str(layout.root), fixed)
 
 

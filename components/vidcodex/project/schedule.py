@@ -12,6 +12,7 @@ from datetime import datetime
 from tzlocal import get_localzone_name
 
 from vidcodex.errors import InputError, VidcodexError
+from vidcodex.ops.addresses import prefect_url
 from vidcodex.project.flow_runner import load_flow, new_password, prefect_settings
 from vidcodex.stages.layout import Layout
 
@@ -22,7 +23,7 @@ log = logging.getLogger(__name__)
 
 def server_settings(layout: Layout, port: int) -> dict[str, str]:
     """Schedules never fire on Prefect's temporary server, so these are for a lasting one."""
-    if os.environ.get("PREFECT_API_URL"):
+    if prefect_url():
         return {}
     try:
         socket.create_server(("127.0.0.1", port)).close()

@@ -11,11 +11,12 @@ from vidcodex.errors import InputError
 from vidcodex.files import cache_folder, file_hash, value_hash, whole
 from vidcodex.progress import track
 from vidcodex.scoring.inputs import Job
-from vidcodex.scoring.journal import Journal
-from vidcodex.scoring.output import write_scores
+from vidcodex.scoring.journal import IS_UPDATED, Journal
+from vidcodex.scoring.output import has_added_columns, write_scores
 from vidcodex.scoring.records import Score
 from vidcodex.scoring.spool import Spool
 from vidcodex.scoring.summary import Summary
+from vidcodex.scoring.windows import Windows
 from vidcodex.video.sources import Remote, reaching
 
 WRITTEN = "written"  # The journal's note of the output file's hash.
@@ -39,6 +40,7 @@ def score_batch(
     *,
     model: str,
     labels: list[str],
+    windows: Windows | None,
     update: bool,
 ) -> Summary:
     """Score what `out`'s journal lacks, and write `out`. With `update`, the journal stays."""
@@ -46,14 +48,14 @@ def score_batch(
         raise InputError(f"Only a local file can be updated, and {out} is in object storage.")
     started, summary = time.perf_counter(), Summary(model)
     path = out if isinstance(out, Path) else _stand_in(out)
-    with Spool(jobs) as listed, Journal(_journal_of(path), model=model) as journal:
+    with Spool(jobs) as listed, Journal(_journal_of(path), model=model, windows=windows) as journal:
         if journal.note(WRITTEN) and not path.exists():  # Deleting the scores starts them afresh.
             journal.clear()
         with Spool(job for job in listed if not journal.has(job)) as left:
             for _, (job, score) in track(scorer.score_all(left), "Scoring", total=len(left)):
                 journal.put(job, score)
                 summary.count_scored(score)
-        if update and path.exists() and file_hash(path) != journal.note(WRITTEN):
+        if path.exists() and _would_lose_something(path, journal, update=update):
             _set_aside(path)
         write_scores(_records(journal, listed, summary, update=update), path, labels)
         if isinstance(out, Remote):
@@ -62,6 +64,7 @@ def score_batch(
             path.unlink()
         if update:
             journal.set_note(WRITTEN, file_hash(path))
+            journal.set_note(IS_UPDATED, "yes")
         else:
             journal.delete()
     summary.seconds, summary.provider = time.perf_counter() - started, scorer.provider
@@ -88,13 +91,18 @@ def _records(
         yield score
 
 
+def _would_lose_something(path: Path, journal: Journal, *, update: bool) -> bool:
+    if update:  # Another model's records, or someone's edits.
+        return file_hash(path) != journal.note(WRITTEN)
+    return bool(journal.note(IS_UPDATED)) or has_added_columns(path)
+
+
 def _set_aside(path: Path) -> None:
-    """Keep records that cannot be carried on: another model's, or a file that someone edited."""
     day = time.strftime("%Y-%m-%d", time.localtime(path.stat().st_mtime))
     kept = path.with_stem(f"{path.stem}.{day}.{file_hash(path)[:8]}")
     with whole(kept) as draft:
         shutil.copyfile(path, draft)
-    log.warning("%s was not this job's and model's own. Its records are kept in %s.", path, kept)
+    log.warning("%s held what this job would not write again, so it is kept as %s.", path, kept)
 
 
 def _warn(summary: Summary) -> None:

@@ -35,6 +35,7 @@ from vidcodex.scoring.output import require_writable
 from vidcodex.scoring.records import Score, Scores
 from vidcodex.scoring.spool import Spool
 from vidcodex.scoring.summary import Summary
+from vidcodex.scoring.windows import windows_of
 from vidcodex.video.backbone import Backbone
 from vidcodex.video.frames import read_frames
 from vidcodex.video.runtime import Device, open_graph, require_known
@@ -100,7 +101,13 @@ class Bundle:
         require_writable(place := locate(out))
         jobs = find_clips(inputs, self.manifest.columns, allow_empty=update, **options)
         return score_batch(
-            self._elsewhere or self, jobs, place, model=self.hash, labels=self.labels, update=update
+            self._elsewhere or self,
+            jobs,
+            place,
+            model=self.hash,
+            labels=self.labels,
+            windows=windows_of(options.get("window_s"), options.get("step_s")),
+            update=update,
         )
 
     def score_all(self, jobs: Iterable[Job]) -> Iterator[tuple[int, tuple[Job, Score]]]:

@@ -12,7 +12,7 @@ from vidcodex.file_kinds import VIDEO_ENDINGS, table_kind, videos_beside
 from vidcodex.files import PathLike
 from vidcodex.params import Columns
 from vidcodex.scoring.listing import is_folder, videos_in, with_version
-from vidcodex.scoring.windows import Windows
+from vidcodex.scoring.windows import Windows, windows_of
 from vidcodex.video.frames import Clip
 from vidcodex.video.isolation import isolated
 from vidcodex.video.sources import Remote, locate, version_of
@@ -54,12 +54,9 @@ def find_clips(
     step_s: float | None = None,
     allow_empty: bool = False,
 ) -> Iterator[Job]:
-    if window_s is None and step_s is not None:
-        raise InputError("A step needs a window. Give its length too.")
+    windows = windows_of(window_s, step_s)
     jobs = _as_named(inputs, videos, columns, allow_empty=allow_empty)
-    if window_s is None:
-        return jobs
-    return _in_windows(jobs, Windows(window_s, window_s if step_s is None else step_s))
+    return _in_windows(jobs, windows) if windows else jobs
 
 
 def job_for(video: Path | Remote) -> Job:

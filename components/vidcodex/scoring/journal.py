@@ -1,6 +1,7 @@
 """The records of one model for one output file, each stored as soon as it is made."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -10,7 +11,9 @@ from vidcodex.errors import InputError, VidcodexError
 from vidcodex.files import value_hash
 from vidcodex.scoring.inputs import Job
 from vidcodex.scoring.records import Score
-from vidcodex.video.sources import Remote
+from vidcodex.scoring.windows import Windows
+
+JOB, IS_UPDATED = "job", "is updated"  # The notes that outlast the records.
 
 # An exclusive lock keeps out a second job, and lets this work on a network drive.
 SETUP = """
@@ -20,16 +23,16 @@ PRAGMA synchronous = NORMAL;
 BEGIN EXCLUSIVE;
 CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, value TEXT);
 CREATE TABLE IF NOT EXISTS records (clip TEXT UNIQUE, file TEXT, version TEXT, ok INT, json TEXT);
-CREATE TEMP TABLE listed (clip TEXT PRIMARY KEY, file TEXT);
+CREATE TEMP TABLE listed (clip TEXT PRIMARY KEY, file TEXT, version TEXT);
 COMMIT;
 """
 
 
 class Journal:
-    """It forgets all when it is opened for another model."""
+    """It forgets its records when it is opened for another model, or other windows."""
 
-    def __init__(self, path: Path, *, model: str) -> None:
-        self._path = path
+    def __init__(self, path: Path, *, model: str, windows: Windows | None) -> None:
+        self._path, self._has_windows = path, bool(windows)
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             self._connect()
@@ -40,9 +43,9 @@ class Journal:
         except sqlite3.DatabaseError:  # It is damaged, and scoring again replaces it.
             path.unlink()
             self._connect()
-        if self.note("model") != model:
+        if self.note(JOB) != (job := f"{model} {windows}"):
             self.clear()
-            self.set_note("model", model)
+            self.set_note(JOB, job)
 
     def __enter__(self) -> Self:
         return self
@@ -55,28 +58,30 @@ class Journal:
     def has(self, job: Job) -> bool:
         """Say whether this version was scored, or any if the file has gone. No error counts."""
         query = "SELECT 1 FROM records WHERE clip = ? AND ? IN (version, '') AND ok"
-        return bool(self._store.execute(query, (_clip_key(job), job.version)).fetchone())
+        return bool(self._store.execute(query, (self._keys(job)[0], job.version)).fetchone())
 
     def put(self, job: Job, score: Score) -> None:
-        keys, text = (_clip_key(job), _file_key(job), job.version), json.dumps(score.to_dict())
-        row = (*keys, score.status != "error", text)
+        row = (*self._keys(job), score.status != "error", json.dumps(score.to_dict()))
         self._store.execute("INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, ?)", row)
 
     def get(self, job: Job) -> Score:
         query = "SELECT json FROM records WHERE clip = ?"
-        (text,) = self._store.execute(query, [_clip_key(job)]).fetchone()
+        (text,) = self._store.execute(query, self._keys(job)[:1]).fetchone()
         return Score.from_dict(json.loads(text))
 
     def others(self, jobs: Iterable[Job]) -> Iterator[Score]:
-        """Yield the records of files that are not among `jobs`, and drop those that are stale."""
-        keys = ((_clip_key(job), _file_key(job)) for job in jobs)
+        """Yield the records of clips that are not among `jobs`, and drop those that are stale."""
         with self._store:
             self._store.execute("BEGIN")
-            self._store.executemany("INSERT OR IGNORE INTO listed VALUES (?, ?)", keys)
-            # These are the windows that a file no longer has, and the files that never were.
+            self._store.executemany(
+                "INSERT OR IGNORE INTO listed VALUES (?, ?, ?)", map(self._keys, jobs)
+            )
+            # These are errors that no run can try again, and windows that a file no longer has.
             self._store.execute(
-                "DELETE FROM records WHERE clip NOT IN (SELECT clip FROM listed) "
-                "AND (file IN (SELECT file FROM listed) OR version = '')"
+                "DELETE FROM records WHERE clip NOT IN (SELECT clip FROM listed) AND (NOT ok OR ? "
+                "AND file IN (SELECT file FROM listed) "
+                "AND (file, version) NOT IN (SELECT file, version FROM listed))",
+                [self._has_windows],
             )
         query = (
             "SELECT json FROM records WHERE clip NOT IN (SELECT clip FROM listed) ORDER BY rowid"
@@ -92,7 +97,8 @@ class Journal:
 
     def clear(self) -> None:
         self._store.executescript(
-            "BEGIN; DELETE FROM records; DELETE FROM notes WHERE name != 'model'; COMMIT;"
+            "BEGIN; DELETE FROM records;"
+            f"DELETE FROM notes WHERE name NOT IN ('{JOB}', '{IS_UPDATED}'); COMMIT;"
         )
 
     def delete(self) -> None:
@@ -107,12 +113,14 @@ class Journal:
             self._store.close()
             raise
 
-
-def _file_key(job: Job) -> str:
-    video = job.clip.video
-    assert not isinstance(video, bytes)
-    return value_hash(str(video if isinstance(video, Remote) else video.absolute()))[:32]
-
-
-def _clip_key(job: Job) -> str:
-    return value_hash(_file_key(job), job.name, job.clip.start_s, job.clip.end_s, job.problem)[:32]
+    def _keys(self, job: Job) -> tuple[str, str, str]:
+        """Give the keys of the clip and of its file, and the file's version."""
+        video = job.clip.video
+        assert not isinstance(video, bytes)
+        # A relative path counts from here, so that the clips and their scores can move together.
+        is_relative = isinstance(video, Path) and not video.is_absolute()
+        file = value_hash(
+            os.path.relpath(str(video), self._path.parent) if is_relative else str(video)
+        )
+        clip = value_hash(file, job.name, job.clip.start_s, job.clip.end_s, job.problem)
+        return clip[:32], file[:32], job.version

@@ -11,7 +11,7 @@ from pathlib import Path
 from vidcodex.errors import InputError
 from vidcodex.files import whole
 from vidcodex.scoring.records import Score, ShownConcept
-from vidcodex.spreadsheet import as_text
+from vidcodex.spreadsheet import as_key, as_text
 from vidcodex.video.sources import Remote, open_file, reaching
 
 ROWS_PER_GROUP = 1_000
@@ -39,6 +39,15 @@ def require_writable(out: Path | Remote) -> None:
         raise InputError(f"{out} exists, and does not hold scores. Name another file.")
 
 
+def has_added_columns(out: Path) -> bool:
+    """Tell whether a person has added to earlier scores, in a spreadsheet."""
+    if _ending(out) != ".csv":
+        return False
+    with out.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+        header = next(csv.reader(file), [])
+    return any(not name.startswith("probability_") for name in set(header) - set(_csv_columns([])))
+
+
 def _holds_only_scores(out: Path | Remote) -> bool:
     with open_file(out) as file:
         if _ending(out) == ".parquet":  # Its columns are named at its end.
@@ -62,12 +71,19 @@ def _write_jsonl(scores: Iterable[Score], path: Path, labels: list[str]) -> None
         file.writelines(json.dumps(score.to_dict()) + "\n" for score in scores)
 
 
+def _csv_columns(labels: list[str]) -> list[str]:
+    return list(Score(video="", status="ok", model="").to_row(labels))
+
+
 def _write_csv(scores: Iterable[Score], path: Path, labels: list[str]) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(Score(video="", status="ok", model="").to_row(labels))
-        for row in (score.to_row(labels).values() for score in scores):
-            writer.writerow(as_text(cell) if isinstance(cell, str) else cell for cell in row)
+        writer.writerow(_csv_columns(labels))
+        for score in scores:
+            row = {
+                k: as_text(v) if isinstance(v, str) else v for k, v in score.to_row(labels).items()
+            }
+            writer.writerow((row | {"video": as_key(score.video)}).values())
 
 
 def _write_parquet(scores: Iterable[Score], path: Path, labels: list[str]) -> None:

@@ -33,3 +33,11 @@ class Windows:
             is_open = number == last and timeline.damage
             stop = clip.end_s if is_open else round(start + self.length_s, 3)
             yield Clip(clip.video, round(start, 3), stop)
+
+
+def windows_of(window_s: float | None, step_s: float | None) -> Windows | None:
+    if window_s is not None:
+        return Windows(float(window_s), float(window_s if step_s is None else step_s))
+    if step_s is not None:
+        raise InputError("A step needs a window. Give its length too.")
+    return None

@@ -1,4 +1,4 @@
-"""One module for each stage of dvc.yaml, with a `run(layout, params)`: files in, files out."""
+"""The stages of dvc.yaml. Each of STAGES is a module with a `run(layout, params)`."""
 
 FIXED = "VIDCODEX_FIXED"  # The variable that holds the parameters that are fixed for one run.
 STAGES = (

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from vidcodex.errors import InputError, VideoError
+from vidcodex.files import file_stamp
 
 BLOCK_BYTES, BLOCKS_KEPT = 2 << 20, 32
 
@@ -52,13 +53,7 @@ def reaching(place: Remote) -> Iterator[Any]:
 
 def version_of(video: Path | Remote) -> str:
     """Give text that changes when the file is replaced or grows, without reading it."""
-    if isinstance(video, Remote):
-        return video.version
-    try:
-        status = video.stat()
-    except (OSError, ValueError):
-        return ""
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    return video.version if isinstance(video, Remote) else file_stamp(video)
 
 
 @contextmanager

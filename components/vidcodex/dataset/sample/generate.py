@@ -12,8 +12,9 @@ from vidcodex.dataset.sample.ballpark import HEIGHT, WIDTH, invent_ballpark
 from vidcodex.dataset.sample.explanations import EXCUSES, explain
 from vidcodex.dataset.sample.plays import LABELS, SECONDS, Play, invent_play
 from vidcodex.files import whole
+from vidcodex.forks import map_in_forks
 from vidcodex.progress import track
-from vidcodex.workers import core_count, map_in_forks
+from vidcodex.workers import core_count
 
 FPS = 12
 NO_LABEL = "none"

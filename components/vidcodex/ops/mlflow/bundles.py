@@ -4,64 +4,51 @@ import re
 import shutil
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from vidcodex.errors import InputError, NotInMlflowError
 from vidcodex.files import cache_folder, whole
-from vidcodex.ops.addresses import has_registry, registry_uri
+from vidcodex.ops.addresses import has_own_registry, has_registry
 from vidcodex.ops.mlflow import local_store
 from vidcodex.scoring.manifest import bundle_hash, read_manifest
 
-if TYPE_CHECKING:
-    from mlflow.entities.model_registry import ModelVersion
-
-    from vidcodex.ops.mlflow.tracking import Tracker
-
 HASH_TAG = "bundle_hash"
-BY_ALIAS, BY_NUMBER = re.compile(r"models:/([^/@]+)@(\w+)"), re.compile(r"models:/([^/@]+)/(\d+)")
+REGISTERED = re.compile(r"models:/(?P<name>[^/@]+)(@(?P<alias>\w+)|/(?P<number>\d+))")
 
 
 def fetch_bundle(project: Path, uri: str) -> Path:
     """Resolve a model URI now, and give its bundle's folder in the cache."""
     if not has_registry(project):
         raise _missing(uri)
-    named = BY_ALIAS.fullmatch(uri) or BY_NUMBER.fullmatch(uri)
-    if named and registry_uri(project) == local_store.uri(project):
-        alias, number = (named[2], None) if named.re is BY_ALIAS else (None, named[2])
-        known = local_store.version_tag(project, named[1], HASH_TAG, alias=alias, number=number)
+    if not (named := REGISTERED.fullmatch(uri)) and uri.startswith("models:/"):
+        raise InputError(f"Write {uri} as models:/NAME@ALIAS or models:/NAME/VERSION.")
+    if named and has_own_registry(project):
+        known = local_store.version_tag(project, tag=HASH_TAG, **named.groupdict())
         if cached := _cached(known):
             return cached
-    return _fetch(project, uri)
-
-
-def _fetch(project: Path, uri: str) -> Path:
-    from vidcodex.ops.mlflow.pyfunc import BUNDLE_IN_MODEL
-    from vidcodex.ops.mlflow.tracking import Tracker
-
-    tracker = Tracker(project)
     try:
-        # Given a models:/ URI, MLflow would ask the store in the current folder, and make one.
-        source = uri
-        if version := _resolve(tracker, uri):
-            if cached := _cached(version.tags.get(HASH_TAG)):
-                return cached
-            source = tracker.client.get_model_version_download_uri(version.name, version.version)
-        with tempfile.TemporaryDirectory() as scratch:
-            if not (bundle := tracker.download(source, Path(scratch)) / BUNDLE_IN_MODEL).is_dir():
-                raise InputError(f"{uri} is not a vidcodex model.")
-            return cache_bundle(bundle)
+        return _fetch(project, uri, named)
     except NotInMlflowError as error:
         raise _missing(uri) from error
 
 
-def _resolve(tracker: "Tracker", uri: str) -> "ModelVersion | None":
-    if match := BY_ALIAS.fullmatch(uri):
-        return tracker.client.get_model_version_by_alias(*match.groups())
-    if match := BY_NUMBER.fullmatch(uri):
-        return tracker.client.get_model_version(*match.groups())
-    if uri.startswith("models:/"):
-        raise InputError(f"Write {uri} as models:/NAME@ALIAS or models:/NAME/VERSION.")
-    return None
+def _fetch(project: Path, uri: str, named: re.Match[str] | None) -> Path:
+    from vidcodex.ops.mlflow.pyfunc import BUNDLE_IN_MODEL
+    from vidcodex.ops.mlflow.tracking import Tracker
+
+    tracker, source = Tracker(project), uri
+    # Given a models:/ URI, MLflow would ask the store in the current folder, and make one.
+    if named:
+        if named["alias"]:
+            version = tracker.client.get_model_version_by_alias(named["name"], named["alias"])
+        else:
+            version = tracker.client.get_model_version(named["name"], named["number"])
+        if cached := _cached(version.tags.get(HASH_TAG)):
+            return cached
+        source = tracker.client.get_model_version_download_uri(version.name, version.version)
+    with tempfile.TemporaryDirectory() as scratch:
+        if not (bundle := tracker.download(source, Path(scratch)) / BUNDLE_IN_MODEL).is_dir():
+            raise InputError(f"{uri} is not a vidcodex model.")
+        return cache_bundle(bundle)
 
 
 def _missing(uri: str) -> InputError:
