@@ -66,12 +66,12 @@ def test_a_person_can_promote_what_was_rolled_back_and_undo_that(versions, folde
     look_up = partial(local_store.version_tag, folder, "pitches", "bundle_hash")
     assert look_up(alias="champion", number=None) == "h2"
     assert [look_up(alias=None, number=number) for number in "19"] == ["h1", None]
-    versions.tracker.client.delete_model_version("pitches", "3")
-    assert look_up(alias=None, number="3") is None
     versions.promote(2)
     assert versions.roll_back().number == 1
     with pytest.raises(InputError, match="It has: 1, 2, 3"):
         versions.promote(7)
+    versions.tracker.client.delete_model_version("pitches", "3")
+    assert look_up(alias=None, number="3") is None
 
 
 def test_a_rolled_back_bundle_stays_aside_when_deleted_and_registered_again(versions):
