@@ -33,13 +33,16 @@ Candidate = list[Floats]  # Its label probabilities for the validation and the t
 
 
 def train_controls(
-    corpus: Corpus, features: FeatureShards, mentions: Floats, recipe: Recipe
+    corpus: Corpus,
+    features: FeatureShards,
+    training: Examples,
+    validation: Examples,
+    recipe: Recipe,
 ) -> tuple[Floats, NDArray[np.intp]]:
     """Give what the black boxes predict, and the labels of the model with shuffled concepts.
 
     The first is [2, test clips, labels]: the network's and the regression's that validate best.
     """
-    training, validation = (corpus.examples(split, mentions) for split in ("train", "val"))
     test = corpus.inputs[corpus.rows("test")]
     variants = (recipe.updated({"train.bottleneck": "none", **s}) for s in NETWORK_SETTINGS)
     jobs: list[Callable[[], object]] = [

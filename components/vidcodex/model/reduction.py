@@ -27,7 +27,9 @@ class Inputs:
         return Inputs(self.still[clips], self.change[clips])
 
     def tensors(self, device: torch.device | str = "cpu") -> tuple[Tensor, Tensor]:
-        return torch.tensor(self.still, device=device), torch.tensor(self.change, device=device)
+        """On the CPU they share our memory, unless it is read-only."""
+        still, change = (np.require(array, requirements="W") for array in (self.still, self.change))
+        return torch.as_tensor(still, device=device), torch.as_tensor(change, device=device)
 
 
 class PrincipalAxes(nn.Module):
@@ -79,9 +81,14 @@ class Reduction(nn.Module):
 
     def reduce(self, features: FeatureShards) -> Inputs:
         """Reduce every clip."""
-        batches = features.batches(np.arange(len(features.readable)))
-        stills, changes = zip(*(self(torch.from_numpy(batch)) for batch in batches), strict=True)
-        return Inputs(torch.cat(stills).numpy(), torch.cat(changes).numpy())
+        clips, done = len(features.readable), 0
+        for batch in features.batches(np.arange(clips)):
+            parts = [part.numpy() for part in self(torch.from_numpy(batch))]
+            if not done:  # Joining the parts at the end would take twice the memory.
+                inputs = Inputs(*(np.empty((clips, *p.shape[1:]), np.float32) for p in parts))
+            rows, done = slice(done, done + len(batch)), done + len(batch)
+            inputs.still[rows], inputs.change[rows] = parts
+        return inputs
 
     def _split(self, features: Tensor) -> tuple[Tensor, Tensor]:
         mean = features.mean(dim=1, keepdim=True)

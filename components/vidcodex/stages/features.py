@@ -37,7 +37,7 @@ def write_features(
     model = Backbone(backbone, device="cpu" if ray_address() else "auto", precision="half")
     cache = FeatureCache(backbone, sampling, model.precision)
     keys = list(zip(clips_at(footage, videos), footage["sha256"], strict=True))
-    new = [key for key in keys if cache.get(*key) is None]
+    new = [key for key in keys if not cache.has(*key)]
     results = _extract_all([clip for clip, _ in new], model, backbone, sampling)
     failed: dict[tuple[Clip, str], Extract] = {}
     for number, found in track(results, "Reading clips", total=len(new)):

@@ -32,10 +32,10 @@ def run(layout: Layout, params: Params) -> None:
     recipe, vocabulary = Recipe.checked(read_json(layout.recipe)), Vocabulary.load(layout.concepts)
     features = FeatureShards(layout.features)
     corpus, reduction = reduce_corpus(pd.read_parquet(layout.clips), features)
-    examples = corpus.examples("train", vocabulary.mentions)
+    examples, validation = (corpus.examples(s, vocabulary.mentions) for s in ("train", "val"))
 
     (network, losses), timer = _train(examples, recipe)
-    calibrate(network, corpus.examples("val", vocabulary.mentions))
+    calibrate(network, validation)
 
     write_json(layout.losses, losses)
     rows, extraction = corpus.rows("train"), read_json(layout.features / EXTRACTION)
@@ -56,7 +56,7 @@ def run(layout: Layout, params: Params) -> None:
         provenance={"vidcodex": __version__, "backbone": params.video.backbone, **recipe.flat()},
     )
 
-    black_boxes, shuffled_concepts = train_controls(corpus, features, vocabulary.mentions, recipe)
+    black_boxes, shuffled_concepts = train_controls(corpus, features, examples, validation, recipe)
     np.savez(
         layout.controls,
         black_boxes=black_boxes,

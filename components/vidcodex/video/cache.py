@@ -38,6 +38,9 @@ class FeatureCache:
         key = value_hash(file_hash(graph), sampling.model_dump(), precision, code, av.__version__)
         self._folder = cache_folder("features") / key[:16]
 
+    def has(self, clip: Clip, content_hash: str) -> bool:
+        return self._path(clip, content_hash).exists()
+
     def get(self, clip: Clip, content_hash: str) -> Extract | None:
         try:
             with np.load(self._path(clip, content_hash)) as saved:

@@ -40,7 +40,9 @@ class FeatureShards:
         self.readable: NDArray[np.bool_] = np.array(index["readable"])
         self._paths = sorted(folder.glob("*.npy"))
 
-    def batches(self, clips: NDArray[np.intp]) -> Iterator[NDArray[np.float32]]:
+    def batches(
+        self, clips: NDArray[np.intp], *, width: int | None = None
+    ) -> Iterator[NDArray[np.float32]]:
         """Yield the features of `clips`, which are in ascending order, a few at a time."""
         shard_of = clips // CLIPS_PER_SHARD
         for shard in np.unique(shard_of):
@@ -48,8 +50,8 @@ class FeatureShards:
             rows = clips[shard_of == shard] % CLIPS_PER_SHARD
             size = MAX_FRAMES_PER_BATCH // mapped.shape[1]
             for start in range(0, len(rows), size):
-                yield mapped[rows[start : start + size]].astype(np.float32)
+                yield mapped[rows[start : start + size], :, :width].astype(np.float32)
 
     def mean_appearance(self, clips: NDArray[np.intp]) -> NDArray[np.float32]:
-        width = self.appearance_width
-        return np.concatenate([batch[..., :width].mean(axis=1) for batch in self.batches(clips)])
+        batches = self.batches(clips, width=self.appearance_width)
+        return np.concatenate([batch.mean(axis=1) for batch in batches])
