@@ -15,6 +15,7 @@ from vidcodex.dataset.sample.generate import FPS, NO_LABEL, generate_sample
 
 NEW_SHARE = 0.05  # Of the clips, which come after the first run.
 SCORED_SHARE = 0.2
+BATCH = f"{SCORED_SHARE:.0%} of the clips"
 CLIPS_A_REQUEST = 20
 CLIPS_FOR_EACH_IN_THE_LONG_ONE = 200
 
@@ -87,13 +88,12 @@ def _with_nothing_new(user: User) -> None:
 
 
 def _scoring(user: User) -> None:
-    fifth = f"{SCORED_SHARE:.0%} of the clips"
-    user.time(f"`score`, on {fifth}", "vidcodex score ../batch --out scores.csv", SCORING)
+    user.time(f"`score`, on {BATCH}", "vidcodex score ../batch --out scores.csv", SCORING)
     user.time_python(
-        "Python: `score`, the same", "vidcodex.load_model().score('../batch')", SCORING
+        f"Python: `score`, on {BATCH}", "vidcodex.load_model().score('../batch')", SCORING
     )
     program = "from flows.score import score; score('../batch')"
-    user.time_python("The scoring flow, the same", program, SCORING | {"Prefect": 1})
+    user.time_python(f"The scoring flow, on {BATCH}", program, SCORING | {"Prefect": 1})
     needs: Needs = {"ONNX Runtime": 1}
     user.time("`explain --html`", "vidcodex explain ../clip.mp4 --html clip.html", needs)
     user.time_python("Python: `explain`", "vidcodex.explain('../clip.mp4')", needs)
@@ -108,7 +108,7 @@ def _serving(user: User) -> None:
         is_ready=lambda: answers(f"{url}/ping"),
     ) as server:
         videos = sorted((user.folder / "batch").iterdir())
-        with user.timing("The served pyfunc, the same", server, {"features": SCORED_SHARE}):
+        with user.timing(f"The served pyfunc, on {BATCH}", server, {"features": SCORED_SHARE}):
             for start in range(0, len(videos), CLIPS_A_REQUEST):
                 _request(f"{url}/invocations", videos[start : start + CLIPS_A_REQUEST])
 
@@ -118,8 +118,8 @@ def _experiments(user: User) -> None:
     user.time("`ablate`", "vidcodex ablate", {"all libraries": 1, "Ray": 1, "ablations": 1})
     retraining: Needs = {"training libraries": 1, "Ray": 1, "final fits": 1, "trials": 1}
     params = user.place / "params.yaml"
-    params.write_text(params.read_text().replace("beta: 1.0", "beta: 1.5"))
-    user.time("`dvc repro`, with another β", "dvc repro", retraining)
+    params.write_text(params.read_text().replace("seed: 0", "seed: 1"))
+    user.time("`dvc repro`, with another seed", "dvc repro", retraining)
     command = "mlflow run . --env-manager local -P gamma=0.9"
     user.time("`mlflow run`, with another γ", command, retraining | {"Prefect": 1})
 

@@ -19,13 +19,13 @@ from vidcodex.video.frames import read_frames
 from vidcodex.video.isolation import isolated
 from vidcodex.workers import core_count
 
-START_UP_S = 80
-PARSE_S, EMBED_S, MAX_EMBEDDED = 0.0007, 0.0055, 35_000  # For each distinct explanation.
+START_UP_S = 60
+PARSE_S, EMBED_S, MAX_EMBEDDED = 0.0007, 0.004, 35_000  # For each distinct explanation.
 FRAME_S = {"mobilenet": 0.007, "efficientnet_b0": 0.012, "resnet18": 0.03}  # One core, 224 pixels.
 LARGE_FRAME_S = 0.11
 STEP_S = 0.007  # Of training, at 16 frames.
 FITS_SIDE_BY_SIDE = 2, 5  # The model and its timer, and then the controls.
-TRIAL_FACTOR = 1.6  # A trial also groups and prunes.
+TRIAL_FACTOR = 1.2  # A trial also groups and prunes.
 CLIPS_TIMED, MAX_TIMING_S = 6, 2
 
 
