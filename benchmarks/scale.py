@@ -1,4 +1,4 @@
-"""See how a run grows with its clips: python benchmarks/scale.py DIR [--clips 4000] [--set K=V]
+"""See how a run grows with its clips: python benchmarks/scale.py DIR [--clips 2000] [--set K=V]
 
 It runs on `--clips` clips and on ten times as many. Each is one small frame, so that it is quick to
 make and to read, but its features are as large as any clip's.
@@ -46,7 +46,7 @@ def make_clips(folder: Path, count: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--clips", type=int, default=4000)
+    parser.add_argument("--clips", type=int, default=2000)
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     arguments = parser.parse_args()
     settings = shlex.join(f"--set={setting}" for setting in arguments.set)
