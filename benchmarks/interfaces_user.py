@@ -17,7 +17,7 @@ from pathlib import Path
 import psutil
 from cost import Cost, Meter
 
-from vidcodex.files import cache_folder
+from vidcodex.cache import cache_folder
 from vidcodex.privacy import SWITCHES
 from vidcodex.processes import end_session
 

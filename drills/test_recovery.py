@@ -10,7 +10,8 @@ import pytest
 import vidcodex
 from helpers import command, finish, processes_in, start, wait_for
 from projects import keep_clips, roles, set_params
-from vidcodex.files import cache_folder, read_json
+from vidcodex.cache import cache_folder
+from vidcodex.files import read_json
 from vidcodex.stages import STAGES
 
 RUNS = {

@@ -1,4 +1,4 @@
-"""Hashing files, writing them whole, and the user's cache."""
+"""Hash files, write them atomically, and tell their kind by their ending."""
 
 import hashlib
 import json
@@ -9,8 +9,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-
-import platformdirs
 
 PathLike = str | os.PathLike[str]
 
@@ -32,11 +30,6 @@ def file_stamp(path: Path) -> str:
 def value_hash(*values: object) -> str:
     """Hash values that JSON can hold, the same way in every process."""
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
-
-
-def code_hash(module_file: str) -> str:
-    """Hash the code of a module's package, so that a cache never outlives what filled it."""
-    return value_hash(*map(file_hash, sorted(Path(module_file).parent.glob("*.py"))))
 
 
 @contextmanager
@@ -63,9 +56,3 @@ def write_json(path: Path, value: object, *, indent: int | None = 2) -> None:
 
 def read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
-
-
-def cache_folder(name: str) -> Path:
-    """Name a folder of the user's cache. Everything there can be made again."""
-    root = os.environ.get("VIDCODEX_CACHE") or platformdirs.user_cache_dir("vidcodex")
-    return Path(root).absolute() / name

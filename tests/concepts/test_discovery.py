@@ -8,8 +8,8 @@ import pytest
 import vidcodex
 from factory import DEFECTS, KINDS, factory_rows
 from helpers import command, write_table
+from vidcodex.cache import cache_folder
 from vidcodex.concepts import anchors, parse
-from vidcodex.files import cache_folder
 
 pytestmark = pytest.mark.slow
 
@@ -79,7 +79,7 @@ def test_the_paths_for_large_corpora_give_the_same_kinds(discover, monkeypatch):
     monkeypatch.setattr(anchors, "MAX_FOLLOWERS", 4)
     monkeypatch.setattr(parse, "TEXTS_PER_TASK", 10)
     monkeypatch.setattr("vidcodex.startup.is_our_process", True)
-    monkeypatch.setattr(parse, "_version", lambda params: "not seen before")
+    monkeypatch.setattr(parse, "_cache_key", lambda params: "not seen before")
     vocabulary = discover()
     assert all(len(kinds_in(concept)) <= 1 for concept in vocabulary.concepts)
     assert set(DEFECTS) <= set().union(*map(kinds_in, vocabulary.concepts))

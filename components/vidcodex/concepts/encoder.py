@@ -6,9 +6,8 @@ from functools import cache, partial
 import numpy as np
 from numpy.typing import NDArray
 
-from vidcodex.concepts.memo import remembered
+from vidcodex.cache import PHRASES, memoize_texts
 from vidcodex.errors import InputError
-from vidcodex.files import code_hash, value_hash
 from vidcodex.hub import from_disk_first
 
 Encoder = Callable[[list[str]], NDArray[np.float32]]
@@ -28,7 +27,7 @@ def load_encoder(name: str) -> Encoder:
         ) from error
     plain = partial(model.encode, batch_size=64, normalize_embeddings=True, show_progress_bar=False)
     # Other weights, or another device, would change these vectors.
-    version = value_hash(name, plain(PROBES).tolist(), code_hash(__file__))
+    key = "vectors", name, plain(PROBES).tolist(), PHRASES.resolve()
 
     @cache
     def fastest() -> Encoder:
@@ -39,7 +38,7 @@ def load_encoder(name: str) -> Encoder:
         return [vector.tobytes() for vector in fastest()(texts).astype(np.float32)]
 
     def encode(texts: list[str]) -> NDArray[np.float32]:
-        vectors = remembered(embed, texts, kind="vectors", version=version)
+        vectors = memoize_texts(embed, texts, key=key)
         return np.frombuffer(b"".join(vectors), np.float32).reshape(len(texts), -1)
 
     return encode

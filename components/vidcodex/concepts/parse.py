@@ -7,17 +7,16 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, partial
-from importlib import metadata
 from itertools import chain
 from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from vidcodex.cache import PHRASES, memoize_texts
 from vidcodex.concepts.complete import Wording
 from vidcodex.concepts.extract import Statement, extract_by_paper_rules, extract_statements
-from vidcodex.concepts.memo import remembered
 from vidcodex.concepts.spacy_pipeline import load_parser
-from vidcodex.files import code_hash, file_stamp, value_hash
+from vidcodex.files import file_stamp
 from vidcodex.forks import map_in_forks
 from vidcodex.params import PhraseParams
 from vidcodex.progress import track
@@ -53,8 +52,8 @@ class Parse:
 
 
 def parse_all(texts: list[str], params: PhraseParams) -> list[Parse]:
-    work, version = partial(_parse_on_cores, params=params), _version(params)
-    parses = list(map(Parse.from_json, remembered(work, texts, kind="parses", version=version)))
+    work = partial(_parse_on_cores, params=params)
+    parses = list(map(Parse.from_json, memoize_texts(work, texts, key=_cache_key(params))))
     foreign = [text for text, parse in zip(texts, parses, strict=True) if not parse.english]
     if len(foreign) > MAX_FOREIGN_SHARE * len(texts):
         log.warning(
@@ -65,11 +64,11 @@ def parse_all(texts: list[str], params: PhraseParams) -> list[Parse]:
     return parses
 
 
-def _version(params: PhraseParams) -> str:
-    """Hash all that a parse depends on, besides its text."""
+def _cache_key(params: PhraseParams) -> object:
+    """Give all that a parse depends on, besides its text."""
     files = sorted(Path(_parser(params.parser).path or "").rglob("*"))
     stamps = [(str(file), file_stamp(file)) for file in files]
-    return value_hash(params.method, stamps, code_hash(__file__), metadata.version("spacy"))
+    return "parses", params.method, stamps, PHRASES.resolve()
 
 
 def _parse_on_cores(texts: list[str], *, params: PhraseParams) -> Iterator[bytes]:

@@ -6,8 +6,9 @@ import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from vidcodex.cache import cache_folder
 from vidcodex.errors import InputError
-from vidcodex.files import cache_folder, whole
+from vidcodex.files import whole
 
 if TYPE_CHECKING:
     from spacy.language import Language

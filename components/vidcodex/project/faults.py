@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from vidcodex.cache import cache_folder
 from vidcodex.errors import DiskFullError, InputError
-from vidcodex.files import cache_folder
 
 MIN_FREE_BYTES = 20_000_000
 FULL = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT), "database or disk is full")

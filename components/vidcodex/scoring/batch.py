@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Protocol
 
+from vidcodex.cache import cache_folder
 from vidcodex.errors import InputError
-from vidcodex.files import cache_folder, file_hash, value_hash, whole
+from vidcodex.files import file_hash, value_hash, whole
 from vidcodex.progress import track
 from vidcodex.scoring.inputs import Job
 from vidcodex.scoring.journal import IS_UPDATED, Journal

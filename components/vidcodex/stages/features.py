@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from vidcodex.cache import open_cache
 from vidcodex.dataset.footage import clips_at
 from vidcodex.dataset.sufficiency import MAX_LOST_SHARE
 from vidcodex.errors import InputError
@@ -35,21 +36,12 @@ def write_features(
 ) -> None:
     # With a cluster, this copy gives only the features' shape.
     model = Backbone(backbone, device="cpu" if ray_address() else "auto", precision="half")
-    cache = FeatureCache(backbone, sampling, model.precision)
     keys = list(zip(clips_at(footage, videos), footage["sha256"], strict=True))
-    new = [key for key in keys if not cache.has(*key)]
-    results = _extract_all([clip for clip, _ in new], model, backbone, sampling)
     failed: dict[tuple[Clip, str], Extract] = {}
-    for number, found in track(results, "Reading clips", total=len(new)):
-        if found.features is None:  # It may not fail again, so it is not cached.
-            failed[new[number]] = found
-        else:
-            cache.put(*new[number], found)
-
     problems: list[str] = []
     durations_s: list[float] = []
 
-    def sound_features() -> Iterator[NDArray[np.float16] | None]:
+    def sound_features(cache: FeatureCache) -> Iterator[NDArray[np.float16] | None]:
         for name, key in zip(footage["video"], keys, strict=True):
             found = failed.get(key) or cache.get(*key) or extract(key[0], model, sampling)
             durations_s.append(found.duration_s)
@@ -58,8 +50,17 @@ def write_features(
             # The events that people saw may lie in the part that is missing.
             yield None if found.problem else found.features
 
-    shape = sampling.frames, model.width
-    write_shards(out, sound_features(), shape=shape, appearance_width=model.appearance_width)
+    with open_cache("clips") as store:
+        cache = FeatureCache(store, backbone, sampling, model.precision)
+        new = [key for key in keys if not cache.has(*key)]
+        results = _extract_all([clip for clip, _ in new], model, backbone, sampling)
+        for number, found in track(results, "Reading clips", total=len(new)):
+            if found.features is None:  # It may not fail again, so it is not cached.
+                failed[new[number]] = found
+            else:
+                cache.put(*new[number], found)
+        shape, width = (sampling.frames, model.width), model.appearance_width
+        write_shards(out, sound_features(cache), shape=shape, appearance_width=width)
     write_json(out / EXTRACTION, {"precision": model.precision, "durations_s": durations_s})
     listing = "".join(f"\n  {problem}" for problem in problems[:20])
     if len(problems) > MAX_LOST_SHARE * len(footage):

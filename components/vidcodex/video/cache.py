@@ -1,15 +1,17 @@
-"""Keep each clip's features, so that a later run decodes only the clips that are new."""
+"""The feature cache, by which a later run decodes only the clips that are new."""
 
+import io
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-import av
 import numpy as np
 from numpy.typing import NDArray
 
+from vidcodex.cache import FEATURES
 from vidcodex.errors import VideoError
-from vidcodex.files import cache_folder, code_hash, file_hash, value_hash, whole
+from vidcodex.files import file_hash, value_hash
 from vidcodex.params import Sampling
 from vidcodex.video.backbone import Backbone, Precision
 from vidcodex.video.frames import Clip, read_frames
@@ -31,26 +33,26 @@ def extract(clip: Clip, backbone: Backbone, sampling: Sampling) -> Extract:
 
 
 class FeatureCache:
-    """Features by content and segment, in a folder for each graph, sampling and decoder."""
+    """Features by content and segment, for one graph and sampling. `store` is an open cache."""
 
-    def __init__(self, graph: Path, sampling: Sampling, precision: Precision) -> None:
-        code = code_hash(__file__)
-        key = value_hash(file_hash(graph), sampling.model_dump(), precision, code, av.__version__)
-        self._folder = cache_folder("features") / key[:16]
+    def __init__(self, store: Any, graph: Path, sampling: Sampling, precision: Precision) -> None:
+        self._store = store
+        self._recipe = file_hash(graph), sampling.model_dump(), precision, FEATURES.resolve()
 
     def has(self, clip: Clip, content_hash: str) -> bool:
-        return self._path(clip, content_hash).exists()
+        return self._key(clip, content_hash) in self._store
 
     def get(self, clip: Clip, content_hash: str) -> Extract | None:
+        content = self._store.get(self._key(clip, content_hash), b"", retry=True)
         try:
-            with np.load(self._path(clip, content_hash)) as saved:
+            with np.load(io.BytesIO(content)) as saved:
                 return Extract(saved["features"], float(saved["duration_s"]), str(saved["problem"]))
-        except (OSError, EOFError, ValueError, zipfile.BadZipFile):
+        except (EOFError, ValueError, zipfile.BadZipFile):
             return None
 
     def put(self, clip: Clip, content_hash: str, found: Extract) -> None:
-        with whole(self._path(clip, content_hash)) as draft:
-            np.savez(draft, **vars(found))
+        np.savez(content := io.BytesIO(), **vars(found))
+        self._store.set(self._key(clip, content_hash), content.getvalue(), retry=True)
 
-    def _path(self, clip: Clip, content_hash: str) -> Path:
-        return self._folder / f"{value_hash(content_hash, clip.start_s, clip.end_s)}.npz"
+    def _key(self, clip: Clip, content_hash: str) -> str:
+        return value_hash(self._recipe, content_hash, clip.start_s, clip.end_s)

@@ -5,8 +5,9 @@ import shutil
 import tempfile
 from pathlib import Path
 
+from vidcodex.cache import cache_folder
 from vidcodex.errors import InputError, NotInMlflowError
-from vidcodex.files import cache_folder, whole
+from vidcodex.files import whole
 from vidcodex.ops.addresses import has_own_registry, has_registry
 from vidcodex.ops.mlflow import local_store
 from vidcodex.scoring.manifest import bundle_hash, read_manifest

@@ -13,8 +13,9 @@ from mlflow import MlflowClient
 from mlflow.artifacts import download_artifacts, list_artifacts
 from mlflow.entities import Metric, Param, RunTag
 
+from vidcodex.cache import cache_folder
 from vidcodex.errors import InputError
-from vidcodex.files import cache_folder, value_hash
+from vidcodex.files import value_hash
 from vidcodex.ops.addresses import registry_uri, tracking_uri
 from vidcodex.ops.mlflow import local_store
 from vidcodex.ops.mlflow.errors import Explained, explained

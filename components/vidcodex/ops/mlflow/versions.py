@@ -17,8 +17,9 @@ from filelock import FileLock
 from mlflow.entities import Run
 from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 
+from vidcodex.cache import cache_folder
 from vidcodex.errors import InputError, NotInMlflowError, VidcodexError
-from vidcodex.files import cache_folder, value_hash
+from vidcodex.files import value_hash
 from vidcodex.ops.mlflow.bundles import HASH_TAG
 from vidcodex.ops.mlflow.tracking import Tracker
 
