@@ -17,7 +17,7 @@ WORKDIR /project
 
 
 FROM base AS wheel
-COPY pyproject.toml README.md LICENSE dvc.yaml params.yaml curation.yaml MLproject prefect.yaml /src/
+COPY pyproject.toml README.md LICENSE params.yaml curation.yaml MLproject prefect.yaml /src/
 COPY flows /src/flows
 COPY components /src/components
 RUN PIP_CONSTRAINT=/opt/constraints.txt pip wheel --no-deps --wheel-dir /dist /src
@@ -56,7 +56,7 @@ RUN pip install --no-deps /opt/dist/*.whl \
     && chmod -R a+rwX /opt/models
 # KubeRay calls `ray` from a login shell, which resets PATH.
 RUN echo 'PATH=/opt/venv/bin:$PATH' > /etc/profile.d/venv.sh
-# Importing vidcodex sets these too (privacy.py), but the servers never import it.
+# Importing vidcodex sets these too (utils/privacy.py), but the servers never import it.
 ENV DO_NOT_TRACK=1 DVC_NO_ANALYTICS=1 HF_HUB_DISABLE_PROGRESS_BARS=1 HF_HUB_DISABLE_TELEMETRY=1 \
     MLFLOW_DISABLE_TELEMETRY=true MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR=false MLFLOW_MODEL_CATALOG_URI="" \
     ORT_DISABLE_TELEMETRY=1 PREFECT_SERVER_ANALYTICS_ENABLED=false RAY_USAGE_STATS_ENABLED=0

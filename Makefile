@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo test test-quick drills rehearsal lint
+.PHONY: dvc.yaml install demo test test-quick drills rehearsal lint
 
 install: $(INSTALLED)
 
@@ -12,6 +12,9 @@ $(INSTALLED): pyproject.toml constraints.txt
 	$(BIN)/pip install --quiet --upgrade pip
 	$(BIN)/pip install --constraint constraints.txt --editable '.[dev]' --quiet
 	touch $@
+
+dvc.yaml: $(INSTALLED)
+	$(BIN)/python -c 'from vidcodex.pipeline.definition import dvc_yaml; open("$@", "w").write(dvc_yaml())'
 
 demo: $(INSTALLED)
 	$(BIN)/vidcodex demo .

@@ -1,84 +1,148 @@
-# The one definition of the pipeline. List a stage after those that it depends on.
-# build/library.json holds a hash of the code behind each stage, so a new release reruns it.
+# vidcodex generates this file, and keeps it up to date unless you edit it.
+# build/versions.json holds the version of each stage's code, and of the libraries behind it.
 
 vars:
-  # The longer PATH lets `dvc repro` work when no environment is active.
   - vidcodex: env PATH="$PATH:.vidcodex/bin:.venv/bin" vidcodex
-
+    definition: sha-549c541c3aee
 stages:
   prepare:
     cmd: ${vidcodex} stage prepare
-    params: [data]
+    params:
+      - data
     outs:
-      # Links to the stage's real inputs: when one of those changes, it runs again.
-      - build/watched/table: {cache: false}
-      - build/watched/library: {cache: false}
-      - build/watched/videos: {cache: false}
-      - build/library.json
+      - build/versions.json
       - build/fixed.json
       - build/data/rows.parquet
       - build/data/footage.parquet
       - build/data/clips.parquet
       - build/data/explanations.parquet
       - build/data/test_labels.parquet
-
+      - build/watched/table:
+          cache: false
+      - build/watched/videos:
+          cache: false
   phrases:
     cmd: ${vidcodex} stage phrases
-    deps: [build/data/clips.parquet, build/data/explanations.parquet]
-    params: [phrases, build/library.json: [phrases]]
-    outs: [build/phrases]
-
+    deps:
+      - build/data/clips.parquet
+      - build/data/explanations.parquet
+    params:
+      - phrases
+      - build/versions.json:
+          - phrases
+    outs:
+      - build/phrases
   backbone:
     cmd: ${vidcodex} stage backbone
-    params: [video.backbone, video.size, video.pooling, build/library.json: [backbone]]
-    outs: [build/backbone.onnx]
-
+    params:
+      - video.backbone
+      - video.size
+      - video.pooling
+      - build/versions.json:
+          - backbone
+    outs:
+      - build/backbone.onnx
   features:
     cmd: ${vidcodex} stage features
-    deps: [build/data/footage.parquet, build/backbone.onnx]
-    params: [video, build/library.json: [features]]
-    outs: [build/features]
-
+    deps:
+      - build/data/footage.parquet
+      - build/backbone.onnx
+    params:
+      - video
+      - build/versions.json:
+          - features
+    outs:
+      - build/features
+  pca:
+    cmd: ${vidcodex} stage pca
+    deps:
+      - build/data/clips.parquet
+      - build/features
+    params:
+      - build/versions.json:
+          - pca
+    outs:
+      - build/pca
   search:
     cmd: ${vidcodex} stage search
     deps:
       - build/data/clips.parquet
       - build/phrases
-      - build/features
+      - build/pca
       - curation.yaml
       - build/fixed.json
-    params: [seed, concepts, train, search, build/library.json: [search]]
-    outs: [build/recipe.json, build/search.json]
-
+    params:
+      - seed
+      - concepts
+      - train
+      - search
+      - build/versions.json:
+          - search
+    outs:
+      - build/recipe.json
+      - build/search.json
   concepts:
     cmd: ${vidcodex} stage concepts
     deps:
       - build/data/clips.parquet
       - build/data/rows.parquet
       - build/phrases
-      - build/features
+      - build/pca
       - curation.yaml
-    params: [build/recipe.json: [concepts], build/library.json: [concepts]]
+    params:
+      - build/recipe.json:
+          - concepts
+      - build/versions.json:
+          - concepts
     outs:
       - build/concepts/concepts.json
-      - build/concepts/matrix.csv
       - build/concepts/mentions.npy
       - build/concepts/vocabulary.html
+      - build/concepts/matrix.csv
       - build/concepts/phrases.csv
       - build/concepts/rows.csv
-
   train:
     cmd: ${vidcodex} stage train
     deps:
       - build/data/clips.parquet
       - build/features
+      - build/pca
       - build/concepts/concepts.json
       - build/concepts/mentions.npy
       - build/recipe.json
       - build/backbone.onnx
-    params: [video, data.columns, build/library.json: [train]]
-    outs: [build/model, build/losses.json, build/controls.npz]
-
+    params:
+      - video
+      - data.columns
+      - build/versions.json:
+          - train
+    outs:
+      - build/model
+      - build/losses.json
+      - build/concept_baselines.npz
+  black_box:
+    cmd: ${vidcodex} stage black_box
+    deps:
+      - build/data/clips.parquet
+      - build/features
+      - build/pca
+    params:
+      - build/recipe.json:
+          - seed
+          - train.classifier
+          - train.temporal
+          - train.oversampling
+          - train.mixup
+          - train.noise
+          - train.epochs
+          - train.batch_size
+          - train.learning_rate
+          - train.hidden
+          - train.dropout
+      - build/versions.json:
+          - black_box
+    outs:
+      - build/black_boxes.npy
   evaluate:
     cmd: ${vidcodex} stage evaluate
     deps:
@@ -88,11 +152,18 @@ stages:
       - build/concepts/concepts.json
       - build/concepts/mentions.npy
       - build/model
-      - build/controls.npz
-    params: [data.annotations, build/library.json: [evaluate]]
+      - build/concept_baselines.npz
+      - build/black_boxes.npy
+    params:
+      - data.annotations
+      - build/versions.json:
+          - evaluate
     outs:
-      - reports/report.html: {cache: false}
+      - reports/report.html:
+          cache: false
     metrics:
-      - reports/metrics.json: {cache: false}
+      - reports/metrics.json:
+          cache: false
     plots:
-      - reports/plots: {cache: false}
+      - reports/plots:
+          cache: false

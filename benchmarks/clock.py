@@ -6,9 +6,9 @@ from contextlib import suppress
 
 import psutil
 
-from vidcodex.workers import core_count
+from vidcodex.utils.parallel import core_count
 
-Timer = Callable[[Callable[[], object]], float]
+ConceptLocalizer = Callable[[Callable[[], object]], float]
 
 
 def wall_seconds(work: Callable[[], object]) -> float:

@@ -12,12 +12,12 @@ from pathlib import Path
 import pandas as pd
 
 import vidcodex
-from vidcodex.concepts.curate import Edits
+from vidcodex.concepts.edits import Edits
 from vidcodex.concepts.phrases import Phrases
-from vidcodex.experiments.corpus import reduce_corpus
-from vidcodex.experiments.trial import TrialInputs, validate
+from vidcodex.features.shards import FeatureShards
+from vidcodex.model.corpus import reduce_corpus
 from vidcodex.params import parse_settings
-from vidcodex.video.shards import FeatureShards
+from vidcodex.search.trial import TrialInputs, validate
 
 # isort: split
 from sklearn.model_selection import StratifiedGroupKFold

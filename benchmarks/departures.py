@@ -17,14 +17,14 @@ from unittest import mock
 import pandas as pd
 from discovery import cross_validate
 
-from vidcodex.cache import cache_folder
 from vidcodex.concepts.complete import Wording
 from vidcodex.concepts.extract import extract_by_paper_rules
-from vidcodex.concepts.label_distance import label_distance
+from vidcodex.concepts.group import label_distance
 from vidcodex.concepts.opposites import Stance
 from vidcodex.concepts.prune import prune
-from vidcodex.dataset.clean import read_annotations
+from vidcodex.data.clean import read_annotations
 from vidcodex.params import PRESETS, parse_settings, preset_params
+from vidcodex.utils.cache import cache_folder
 
 WORDING_OF, PAPER = Wording.of, preset_params("paper").concepts
 

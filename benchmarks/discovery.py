@@ -15,12 +15,12 @@ from pathlib import Path
 import pandas as pd
 
 import vidcodex  # noqa: F401  # Switches telemetry off.
-from vidcodex.concepts.curate import Edits
 from vidcodex.concepts.discovery import discover_concepts
+from vidcodex.concepts.edits import Edits
 from vidcodex.concepts.phrases import find_phrases
 from vidcodex.concepts.restatement import restate_labels
-from vidcodex.dataset.annotations import Annotations
-from vidcodex.dataset.clean import read_annotations
+from vidcodex.data.annotations import Annotations
+from vidcodex.data.clean import read_annotations
 from vidcodex.params import Params, parse_settings, preset_params
 
 # isort: split

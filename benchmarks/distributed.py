@@ -12,10 +12,10 @@ from pathlib import Path
 import pandas as pd
 
 import vidcodex
-from vidcodex.experiments.trial import Exam
 from vidcodex.model.training import train_network
-from vidcodex.ops.ray.distributed import fit_distributed
-from vidcodex.stages.search import read_trial_inputs
+from vidcodex.ops.ray.train import fit_distributed
+from vidcodex.pipeline.search import read_trial_inputs
+from vidcodex.search.trial import TrialEvaluator
 
 
 def main() -> None:
@@ -26,17 +26,17 @@ def main() -> None:
     arguments = parser.parse_args()
     project = vidcodex.Project(arguments.project)
     inputs, recipe, rows = read_trial_inputs(project.layout), project.params.recipe, []
-    exam = Exam(inputs.corpus, inputs.mentions(recipe.concepts).toarray())
+    evaluator = TrialEvaluator(inputs.corpus, inputs.mentions(recipe.concepts).toarray())
     for seed in range(arguments.seeds):
         for workers in (1, arguments.workers):
             variant = recipe.updated({"seed": seed, "train.workers": workers})
             started = time.monotonic()
             if workers > 1:
-                network, _ = fit_distributed(exam.training, variant)
+                network, _ = fit_distributed(evaluator.training, variant)
             else:
-                network, _ = train_network(exam.training, variant)
+                network, _ = train_network(evaluator.training, variant)
             seconds = time.monotonic() - started
-            rows.append({"workers": workers, **exam.measures(network), "seconds": seconds})
+            rows.append({"workers": workers, **evaluator.metrics(network), "seconds": seconds})
     table = pd.DataFrame(rows).groupby("workers").agg(["mean", "std"]).T.unstack()
     sys.stdout.write(table.round(3).to_string() + "\n")
 

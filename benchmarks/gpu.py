@@ -14,16 +14,16 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from vidcodex.features.shards import FeatureShards, write_shards
 from vidcodex.model.examples import Examples
 from vidcodex.model.inference import label_logits
 from vidcodex.model.network import Network, new_network
-from vidcodex.model.reduction import Reduction
+from vidcodex.model.pca import FeaturePCA
 from vidcodex.model.training import fit
-from vidcodex.onnx_graph import export_graph
-from vidcodex.ops.ray.distributed import fit_distributed
+from vidcodex.ops.ray.train import fit_distributed
 from vidcodex.params import Recipe
-from vidcodex.video.runtime import open_graph
-from vidcodex.video.shards import FeatureShards, write_shards
+from vidcodex.utils.onnx_export import export_graph
+from vidcodex.utils.onnx_runtime import open_graph
 
 CLIPS, FRAMES, WIDTH, CONCEPTS, LABELS = 3000, 8, 64, 12, 4
 TRAINING, HELD_OUT = np.arange(1000), np.arange(1000, CLIPS)
@@ -31,12 +31,12 @@ MAX_ACCURACY_GAP, MAX_LOSS_GAP, MAX_LOGIT_GAP = 0.03, 0.1, 0.01
 
 
 class Whole(nn.Module):
-    def __init__(self, reduction: Reduction, network: Network) -> None:
+    def __init__(self, pca: FeaturePCA, network: Network) -> None:
         super().__init__()
-        self.reduction, self.network = reduction, network
+        self.pca, self.network = pca, network
 
     def forward(self, features: Tensor) -> Tensor:
-        return self.network.classifier.logits(self.network.encode(*self.reduction(features)))
+        return self.network.classifier.logits(self.network.encode(*self.pca(features)))
 
 
 def main() -> None:
@@ -59,8 +59,8 @@ def measure_gaps(scratch: Path, device: str) -> dict[str, tuple[float, float]]:
     noise = rng.normal(size=(CLIPS, FRAMES, WIDTH))
     features = (0.2 * rng.normal(size=(CONCEPTS, WIDTH))[shown, None] + noise).astype(np.float16)
     write_shards(scratch, features, shape=(FRAMES, WIDTH), appearance_width=WIDTH)
-    reduction = Reduction(shards := FeatureShards(scratch), TRAINING)
-    inputs, labels, recipe = reduction.reduce(shards), shown % LABELS, Recipe()
+    pca = FeaturePCA(shards := FeatureShards(scratch), TRAINING)
+    inputs, labels, recipe = pca.reduce(shards), shown % LABELS, Recipe()
     mentions = np.eye(CONCEPTS, dtype=np.float32)[shown[TRAINING]]
     examples = Examples(inputs[TRAINING], labels[TRAINING], mentions, mentions.sum(1) > 0, LABELS)
 
@@ -84,7 +84,7 @@ def measure_gaps(scratch: Path, device: str) -> dict[str, tuple[float, float]]:
         gaps[f"{name}: accuracy"] = abs(accuracy(network) - accuracy(reference)), MAX_ACCURACY_GAP
         gaps[f"{name}: loss"] = abs(np.log(losses[-1] / its_losses[-1])), MAX_LOSS_GAP
 
-    whole, graph = Whole(reduction, trained[device][0]), scratch / "model.onnx"
+    whole, graph = Whole(pca, trained[device][0]), scratch / "model.onnx"
     clips = torch.tensor(features[HELD_OUT], dtype=torch.float32)
     export_graph(whole, graph, examples=clips, takes="features", gives=["logits"])
     session = open_graph(graph, device="cuda" if device == "cuda" else "cpu")

@@ -16,18 +16,18 @@ import vidcodex
 from vidcodex.concepts.phrases import Phrases
 from vidcodex.concepts.spacy_pipeline import load_parser
 from vidcodex.concepts.vocabulary import Vocabulary
-from vidcodex.dataset.footage import clips_at
-from vidcodex.experiments.ablation import plan_tables, variants_to_run
-from vidcodex.experiments.controls import NETWORK_SETTINGS
-from vidcodex.experiments.corpus import reduce_corpus
-from vidcodex.files import read_json
-from vidcodex.hub import from_disk_first
+from vidcodex.data.footage import clips_at
+from vidcodex.evaluation.ablation import plan_tables, variants_to_run
+from vidcodex.evaluation.baselines import NETWORK_SETTINGS
+from vidcodex.features.backbone import Backbone
+from vidcodex.features.cache import extract
+from vidcodex.features.shards import FeatureShards
+from vidcodex.model.corpus import reduce_corpus
 from vidcodex.model.training import train_network
-from vidcodex.video.backbone import Backbone
-from vidcodex.video.cache import extract
-from vidcodex.video.shards import FeatureShards
+from vidcodex.utils.files import read_json
+from vidcodex.utils.hub import from_disk_first
+from vidcodex.utils.parallel import core_count, map_on_cores
 from vidcodex.video.survey import survey
-from vidcodex.workers import core_count, map_on_cores
 
 CLIPS_TIMED = 100
 OTHER_FINAL_FITS = 3  # Beside the black boxes: the model, its timer, and the shuffled control.

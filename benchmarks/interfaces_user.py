@@ -17,9 +17,9 @@ from pathlib import Path
 import psutil
 from cost import Cost, Meter
 
-from vidcodex.cache import cache_folder
-from vidcodex.privacy import SWITCHES
-from vidcodex.processes import end_session
+from vidcodex.utils.cache import cache_folder
+from vidcodex.utils.privacy import SWITCHES
+from vidcodex.utils.processes import end_session
 
 MAX_START_S = 300
 SERVICES = ("MLFLOW_", "PREFECT_", "RAY_")  # A real registry must not get these models.

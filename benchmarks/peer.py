@@ -14,11 +14,11 @@ from typing import Any
 
 import timm
 import torch
-from clock import Timer
+from clock import ConceptLocalizer
 from torchcodec.decoders import VideoDecoder
 from torchcodec.transforms import Resize
 
-from vidcodex.workers import core_count
+from vidcodex.utils.parallel import core_count
 
 BATCHES = (2, 4, 8, 16)
 TRIES = 3
@@ -36,8 +36,8 @@ class Settings:
 
 
 class Peer(ProcessPoolExecutor):
-    def __init__(self, timer: Timer) -> None:
-        self._timer = timer
+    def __init__(self, localizer: ConceptLocalizer) -> None:
+        self._timer = localizer
         super().__init__(core_count(), get_context("spawn"), torch.set_num_threads, (1,))
 
     def seconds(self, clips: list[Path], settings: Settings) -> float:

@@ -13,7 +13,7 @@ import pandas as pd
 from sample_truth import judge_model
 
 import vidcodex
-from vidcodex.dataset.sample.generate import FPS, NO_LABEL, generate_sample
+from vidcodex.data.sample.generate import FPS, NO_LABEL, generate_sample
 from vidcodex.params import parse_settings
 
 JOLT_PIXELS, PASSER_WIDTH = 8, 50

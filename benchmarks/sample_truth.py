@@ -8,10 +8,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 import vidcodex
-from vidcodex.dataset.sample.explanations import WORDINGS
+from vidcodex.data.sample.explanations import WORDINGS
+from vidcodex.features.shards import FeatureShards
 from vidcodex.scoring.decision import Classifier, Floats
 from vidcodex.scoring.records import Score
-from vidcodex.video.shards import FeatureShards
 
 MAX_CORRECTIONS = 3
 BY_DIRECTION = ("steal", "retreat")

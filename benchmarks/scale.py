@@ -16,9 +16,9 @@ import pandas as pd
 from interfaces import TIMES_LARGER
 from interfaces_user import User
 
-from vidcodex.dataset.sample.explanations import explain
-from vidcodex.dataset.sample.plays import LABELS, invent_play
-from vidcodex.workers import map_on_cores
+from vidcodex.data.sample.explanations import explain
+from vidcodex.data.sample.plays import LABELS, invent_play
+from vidcodex.utils.parallel import map_on_cores
 
 SIDE = 32
 

@@ -14,13 +14,13 @@ from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
 
-from clock import Timer, cpu_seconds, wall_seconds
+from clock import ConceptLocalizer, cpu_seconds, wall_seconds
 
 from vidcodex.params import PRESETS
 from vidcodex.scoring.bundle import Bundle
-from vidcodex.scoring.listing import videos_in
+from vidcodex.utils.parallel import as_done, core_count
 from vidcodex.video.frames import Clip, read_frames
-from vidcodex.workers import as_done, core_count
+from vidcodex.video.listing import videos_in
 
 MAX_PROBABILITY_GAP = 0.02
 HEADINGS = "clips", "peer", "vidcodex", "times the peer", "decode", "backbone", "over the floors"
@@ -35,7 +35,7 @@ def linked(videos: list[Path], count: int, scratch: Path) -> list[Path]:
 
 
 def own_turn(
-    bundle: Bundle, new_links: Callable[[], list[Path]], out: Path, seconds: Timer
+    bundle: Bundle, new_links: Callable[[], list[Path]], out: Path, seconds: ConceptLocalizer
 ) -> list[float]:
     """Time scoring, decoding alone, and the backbone alone."""
     clips, backbone = new_links(), bundle.backbone
@@ -92,8 +92,8 @@ def main() -> None:
     }
     if options.device == "cuda":
         check_against_cpu(bundle, [video for videos in sets.values() for video in videos])
-    timer = cpu_seconds if options.cpu_time else wall_seconds
-    with Peer(timer) as peer, tempfile.TemporaryDirectory() as folder:
+    localizer = cpu_seconds if options.cpu_time else wall_seconds
+    with Peer(localizer) as peer, tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         tuned = peer.tune_model(Settings(name, sampling.size, sampling.frames, options.device))
         say(f"ms a clip, on {cores} cores and {bundle.provider}. The peer: {tuned}")
@@ -117,7 +117,7 @@ def main() -> None:
             turns = [
                 (
                     peer.seconds(rivals, settings) * count / len(rivals),
-                    *own_turn(bundle, new_links, scratch / "scores.jsonl", timer),
+                    *own_turn(bundle, new_links, scratch / "scores.jsonl", localizer),
                 )
                 for _ in range(options.turns)
             ]

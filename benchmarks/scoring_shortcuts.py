@@ -15,13 +15,13 @@ import av
 import pandas as pd
 
 import vidcodex
-from vidcodex.dataset.sample import generate
-from vidcodex.dataset.sample.animation import draw_frame
-from vidcodex.dataset.sample.ballpark import HEIGHT, WIDTH, invent_ballpark
-from vidcodex.dataset.sample.plays import SECONDS, Play
+from vidcodex.data.sample import generate
+from vidcodex.data.sample.animation import draw_frame
+from vidcodex.data.sample.ballpark import HEIGHT, WIDTH, invent_ballpark
+from vidcodex.data.sample.plays import SECONDS, Play
+from vidcodex.features.backbone import Backbone
+from vidcodex.features.shards import write_shards
 from vidcodex.video import decoding, frames, plan
-from vidcodex.video.backbone import Backbone
-from vidcodex.video.shards import write_shards
 
 RATE, KEYFRAMES_EVERY = 66, 29
 NEVER = 10**9

@@ -12,11 +12,11 @@ import pandas as pd
 import torch
 
 import vidcodex
-from vidcodex.dataset.footage import clips_at
-from vidcodex.model.backbone import FrameEncoder
-from vidcodex.model.pretrained import load_image_model
+from vidcodex.data.footage import clips_at
+from vidcodex.features.export import FrameEncoder
+from vidcodex.features.pretrained import load_image_model
+from vidcodex.pipeline import train
 from vidcodex.scoring.inputs import Job
-from vidcodex.stages import train
 from vidcodex.video.frames import read_frames
 
 

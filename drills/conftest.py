@@ -8,7 +8,7 @@ import vidcodex
 from helpers import command
 from isolation import own_cache  # noqa: F401
 from projects import git, keep_clips
-from vidcodex.dataset.sample.generate import generate_sample
+from vidcodex.data.sample.generate import generate_sample
 
 SMALL = {"search.trials": 4, "data.ignore_labels": ["none"]}
 

@@ -5,7 +5,7 @@ import os
 from cluster import ray_cluster
 from helpers import command, finish, start, wait_for
 from projects import keep_clips, set_params
-from vidcodex.files import read_json
+from vidcodex.utils.files import read_json
 
 
 def test_features_trials_and_ddp_run_there(project):

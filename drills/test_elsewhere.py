@@ -11,7 +11,7 @@ import psutil
 import vidcodex
 from helpers import command, free_port, start, wait_for
 from projects import git, keep_clips, roles, set_params
-from vidcodex.files import read_json
+from vidcodex.utils.files import read_json
 
 
 def test_a_moved_project_lists_scores_and_retrains(project, tmp_path):

@@ -10,9 +10,9 @@ import pytest
 import vidcodex
 from helpers import command, finish, processes_in, start, wait_for
 from projects import keep_clips, roles, set_params
-from vidcodex.cache import cache_folder
-from vidcodex.files import read_json
-from vidcodex.stages import STAGES
+from vidcodex.pipeline.definition import STAGES
+from vidcodex.utils.cache import cache_folder
+from vidcodex.utils.files import read_json
 
 RUNS = {
     "run": ("vidcodex", "run"),

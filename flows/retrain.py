@@ -26,7 +26,7 @@ def retrain(folder: str = ".", fixed: dict[str, bool | float | str] | None = Non
 
 
 def step(name: str, work: Callable[..., Any], *arguments: str) -> Any:
-    """Run a task, and try twice more unless the input is to blame."""
+    """Run a task. If it may pass another time, as after a lost worker, try twice more."""
     return task(work).with_options(
         name=name,
         retries=2,

@@ -6,8 +6,8 @@ import pandas as pd
 from ruamel.yaml import YAML
 
 import vidcodex
-from vidcodex.files import whole
 from vidcodex.params import assign
+from vidcodex.utils.files import atomic_write
 
 
 def git(folder, *arguments):
@@ -26,7 +26,7 @@ def keep_clips(folder, count, change=lambda table: table):
     """Make the table from the first clips of data/all.txt."""
     table = pd.read_csv(folder / "data/all.txt")
     table = table[table["video"].isin(table["video"].unique()[:count])]
-    with whole(folder / "data/annotations.csv") as draft:
+    with atomic_write(folder / "data/annotations.csv") as draft:
         change(table).to_csv(draft, index=False)
 
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vidcodex import InputError, VidcodexError
-from vidcodex.cache import CodeVersion, cache_folder, memoize_texts, open_cache
+from vidcodex.utils.cache import CodeVersion, cache_folder, memoize_texts, open_cache
 
 TEXTS = st.lists(st.text("ab'\0é", max_size=3))
 

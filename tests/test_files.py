@@ -1,11 +1,11 @@
 import pytest
 
-from vidcodex.files import whole
+from vidcodex.utils.files import atomic_write
 
 
 def test_a_failed_write_leaves_the_old_file_and_no_draft(tmp_path):
     def fail_half_way(path):
-        with whole(path) as draft:
+        with atomic_write(path) as draft:
             draft.write_text("half")
             raise OSError("disk full")
 

@@ -9,13 +9,14 @@ import time
 import pytest
 
 from helpers import processes_in, wait_for
-from vidcodex import InputError, VidcodexError, startup
-from vidcodex.forks import map_in_forks
+from vidcodex import InputError, VidcodexError
+from vidcodex.utils import processes
+from vidcodex.utils.parallel import map_in_forks
 
 
 @pytest.fixture(autouse=True)
 def in_our_process(monkeypatch):
-    monkeypatch.setattr(startup, "is_our_process", True)
+    monkeypatch.setattr(processes, "is_our_process", True)
 
 
 def test_forks_see_what_is_loaded_here_and_give_their_results_in_order():
@@ -42,7 +43,7 @@ def test_a_forks_error_reaches_the_caller_as_it_is_and_ends_the_others():
 def test_forks_end_when_their_parent_is_killed(tmp_path):
     program = """
 import time
-from vidcodex.forks import map_in_forks
+from vidcodex.utils.parallel import map_in_forks
 list(map_in_forks(lambda name: (open(name, "w"), time.sleep(600)), "ab", at_once=2))
 """
     with subprocess.Popen([sys.executable, "-c", program], cwd=tmp_path) as parent:
@@ -61,7 +62,7 @@ def works_in_place():
 
 
 def test_a_users_process_is_not_forked_beside_threads_or_as_a_daemon(monkeypatch):
-    monkeypatch.setattr(startup, "is_our_process", False)
+    monkeypatch.setattr(processes, "is_our_process", False)
     daemon = multiprocessing.get_context("fork").Process(
         target=lambda: os._exit(0 if works_in_place() else 1), daemon=True
     )

@@ -12,7 +12,7 @@ from ruamel.yaml import YAML
 
 from helpers import REPOSITORY
 from team import CLUSTER, configured_infra, read_secrets
-from vidcodex.privacy import SWITCHES
+from vidcodex.utils.privacy import SWITCHES
 
 COMPOSE = (REPOSITORY / "infra/compose.yaml").read_text()
 SERVICES = YAML(typ="safe").load(COMPOSE)["services"]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from vidcodex.stats import paired_interval, wilson_interval
+from vidcodex.utils.stats import paired_interval, wilson_interval
 
 
 def test_the_interval_matches_scipy():

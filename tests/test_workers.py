@@ -4,9 +4,9 @@ from itertools import count, islice
 import numpy as np
 import pytest
 
-from vidcodex import workers
-from vidcodex.video.batching import SharedBatches
-from vidcodex.workers import as_done, in_order, map_on_cores
+from vidcodex.features.batching import SharedBatches
+from vidcodex.utils import parallel
+from vidcodex.utils.parallel import as_done, in_order, map_on_cores
 
 
 def test_results_come_in_order_and_few_items_are_taken_ahead():
@@ -53,7 +53,7 @@ def test_a_batch_that_fails_fails_its_caller():
 
 @pytest.mark.parametrize(("quota", "limit"), [("50000 100000", 1), ("max 100000", 10**6)])
 def test_a_containers_quota_limits_the_cores(tmp_path, monkeypatch, quota, limit):
-    monkeypatch.setattr(workers, "CPU_QUOTA", tmp_path / "cpu.max")
-    visible = workers.core_count()
+    monkeypatch.setattr(parallel, "CPU_QUOTA", tmp_path / "cpu.max")
+    visible = parallel.core_count()
     (tmp_path / "cpu.max").write_text(quota)
-    assert workers.core_count() == min(visible, limit)
+    assert parallel.core_count() == min(visible, limit)

@@ -2,23 +2,23 @@
 
 import numpy as np
 
+from vidcodex.features.shards import FeatureShards, write_shards
 from vidcodex.model.examples import Examples
 from vidcodex.model.inference import classifier_of, encode
 from vidcodex.model.network import new_network
-from vidcodex.model.reduction import Inputs, Reduction
+from vidcodex.model.pca import FeaturePCA, Inputs
 from vidcodex.model.training import fit
 from vidcodex.params import Recipe
 from vidcodex.scoring.decision import decide
-from vidcodex.video.shards import FeatureShards, write_shards
 
 RECIPE = Recipe().updated({"train.hidden": 64})
 
 
-def reduction_of(folder, features):
+def pca_of(folder, features):
     write_shards(folder, features.astype(np.float16), shape=features.shape[1:], appearance_width=8)
     shards = FeatureShards(folder)
-    reduction = Reduction(shards, np.arange(len(features)))
-    return reduction, reduction.reduce(shards)
+    pca = FeaturePCA(shards, np.arange(len(features)))
+    return pca, pca.reduce(shards)
 
 
 def crossing_spots(count):

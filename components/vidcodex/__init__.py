@@ -4,12 +4,12 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from vidcodex.errors import InputError, VidcodexError
-from vidcodex.privacy import switch_off_telemetry
+from vidcodex.utils.privacy import switch_off_telemetry
 
 if TYPE_CHECKING:
     from vidcodex.api import Project, check, discover, explain, init, load_model, score
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "InputError",
     "Project",

@@ -7,23 +7,22 @@ from typing import TYPE_CHECKING, TypeAlias, Unpack
 
 from vidcodex.concepts.curation import Curation, read_curation
 from vidcodex.errors import InputError
-from vidcodex.file_kinds import videos_beside
-from vidcodex.files import PathLike
 from vidcodex.params import SAMPLE, preset_params
 from vidcodex.project.project import Project
 from vidcodex.project.scaffold import create_project, model_name
+from vidcodex.utils.files import PathLike, videos_beside
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from vidcodex.concepts.vocabulary import Vocabulary
-    from vidcodex.dataset.check import Check
-    from vidcodex.dataset.sources import Source
+    from vidcodex.data.sources import Source
+    from vidcodex.data.validate import Check
     from vidcodex.scoring.bundle import Bundle
     from vidcodex.scoring.explanation import Explanation
     from vidcodex.scoring.inputs import Inputs, Options
     from vidcodex.scoring.summary import Summary
-    from vidcodex.video.runtime import Device
+    from vidcodex.utils.onnx_runtime import Device
 
 __all__ = ["Project", "check", "demo_project", "discover", "explain", "init", "load_model", "score"]
 
@@ -47,7 +46,7 @@ def check(
 
     `preview` gets a page of clips as the model will see them: those of `rows`, or one a label.
     """
-    from vidcodex.dataset.usable import usable_annotations
+    from vidcodex.data.load import usable_annotations
     from vidcodex.project.check import check_data
 
     chosen, source = preset_params(preset, params), _source(table)
@@ -66,9 +65,9 @@ def discover(
 ) -> "Vocabulary":
     """Find the concepts in the rows not marked val or test. `out` gets their files and page."""
     from vidcodex.concepts.phrases import find_phrases
-    from vidcodex.dataset.clean import read_annotations
-    from vidcodex.dataset.sufficiency import require_usable
-    from vidcodex.stages.concepts import TABLES_WRITTEN, make_vocabulary
+    from vidcodex.data.clean import read_annotations
+    from vidcodex.data.validate import require_usable
+    from vidcodex.pipeline.concepts import TABLES_WRITTEN, make_vocabulary
 
     source = _source(table)
     if out is not None and isinstance(source, Path):
@@ -100,8 +99,8 @@ def init(
 
     A DataFrame is saved in the project, as annotations.csv.
     """
-    from vidcodex.dataset.clean import read_annotations
-    from vidcodex.dataset.table import as_csv
+    from vidcodex.data.clean import read_annotations
+    from vidcodex.data.table import as_csv
 
     root, source = Path(folder).resolve(), _source(annotations)
     is_file = isinstance(source, Path)
@@ -149,8 +148,8 @@ def load_model(
     from vidcodex.ops.ray.scoring import ClusterScorer
     from vidcodex.scoring.bundle import Bundle
 
-    elsewhere = ClusterScorer if ray_address() and not local else None
-    return Bundle(_bundle_folder(ref, project), device=device, elsewhere=elsewhere)
+    remote_scorer = ClusterScorer if ray_address() and not local else None
+    return Bundle(_bundle_folder(ref, project), device=device, remote_scorer=remote_scorer)
 
 
 def _bundle_folder(ref: PathLike | None, project: PathLike) -> Path:
@@ -184,8 +183,8 @@ def score(
 
     require_writable(locate(out))
     if html is not None:
+        from vidcodex.reports.clip_pages import write_review_page
         from vidcodex.reports.page import page_path
-        from vidcodex.reports.review_page import write_review_page
 
         html = page_path(html)
     bundle = model if isinstance(model, Bundle) else load_model(model, device=device)
@@ -213,7 +212,7 @@ def explain(
     bundle = model if isinstance(model, Bundle) else load_model(model, device=device, local=True)
     explanation = bundle.explain(video, fix=fix)
     if html is not None and explanation.frames:
-        from vidcodex.reports.clip_page import write_clip_page
+        from vidcodex.reports.clip_pages import write_clip_page
         from vidcodex.reports.page import page_path
 
         write_clip_page(page_path(html), explanation)

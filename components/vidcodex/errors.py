@@ -1,4 +1,8 @@
-"""Errors whose message is all that the user needs."""
+"""Errors whose message is all that the user needs, and which failures are worth another try."""
+
+import sqlite3
+
+PATH_MISTAKES = (PermissionError, FileExistsError, NotADirectoryError, IsADirectoryError)
 
 
 class VidcodexError(Exception):
@@ -7,19 +11,14 @@ class VidcodexError(Exception):
     exit_status = 1
 
 
-class DiskFullError(VidcodexError):
-    """Trying again will not help until someone makes room."""
+class TransientError(VidcodexError):
+    """The same step may pass the next time, as after a lost worker or connection."""
 
 
 class InputError(VidcodexError):
     """Bad input or usage. The message names the cause and the remedy."""
 
     exit_status = 2
-
-
-class BusyError(InputError):
-    def __init__(self, project: object, activity: str = "run") -> None:
-        super().__init__(f"Another {activity} is under way in {project}. Wait for it, or stop it.")
 
 
 class NotInMlflowError(InputError):
@@ -32,3 +31,16 @@ class NoConceptsError(InputError):
 
 class VideoError(InputError):
     """One clip cannot be read. A batch goes on without it."""
+
+
+def busy(project: object, activity: str = "run") -> InputError:
+    return InputError(f"Another {activity} is under way in {project}. Wait for it, or stop it.")
+
+
+def is_transient(error: object) -> bool:
+    """Tell whether a step that raised `error` may pass if it is tried again, unchanged."""
+    if isinstance(error, (*PATH_MISTAKES, FileNotFoundError)):
+        return False
+    is_out_of_gpu_memory = type(error).__name__ == "OutOfMemoryError"
+    outside_causes = TransientError, OSError, MemoryError, sqlite3.OperationalError
+    return is_out_of_gpu_memory or isinstance(error, outside_causes)

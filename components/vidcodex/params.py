@@ -3,11 +3,10 @@
 import difflib
 import math
 from collections.abc import Iterable, Mapping
-from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
@@ -19,6 +18,7 @@ TABLES = ("search.space", "promotion.min_recall")  # Users choose their keys, wh
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Method = Literal["vidcodex", "paper"]
+Temporal = Literal["convolution", "lstm"]
 Pooling = Literal["moments", "max"]
 
 
@@ -96,7 +96,7 @@ class VideoParams(Sampling):
 class TrainParams(Block):
     bottleneck: Literal["attention", "plain", "none"] = "attention"
     classifier: Literal["evidence", "linear", "mlp"] = "evidence"
-    temporal: str = "convolution"
+    temporal: Temporal = "convolution"
     beta: float = Field(default=1.0, gt=0, le=1000)
     targets: Literal["share", "any"] = "share"
     oversampling: Fraction = 0.3
@@ -109,24 +109,9 @@ class TrainParams(Block):
     dropout: float = Field(default=0.5, ge=0, lt=1)
     workers: int = Field(default=1, ge=1)
 
-    @field_validator("temporal")
-    @classmethod
-    def _names_a_motion_layer(cls, name: str) -> str:
-        if name not in motion_layers():
-            raise ValueError(
-                f"there is no layer '{name}'. Choose from: {', '.join(motion_layers())}"
-            )
-        return name
-
     def epochs_of(self, batches: int) -> int:
         """A small data set gets more than `epochs`, or it would not be learned at all."""
         return max(self.epochs, math.ceil(MIN_STEPS / batches))
-
-
-@cache
-def motion_layers() -> list[str]:
-    """List the modules of model/motion, whose import would load torch."""
-    return sorted(file.stem for file in Path(__file__).parent.glob("model/motion/[a-z]*.py"))
 
 
 class Range(Block):

@@ -7,7 +7,7 @@ import pytest
 from infra.local.stack import Stack
 from projects import git
 from team import OWNER, SMALL, Team, configured_infra, sandbox
-from vidcodex.dataset.sample.generate import generate_sample
+from vidcodex.data.sample.generate import generate_sample
 
 
 @pytest.fixture(scope="session")

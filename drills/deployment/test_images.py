@@ -9,8 +9,8 @@ import pytest
 from helpers import REPOSITORY
 from projects import git
 from team import LOOPBACK_ONLY, SMALL, sandbox
-from vidcodex.dataset.sample.generate import generate_sample
-from vidcodex.privacy import SWITCHES
+from vidcodex.data.sample.generate import generate_sample
+from vidcodex.utils.privacy import SWITCHES
 
 HEAVY = ("torch", "spacy", "ray", "prefect", "dvc")
 ADDRESS = re.compile(r'inet_addr\("([^"]+)"\)|inet_pton\(AF_INET6, "([^"]+)"')

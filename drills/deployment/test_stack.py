@@ -13,7 +13,7 @@ from helpers import wait_for
 from infra.local.network import GATEWAY
 from projects import set_params
 from team import GROUPS, MLFLOW, PREFECT, S3, sandbox
-from vidcodex.files import read_json
+from vidcodex.utils.files import read_json
 
 READER = {"username": "scorer", "password": "for this drill alone"}
 KUBERAY_OPTIONS = "--block --metrics-export-port=8080 --dashboard-agent-listen-port=52365"

@@ -8,8 +8,8 @@ import pytest
 import vidcodex
 from factory import DEFECTS, KINDS, factory_rows
 from helpers import command, write_table
-from vidcodex.cache import cache_folder
 from vidcodex.concepts import anchors, parse
+from vidcodex.utils.cache import cache_folder
 
 pytestmark = pytest.mark.slow
 

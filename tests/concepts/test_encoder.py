@@ -5,8 +5,8 @@ import pytest
 
 from helpers import command
 from vidcodex.concepts.encoder import load_encoder
-from vidcodex.hub import from_disk_first
 from vidcodex.params import PhraseParams
+from vidcodex.utils.hub import from_disk_first
 
 pytestmark = pytest.mark.slow
 

@@ -8,8 +8,14 @@ from scipy.sparse import csc_array
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, mutual_info_score
 
-from vidcodex.concepts.information import RIDGE, held_out_curve, select, shares
-from vidcodex.concepts.plug_in import plug_in_information, select_by_plug_in
+from vidcodex.concepts.information import (
+    RIDGE,
+    held_out_curve,
+    plug_in_information,
+    select,
+    select_by_plug_in,
+    shares,
+)
 from vidcodex.concepts.prune import prune
 from vidcodex.params import ConceptParams
 

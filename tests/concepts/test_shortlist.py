@@ -3,8 +3,8 @@ from types import SimpleNamespace
 import numpy as np
 from scipy.sparse import csc_array
 
-from toys import crossing_spots, reduction_of
-from vidcodex.concepts.shortlist import shortlist
+from toys import crossing_spots, pca_of
+from vidcodex.concepts.candidates import shortlist
 from vidcodex.model.visibility import VisibilityProbe
 from vidcodex.params import ConceptParams
 
@@ -34,7 +34,7 @@ def test_the_probe_sees_look_and_direction_and_neither_noise_nor_a_lucky_few(tmp
     features, direction = crossing_spots(200)
     look = features.mean(axis=1)[:, 0]
     noise, few = np.random.default_rng(1).random(200) < 0.5, look >= np.sort(look)[-2]
-    probe = VisibilityProbe(reduction_of(tmp_path, features)[1], np.arange(200))
+    probe = VisibilityProbe(pca_of(tmp_path, features)[1], np.arange(200))
     scores = probe(csc_array(np.column_stack([look > 0, direction, few, noise]).astype(float)))
     assert min(scores[:2]) > 0.9
     assert scores[2] < 0.7

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
-from vidcodex.evaluation import gates
 from vidcodex.params import PromotionParams
+from vidcodex.registry import gates
 
 RULES = PromotionParams()
 GOOD = {"macro_f1": 0.8, "shown_accuracy": 0.8, "shown_detail": 0.3, "explained": 0.9}

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from helpers import linear_classifier
-from vidcodex.evaluation.measures import Truth, measure_model
-from vidcodex.experiments.objective import objective
+from vidcodex.evaluation.metrics import Truth, model_metrics
 from vidcodex.scoring.decision import Classifier, decide
+from vidcodex.search.objective import objective
 
 LABELS = np.arange(400) % 2
 KINDS = np.arange(400) % 8  # Each label has four kinds of reason.
@@ -15,9 +15,9 @@ def objective_of(held, weights, mistaken=0):
     seen = np.where(np.arange(400)[:, None] < mistaken, np.roll(held, 1, axis=0), held)
     rates = np.array([held[label == LABELS].mean(axis=0) for label in (0, 1)])
     plain = linear_classifier(weights, [0, 0])
-    classifier = Classifier(plain.run, plain.usual, rates)
+    classifier = Classifier(plain.run, plain.prior, rates)
     truth = Truth(LABELS, held > 0, np.ones(400, bool))
-    return objective(measure_model(decide(seen, classifier), classifier, truth), held.shape[1])
+    return objective(model_metrics(decide(seen, classifier), classifier, truth), held.shape[1])
 
 
 def test_flawless_catch_alls_lose_to_particular_concepts_that_are_often_misread():

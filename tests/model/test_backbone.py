@@ -4,20 +4,20 @@ import pytest
 
 from helpers import counting_images, save_untrained, write_video
 from vidcodex import InputError
-from vidcodex.files import file_hash, read_json
+from vidcodex.features.backbone import Backbone
+from vidcodex.features.fp16 import in_fp16, runner
+from vidcodex.features.shards import EXTRACTION, FeatureShards
 from vidcodex.params import Sampling, VideoParams
-from vidcodex.stages.features import write_features
-from vidcodex.video.backbone import Backbone
+from vidcodex.pipeline.features import write_features
+from vidcodex.utils.files import file_hash, read_json
+from vidcodex.utils.onnx_runtime import open_graph
 from vidcodex.video.frames import Frames
-from vidcodex.video.half import in_half, runner
-from vidcodex.video.runtime import open_graph
-from vidcodex.video.shards import EXTRACTION, FeatureShards
 
 pytestmark = pytest.mark.slow
 
 
 def export(name, folder, **params):
-    from vidcodex.model.backbone import export_backbone
+    from vidcodex.features.export import export_backbone
 
     export_backbone(VideoParams(backbone=str(name), **params), folder / "backbone.onnx")
     return folder / "backbone.onnx"
@@ -81,9 +81,9 @@ def test_half_precision_is_used_only_where_it_gives_the_same_features(tmp_path):
     _, graph = export_untrained("test_resnet", tmp_path, 64)
     single = runner(open_graph(graph))
     images = np.random.default_rng(0).integers(256, size=(3, 64, 64, 3), dtype=np.uint8)
-    half, expected = in_half(graph, single, size=64, device="cpu")(images), single(images)
+    half, expected = in_fp16(graph, single, size=64, device="cpu")(images), single(images)
     assert 0 < np.abs(half - expected).max() < 0.01 * expected.max()
-    assert in_half(graph, lambda images: 1.05 * single(images), size=64, device="cpu") is None
+    assert in_fp16(graph, lambda images: 1.05 * single(images), size=64, device="cpu") is None
 
 
 def test_the_papers_pooling_is_each_channels_maximum(tmp_path):

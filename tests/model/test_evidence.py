@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from toys import examples_of
-from vidcodex.model.calibration import best_sharpness
-from vidcodex.model.classifier import EvidenceReader
+from vidcodex.model.calibration import fit_inverse_temperature
+from vidcodex.model.classifier import EvidenceHead
 from vidcodex.model.support import support
 
 generators = st.integers(0, 10_000).map(np.random.default_rng)
@@ -29,10 +29,10 @@ def test_what_may_be_chance_has_no_support_and_a_few_clear_clips_have_some():
 
 @given(generators)
 def test_a_labels_score_is_that_of_its_best_three_concepts(rng):
-    reader = EvidenceReader(torch.tensor(rng.random((4, 9))))
+    head = EvidenceHead(torch.tensor(rng.random((4, 9))))
     inputs = torch.tensor(rng.random((1, 9)))
-    singly = reader(torch.diag(inputs[0]))
-    assert reader(inputs)[0].tolist() == pytest.approx(singly.sort(0).values[-3:].sum(0).tolist())
+    singly = head(torch.diag(inputs[0]))
+    assert head(inputs)[0].tolist() == pytest.approx(singly.sort(0).values[-3:].sum(0).tolist())
 
 
 @pytest.mark.parametrize("too_sure", [0.25, 1, 3])
@@ -40,9 +40,11 @@ def test_calibration_finds_the_factor_that_the_labels_were_drawn_with(too_sure):
     rng = np.random.default_rng(0)
     logits = 2 * rng.normal(size=(20_000, 4))
     labels = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
-    assert best_sharpness(too_sure * logits, labels) == pytest.approx(1 / too_sure, rel=0.03)
+    assert fit_inverse_temperature(too_sure * logits, labels) == pytest.approx(
+        1 / too_sure, rel=0.03
+    )
 
 
 def test_eight_clips_that_are_all_right_give_a_confidence_of_nine_tenths():
-    sharpness = best_sharpness(np.tile([1.0, 0], (8, 1)), np.zeros(8, int))
-    assert 1 / (1 + np.exp(-sharpness)) == pytest.approx(0.9, abs=1e-3)
+    inverse_temperature = fit_inverse_temperature(np.tile([1.0, 0], (8, 1)), np.zeros(8, int))
+    assert 1 / (1 + np.exp(-inverse_temperature)) == pytest.approx(0.9, abs=1e-3)

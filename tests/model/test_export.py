@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 import torch
 
-from toys import RECIPE, crossing_spots, examples_of, reduction_of
+from toys import RECIPE, crossing_spots, examples_of, pca_of
 from vidcodex import VidcodexError
 from vidcodex.model.export import ConceptDetector
+from vidcodex.model.localizer import ConceptLocalizer
 from vidcodex.model.network import new_network
 from vidcodex.model.novelty import Novelty
-from vidcodex.model.timing import Timer
-from vidcodex.onnx_graph import check_graph, export_graph
 from vidcodex.params import motion_layers
+from vidcodex.utils.onnx_export import check_graph, export_graph
 
 pytestmark = pytest.mark.slow
 
@@ -26,11 +26,11 @@ KINDS = [
 def model(request, tmp_path):
     """A detector with random weights, and its features."""
     (features, labels), recipe = crossing_spots(40), RECIPE.updated(request.param)
-    reduction, inputs = reduction_of(tmp_path, features)
+    pca, inputs = pca_of(tmp_path, features)
     examples = examples_of(inputs, labels, np.eye(10)[np.arange(40) % 10])
     novelty = Novelty(*np.split(features.mean(axis=1).astype(np.float32), 2))
-    network, timer = new_network(examples, recipe), Timer(examples, recipe)
-    detector = ConceptDetector(reduction, network, timer, novelty)
+    network, localizer = new_network(examples, recipe), ConceptLocalizer(examples, recipe)
+    detector = ConceptDetector(pca, network, localizer, novelty)
     for parameter in detector.parameters():
         torch.nn.init.normal_(parameter, std=0.2)
     return detector.eval().requires_grad_(False), torch.tensor(features).float()
@@ -51,7 +51,7 @@ def test_its_weights_times_its_concepts_give_its_logits_but_for_a_base(model):
     logits, attention, weights = classifier(concepts)
     # With attention held still, a small step along the concepts shows the slope of each logit.
     gate, _ = classifier.attention(concepts)
-    read = [classifier.reader.double()((gate * concepts).double() * f) for f in (1, 1 + 1e-7)]
+    read = [classifier.head.double()((gate * concepts).double() * f) for f in (1, 1 + 1e-7)]
     slope = (read[1] - read[0]) / 1e-7
     expected = slope - slope.mean(dim=1, keepdim=True)
     assert (weights * concepts[:, None]).sum(2).numpy() == pytest.approx(expected.numpy(), abs=1e-3)

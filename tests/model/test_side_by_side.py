@@ -3,8 +3,7 @@ import pytest
 import torch
 
 from toys import RECIPE, examples_of, stills_of
-from vidcodex.model.side_by_side import side_by_side
-from vidcodex.model.training import train_network
+from vidcodex.model.training import train_in_parallel, train_network
 
 pytestmark = pytest.mark.slow
 
@@ -15,7 +14,7 @@ def test_a_network_that_trains_beside_another_is_the_one_that_trains_alone(monke
     examples = examples_of(stills_of(held), np.arange(40) % 2, held)
     large = torch.ones(500, 500)
     assert (large @ large).mean() == 500  # This starts threads, which a fork does not get.
-    (network, losses), product = side_by_side(
+    (network, losses), product = train_in_parallel(
         lambda: train_network(examples, RECIPE), lambda: (large @ large).mean()
     )
     alone, losses_alone = train_network(examples, RECIPE)

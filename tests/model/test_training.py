@@ -6,11 +6,11 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from toys import RECIPE, crossing_spots, decisions, examples_of, reduction_of, stills_of, train
+from toys import RECIPE, crossing_spots, decisions, examples_of, pca_of, stills_of, train
 from vidcodex.model.network import new_network
 from vidcodex.model.training import fit
 from vidcodex.params import PAPER_MODEL, motion_layers
-from vidcodex.workers import core_count
+from vidcodex.utils.parallel import core_count
 
 pytestmark = pytest.mark.slow
 
@@ -21,7 +21,7 @@ CPU = torch.device("cpu")
 def moving(tmp_path_factory):
     """Training and held-out clips."""
     features, labels = crossing_spots(120)
-    _, inputs = reduction_of(tmp_path_factory.mktemp("f"), features)
+    _, inputs = pca_of(tmp_path_factory.mktemp("f"), features)
     parts = np.split(np.arange(120), [80])
     return [examples_of(inputs[rows], labels[rows], np.eye(2)[labels[rows]]) for rows in parts]
 
@@ -113,7 +113,7 @@ def test_oversampling_runs_from_each_clip_once_to_each_label_equally(counts, see
 
 def test_stills_have_no_change_to_learn_from(tmp_path):
     stills = np.random.default_rng(0).normal(size=(9, 1, 8)).repeat(7, axis=1)
-    _, inputs = reduction_of(tmp_path, stills)
+    _, inputs = pca_of(tmp_path, stills)
     assert not inputs.change.any()
     assert np.square(inputs.still).mean() == pytest.approx(1, abs=1e-4)
 
@@ -149,7 +149,7 @@ def test_shards_hold_each_clip_once_and_each_label_evenly(moving):
 
 
 def test_two_workers_learn_what_one_does(trained, moving):
-    from vidcodex.ops.ray.distributed import fit_distributed
+    from vidcodex.ops.ray.train import fit_distributed
 
     if core_count() < 2 or torch.cuda.device_count() == 1:
         pytest.skip("needs two cores, and no GPU or two")

@@ -6,17 +6,17 @@ import pytest
 from scipy.sparse import csc_array
 
 from toys import RECIPE, stills_of
-from vidcodex.experiments.corpus import Corpus
-from vidcodex.experiments.standings import Trial
+from vidcodex.model.corpus import Corpus
 from vidcodex.params import SearchParams
-from vidcodex.workers import core_count
+from vidcodex.search.results import Trial
+from vidcodex.utils.parallel import core_count
 
 pytestmark = pytest.mark.slow
 
 
 def test_known_trials_are_not_redone_laggards_stop_and_a_vocabulary_is_made_once(tmp_path):
     from vidcodex.ops.ray.cluster import MAX_AT_ONCE
-    from vidcodex.ops.ray.search import search
+    from vidcodex.ops.ray.tune import search
 
     held = np.eye(4, dtype=np.float32)[np.arange(80) % 4]
     splits = np.where(np.arange(80) < 60, "train", "val")

@@ -37,16 +37,18 @@ def versions(folder):
     return Versions(Tracker(folder, "pitches"))
 
 
-def crown(versions, number, losses=None):
+def set_champion(versions, number, losses=None):
     champion = versions.champion()
-    versions.crown(versions.get(number), instead_of=champion, why="Passed.", losses=losses or {})
+    versions.set_champion(
+        versions.get(number), instead_of=champion, why="Passed.", losses=losses or {}
+    )
 
 
 def test_rollbacks_walk_back_through_the_champions_and_skip_what_never_served(versions):
-    crown(versions, 1, {"macro_f1": 0.01})
-    versions.hold_back(versions.get(2), "Worse.")
+    set_champion(versions, 1, {"macro_f1": 0.01})
+    versions.set_challenger(versions.get(2), "Worse.")
     assert versions.aliases() == {"champion": 1, "challenger": 2}
-    crown(versions, 3)
+    set_champion(versions, 3)
     assert versions.aliases() == {"champion": 3}
 
     assert versions.roll_back().number == versions.champion().number == 1
@@ -58,8 +60,8 @@ def test_rollbacks_walk_back_through_the_champions_and_skip_what_never_served(ve
 
 
 def test_a_person_can_promote_what_was_rolled_back_and_undo_that(versions, folder):
-    crown(versions, 1)
-    crown(versions, 2, {"macro_f1": 0.02})
+    set_champion(versions, 1)
+    set_champion(versions, 2, {"macro_f1": 0.02})
     versions.roll_back()
     assert versions.promote(2).number == 1
     assert (versions.is_set_aside(versions.champion()), versions.champion().losses) == (False, {})
@@ -75,8 +77,8 @@ def test_a_person_can_promote_what_was_rolled_back_and_undo_that(versions, folde
 
 
 def test_a_rolled_back_bundle_stays_aside_when_deleted_and_registered_again(versions):
-    crown(versions, 1)
-    crown(versions, 2)
+    set_champion(versions, 1)
+    set_champion(versions, 2)
     versions.roll_back()
     versions.tracker.client.delete_model_version("pitches", "2")
     versions.tracker.client.create_model_version("pitches", "/", tags={"bundle_hash": "h2"})
@@ -84,8 +86,8 @@ def test_a_rolled_back_bundle_stays_aside_when_deleted_and_registered_again(vers
 
 
 def test_a_version_whose_files_have_gone_is_not_put_in_service(versions, folder):
-    crown(versions, 1)
-    crown(versions, 2)
+    set_champion(versions, 1)
+    set_champion(versions, 2)
     shutil.rmtree(folder / "mlruns" / versions.get(1).run_id)
     for change in (versions.roll_back, lambda: versions.promote(1)):
         with pytest.raises(InputError, match="files of version 1 have gone"):
@@ -103,11 +105,11 @@ def test_an_unreachable_server_is_named_without_its_password(tmp_path, monkeypat
 
 
 def test_a_verdict_against_a_champion_that_has_since_changed_moves_nothing(versions):
-    crown(versions, 1)
+    set_champion(versions, 1)
     judged_against = versions.champion()
     versions.promote(2)
     with pytest.raises(VidcodexError, match="just changed"):
-        versions.crown(versions.get(3), instead_of=judged_against, why="Passed.", losses={})
+        versions.set_champion(versions.get(3), instead_of=judged_against, why="Passed.", losses={})
     assert versions.champion().number == 2
 
 

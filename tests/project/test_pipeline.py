@@ -35,11 +35,12 @@ from helpers import (
 )
 from projects import roles, set_params
 from vidcodex.api import demo_project
-from vidcodex.files import read_json, write_json
-from vidcodex.promotion.contest import Champion, contest, labelled_clips
-from vidcodex.promotion.register import Registrar
-from vidcodex.stages import STAGES, phrases
-from vidcodex.stages.runner import run_stage
+from vidcodex.pipeline import concepts as phrases
+from vidcodex.pipeline.definition import STAGES
+from vidcodex.pipeline.runner import run_stage
+from vidcodex.registry.compare import Champion, compare, labelled_clips
+from vidcodex.registry.register import Registrar
+from vidcodex.utils.files import read_json, write_json
 
 pytestmark = pytest.mark.slow
 
@@ -385,7 +386,7 @@ def test_the_champion_is_judged_on_the_frames_that_it_takes(project, tmp_path):
     layout, params = vidcodex.Project(project).layout, vidcodex.Project(project).params
     bundle = shutil.copytree(layout.model, tmp_path / "bundle")
     itself = Champion(1, bundle, layout.concepts / "concepts.json", labelled_clips(layout), {})
-    tie = contest(layout, params, itself)
+    tie = compare(layout, params, itself)
     assert (tie.passed, set(tie.losses.values())) == (True, {0})
 
     manifest = read_json(bundle / "manifest.json")
@@ -394,7 +395,7 @@ def test_the_champion_is_judged_on_the_frames_that_it_takes(project, tmp_path):
     few = itself.clips.assign(
         split=np.where(itself.clips.index < 100, itself.clips["split"], "val")
     )
-    verdict = contest(
+    verdict = compare(
         layout, params.updated({"promotion.min_clips": 5}), replace(itself, clips=few)
     )
     assert f"on {(few['split'] == 'test').sum()} test clips" in verdict.reason
@@ -436,10 +437,10 @@ def test_a_model_with_one_answer_is_refused_with_what_it_needs(project):
 
 
 def test_a_worse_model_stays_challenger_until_the_gates_change(project, client):
-    ruling = register(project)
-    assert (ruling.version, ruling.champion, ruling.is_new) == (3, 2, True)
-    assert "It is worse: macro F1" in ruling.reason
-    assert register(project) == replace(ruling, is_new=False)
+    result = register(project)
+    assert (result.version, result.champion, result.is_new) == (3, 2, True)
+    assert "It is worse: macro F1" in result.reason
+    assert register(project) == replace(result, is_new=False)
     set_params(project, {"promotion.min_clips": 100})
     assert "Only 86 test clips" in register(project).reason
     assert roles(project)[3] == "challenger"

@@ -8,7 +8,7 @@ from factory import factory_rows
 from helpers import REPOSITORY, write_table
 from vidcodex.api import demo_project
 from vidcodex.ops.dvc.pipeline import stage_names
-from vidcodex.stages import STAGES
+from vidcodex.pipeline.definition import STAGES
 
 
 @pytest.fixture

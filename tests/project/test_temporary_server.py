@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from helpers import command, processes_in, wait_for
+from vidcodex.pipeline.layout import Layout
 from vidcodex.project.flow_runner import prefect_settings
-from vidcodex.stages.layout import Layout
 
 pytestmark = pytest.mark.slow
 

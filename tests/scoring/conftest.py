@@ -17,18 +17,18 @@ def trained(tmp_path_factory):
 
     from helpers import save_untrained
     from toys import RECIPE, examples_of, train
-    from vidcodex.model.backbone import FrameEncoder, export_backbone
+    from vidcodex.features.backbone import Backbone
+    from vidcodex.features.export import FrameEncoder, export_backbone
+    from vidcodex.features.pretrained import load_image_model
+    from vidcodex.features.shards import FeatureShards, write_shards
     from vidcodex.model.export import ConceptDetector, concept_entries, export_bundle
     from vidcodex.model.inference import classifier_of
+    from vidcodex.model.localizer import ConceptLocalizer
     from vidcodex.model.novelty import Novelty
-    from vidcodex.model.pretrained import load_image_model
-    from vidcodex.model.reduction import Reduction
-    from vidcodex.model.timing import Timer
+    from vidcodex.model.pca import FeaturePCA
     from vidcodex.params import Columns, VideoParams
     from vidcodex.scoring.manifest import Training
-    from vidcodex.video.backbone import Backbone
     from vidcodex.video.frames import Clip, read_frames
-    from vidcodex.video.shards import FeatureShards, write_shards
 
     root = tmp_path_factory.mktemp("trained")
     torch.manual_seed(0)
@@ -42,11 +42,11 @@ def trained(tmp_path_factory):
     write_shards(root / "features", features, shape=features[0].shape, appearance_width=width)
     shards, rows = FeatureShards(root / "features"), np.arange(60)
 
-    reduction = Reduction(shards, rows)
-    examples = examples_of(reduction.reduce(shards), labels, np.eye(2)[labels])
+    pca = FeaturePCA(shards, rows)
+    examples = examples_of(pca.reduce(shards), labels, np.eye(2)[labels])
     network, looks = train(examples), shards.mean_appearance(rows)
     detector = ConceptDetector(
-        reduction, network, Timer(examples, RECIPE), Novelty(looks[:30], looks[30:])
+        pca, network, ConceptLocalizer(examples, RECIPE), Novelty(looks[:30], looks[30:])
     )
     concepts = [SimpleNamespace(id=name, name=f"+it is {name}") for name in ("warm", "cold")]
     export_bundle(

@@ -9,8 +9,8 @@ from helpers import command
 from vidcodex import InputError, api
 from vidcodex.scoring.bundle import Bundle
 from vidcodex.scoring.explanation import UNFAMILIAR
+from vidcodex.utils.onnx_runtime import has_cuda
 from vidcodex.video.frames import Clip, read_frames
-from vidcodex.video.runtime import has_cuda
 
 pytestmark = pytest.mark.slow
 
@@ -30,8 +30,8 @@ def test_labels_and_probabilities_are_the_torch_models(trained, bundle, clips):
 
 
 def test_a_clip_far_longer_than_those_of_training_is_flagged(bundle, tmp_path):
-    usual, long = bundle.score(write_tinted(tmp_path / f"{n}.mp4", 0, n) for n in (12, 30))
-    assert not any("longer" in warning for warning in usual.warnings)
+    prior, long = bundle.score(write_tinted(tmp_path / f"{n}.mp4", 0, n) for n in (12, 30))
+    assert not any("longer" in warning for warning in prior.warnings)
     assert "lasts 3.0 s, far longer than any in training (0.8 s)" in long.warnings[-1]
 
 

@@ -1,11 +1,11 @@
 import pytest
 
 from vidcodex import InputError
-from vidcodex.scoring.corrections import number_fixes, parse_fixes
+from vidcodex.scoring.fixes import number_fixes, parse_fixes
 from vidcodex.scoring.manifest import ConceptEntry
 
 NAMES = {"swung": "The batter swung", "x-y": "x = y", "twin": "a twin", "twin-2": "a twin"}
-CONCEPTS = [ConceptEntry(id=key, name=name, usual=0, rates=[]) for key, name in NAMES.items()]
+CONCEPTS = [ConceptEntry(id=key, name=name, prior=0, rates=[]) for key, name in NAMES.items()]
 
 
 def test_a_concept_goes_by_id_or_by_name_in_any_case_and_spacing():

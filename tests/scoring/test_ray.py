@@ -16,9 +16,9 @@ pytestmark = pytest.mark.slow
 PROGRAM = """
 import sys, pandas as pd, vidcodex
 from pathlib import Path
-from vidcodex.files import file_hash
+from vidcodex.utils.files import file_hash
 from vidcodex.ops.ray import clips as ray_clips, parcels as ray_parcels
-from vidcodex.stages import features
+from vidcodex.pipeline import features
 
 ray_parcels.PIECE_BYTES, ray_clips.BYTES_A_ROUND = 1000, int(sys.argv[3])
 bundle = vidcodex.load_model(sys.argv[1])

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from vidcodex.scoring.spans import time_span
+from vidcodex.scoring.explanation import time_span
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
 import shutil
 
-from vidcodex.files import read_json
-from vidcodex.stages import watch
-from vidcodex.stages.layout import Layout
+from vidcodex.pipeline import prepare as watch
+from vidcodex.pipeline.layout import Layout
+from vidcodex.utils.files import read_json
 
 
 def test_a_change_in_the_library_marks_just_the_stages_that_use_it(tmp_path, monkeypatch):

@@ -1,6 +1,6 @@
 import numpy as np
 
-from vidcodex.video.shards import FeatureShards, write_shards
+from vidcodex.features.shards import FeatureShards, write_shards
 
 
 def test_clips_come_back_by_number_across_shards(tmp_path):

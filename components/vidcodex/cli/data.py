@@ -7,10 +7,11 @@ from typing import Annotated
 import typer
 
 import vidcodex
-from vidcodex.cli.console import chatter_to, log
+from vidcodex.cli.console import log
 from vidcodex.cli.options import AsJson, Preset, Settings, Table, Videos
 from vidcodex.cli.text import next_steps, say, wrote
 from vidcodex.errors import InputError
+from vidcodex.utils.logs import output_to
 
 
 def init(
@@ -22,7 +23,7 @@ def init(
 ) -> None:
     """Make a project for your own data."""
     from vidcodex.params import PRESETS, parse_settings
-    from vidcodex.video.runtime import has_cuda
+    from vidcodex.utils.onnx_runtime import has_cuda
 
     params = parse_settings(settings or [])
     project = vidcodex.init(
@@ -87,7 +88,7 @@ def discover(
     from vidcodex.params import parse_settings
 
     params = parse_settings(settings or [])
-    with chatter_to(out / "discover.log"):
+    with output_to(out / "discover.log"):
         vocabulary = vidcodex.discover(
             table, out=out, curation=curation, params=params, preset=preset
         )

@@ -5,29 +5,30 @@ from typing import Annotated
 
 import typer
 
-from vidcodex import __version__, relay
-from vidcodex.cli import data, internal, registry, scoring, training
-from vidcodex.cli.console import show_records
-from vidcodex.errors import InputError, VidcodexError
-from vidcodex.startup import claim_process
+from vidcodex import __version__
+from vidcodex.cli import data, project, registry, scoring
+from vidcodex.cli.console import log, show_records
+from vidcodex.errors import PATH_MISTAKES, InputError, VidcodexError
+from vidcodex.utils.processes import claim_process
 
 COMMANDS = (
-    training.demo,
+    project.demo,
     data.init,
     data.check,
     data.discover,
-    training.run,
+    project.run,
     scoring.score,
     scoring.explain,
     registry.models,
     registry.promote,
     registry.rollback,
-    training.schedule,
-    training.ablate,
-    training.ui,
-    internal.stage,
+    project.schedule,
+    project.upgrade,
+    project.clean,
+    project.ablate,
+    project.ui,
+    project.stage,
 )
-PATH_MISTAKES = (PermissionError, FileExistsError, NotADirectoryError, IsADirectoryError)
 FOR_TRAINING = "dvc fastcluster prefect ray sentence_transformers spacy timm torch".split()
 ONLY_SCORES = (
     "This installation can only score, and only with RAY_ADDRESS unset. "
@@ -41,8 +42,6 @@ def main() -> None:
     app.callback(invoke_without_command=True)(_options)
     for command in COMMANDS:
         app.command()(command)
-    for hidden in (internal.pipeline, internal.flow, internal.serve):
-        app.command(hidden=True)(hidden)
     show_records()
     try:
         app(prog_name="vidcodex")
@@ -63,5 +62,5 @@ def _options(version: Annotated[bool, typer.Option("--version")] = False) -> Non
 
 
 def _fail(error: VidcodexError) -> None:
-    relay.fail(error)
+    log.error("%s", error)
     sys.exit(error.exit_status)

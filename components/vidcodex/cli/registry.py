@@ -9,7 +9,7 @@ import vidcodex
 from vidcodex.cli.text import say
 
 if TYPE_CHECKING:
-    from vidcodex.promotion.history import Entry, Event, History
+    from vidcodex.registry.history import Entry, Event, History
 
 RECENT = 10
 COLUMNS = {

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import vidcodex
-from vidcodex.cli.explanations import describe_explanation
 from vidcodex.cli.options import AsJson, Device, Model
-from vidcodex.cli.text import say, wrote
+from vidcodex.cli.text import describe_explanation, say, wrote
 from vidcodex.errors import InputError
 
 if TYPE_CHECKING:
@@ -90,7 +89,7 @@ def explain(
     ] = None,
 ) -> None:
     """Show one clip's label, and the concepts behind it."""
-    from vidcodex.scoring.corrections import parse_fixes
+    from vidcodex.scoring.fixes import parse_fixes
 
     fixes = parse_fixes(fix or [])
     explanation = vidcodex.explain(video, model=model, device=device, fix=fixes, html=html)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from vidcodex.concepts.encoder import Encoder
 from vidcodex.concepts.extract import Statement
 from vidcodex.concepts.opposites import Stance, opposition
-from vidcodex.progress import track
+from vidcodex.utils.progress import track
 
 MAX_ANCHORS = 4000
 MAX_FOLLOWERS = 40_000  # Of training phrases. Embedding is the slowest step of discovery.

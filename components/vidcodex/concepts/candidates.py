@@ -1,5 +1,10 @@
-"""The groups that pruning chooses from, and how often each clip's explanations mention each."""
+"""The groups that pruning chooses from, and how often each clip's explanations mention each.
 
+Where groups abound, a shortlist has those that video shows best. Text alone cannot tell "a horse is
+running" from "music plays", but a model can see only the first.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,11 +12,17 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
-from vidcodex.concepts.curate import Edits, regroup
+from vidcodex.concepts.edits import Edits, regroup
 from vidcodex.concepts.group import group, membership
 from vidcodex.concepts.phrases import Phrases
-from vidcodex.dataset.split import concepts_known
+from vidcodex.data.split import concepts_known
 from vidcodex.params import ConceptParams
+
+# From [clips, groups] mentions to a score for each group. Higher is easier to see.
+Visibility = Callable[[csc_array], NDArray[np.float64]]
+
+# Of the places. A label whose signs are all subtle still gets concepts of its own.
+RESERVED_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -50,3 +61,20 @@ def find_candidates(
         dropped=dropped,
         pinned=np.setdiff1d(groups[edits.pins], dropped).tolist(),
     )
+
+
+def shortlist(
+    candidates: Candidates, params: ConceptParams, visibility: Visibility | None
+) -> NDArray[np.intp]:
+    """Give the numbers of up to `params.shortlist` eligible groups."""
+    eligible, places = candidates.eligible, params.shortlist
+    if visibility is None or places is None or len(eligible) <= places:
+        return eligible
+    ranked = eligible[np.argsort(-visibility(candidates.mentions[:, eligible]), kind="stable")]
+
+    members = np.eye(len(candidates.label_names))[candidates.labels]
+    rates = candidates.presence[:, ranked].T @ (members / members.sum(axis=0))
+    reserved = np.zeros(len(ranked), bool)
+    for own in (rates > rates.sum(axis=1, keepdims=True) / 2).T:
+        reserved |= own & (own.cumsum() <= RESERVED_SHARE * places / members.shape[1])
+    return np.sort(np.concatenate([ranked[reserved], ranked[~reserved]])[:places])

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from vidcodex.concepts.assertion import HEDGES
+from vidcodex.concepts.negation import HEDGES
 from vidcodex.concepts.words import NEGATIONS, word
 
 if TYPE_CHECKING:

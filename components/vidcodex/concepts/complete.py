@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from vidcodex.concepts.assertion import cues
+from vidcodex.concepts.negation import cues
 from vidcodex.concepts.words import is_word, join_words, word
 
 if TYPE_CHECKING:

@@ -5,15 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from vidcodex.concepts.candidates import Candidates, find_candidates
-from vidcodex.concepts.curate import Edits
+from vidcodex.concepts.candidates import Candidates, Visibility, find_candidates, shortlist
+from vidcodex.concepts.edits import Edits
 from vidcodex.concepts.information import shares
 from vidcodex.concepts.naming import clearest, slug
 from vidcodex.concepts.phrases import Phrases
 from vidcodex.concepts.prune import Pruning, prune
-from vidcodex.concepts.shortlist import Visibility, shortlist
 from vidcodex.concepts.vocabulary import Concept, Vocabulary
-from vidcodex.dataset.annotations import CLIP_KEY
+from vidcodex.data.annotations import CLIP_KEY
 from vidcodex.errors import NoConceptsError
 from vidcodex.params import ConceptParams
 

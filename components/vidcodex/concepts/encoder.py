@@ -6,9 +6,9 @@ from functools import cache, partial
 import numpy as np
 from numpy.typing import NDArray
 
-from vidcodex.cache import PHRASES, memoize_texts
 from vidcodex.errors import InputError
-from vidcodex.hub import from_disk_first
+from vidcodex.utils.cache import PHRASES, memoize_texts
+from vidcodex.utils.hub import from_disk_first
 
 Encoder = Callable[[list[str]], NDArray[np.float32]]
 

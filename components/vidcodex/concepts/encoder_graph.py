@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 from sentence_transformers import SentenceTransformer
 from torch import Tensor, nn
 
-from vidcodex.onnx_graph import export_graph
-from vidcodex.workers import map_on_cores
+from vidcodex.utils.onnx_export import export_graph
+from vidcodex.utils.parallel import map_on_cores
 
 if TYPE_CHECKING:
     from vidcodex.concepts.encoder import Encoder

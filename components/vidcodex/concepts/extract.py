@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import TYPE_CHECKING
 
-from vidcodex.concepts.assertion import HEDGES, HYPOTHETICAL_MARKS, cues
 from vidcodex.concepts.clauses import FILLERS, VERBS, Clause, Tokens, clauses, is_opinion
+from vidcodex.concepts.negation import HEDGES, HYPOTHETICAL_MARKS, cues
 from vidcodex.concepts.words import NEGATIONS, PRONOUNS, is_word, text_of, word
 
 if TYPE_CHECKING:

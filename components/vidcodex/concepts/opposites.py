@@ -1,7 +1,7 @@
 """Keep opposites apart. Sentence embeddings put "swung" right beside "did not swing".
 
 A phrase takes a side in some contrasts: negation, near misses, numbers, those of contrasts.txt,
-prefixes ("unsealed", "overcooked"), and which verdict it reports. Those sides are its stance.
+prefixes ("unsealed", "overcooked"), and which label it calls. Those sides are its stance.
 """
 
 import re
@@ -20,7 +20,7 @@ OPPOSITE_PREFIXES = ("over under", "up down", "in out", "pre post")
 NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
 MIN_STEM = 4
 FAILURES = frozenset("fails failed failing unable refuses refused forgets forgot lacks".split())
-VERDICT_LEADS = frozenset("a an called ruled declared".split())
+CALL_LEADS = frozenset("a an called ruled declared".split())
 UNINFLECTED = ("she", "off", "out", "new", "red", "far")  # "News" is no form of "new".
 
 Side = tuple[str, str]  # A contrast, and the side or sides that a phrase takes in it.
@@ -61,8 +61,8 @@ class Contrasts:
             for contrast, side in self._sides.get(word, ()):
                 taken[contrast].add(side)
         # "Called a strike" is neither "called a ball" nor "in the strike zone".
-        gives_verdict = words[-1] in self._labels and not VERDICT_LEADS.isdisjoint(words[-2:-1])
-        taken["verdict"].add(words[-1] if gives_verdict else "")
+        is_call = words[-1] in self._labels and not CALL_LEADS.isdisjoint(words[-2:-1])
+        taken["call"].add(words[-1] if is_call else "")
         return frozenset((contrast, "|".join(sorted(sides))) for contrast, sides in taken.items())
 
 

@@ -12,15 +12,14 @@ from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vidcodex.cache import PHRASES, memoize_texts
 from vidcodex.concepts.complete import Wording
 from vidcodex.concepts.extract import Statement, extract_by_paper_rules, extract_statements
 from vidcodex.concepts.spacy_pipeline import load_parser
-from vidcodex.files import file_stamp
-from vidcodex.forks import map_in_forks
 from vidcodex.params import PhraseParams
-from vidcodex.progress import track
-from vidcodex.workers import core_count
+from vidcodex.utils.cache import PHRASES, memoize_texts
+from vidcodex.utils.files import file_stamp
+from vidcodex.utils.parallel import core_count, map_in_forks
+from vidcodex.utils.progress import track
 
 if TYPE_CHECKING:
     from spacy.language import Language

@@ -19,10 +19,10 @@ from vidcodex.concepts.opposites import Contrasts, Stance
 from vidcodex.concepts.parse import parse_all
 from vidcodex.concepts.restatement import restate_labels
 from vidcodex.concepts.rewording import as_meant
-from vidcodex.dataset.split import label_names
+from vidcodex.data.split import label_names
 from vidcodex.errors import InputError
-from vidcodex.files import read_json, write_json
 from vidcodex.params import PhraseParams
+from vidcodex.utils.files import read_json, write_json
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
-from vidcodex.concepts.information import held_out_curve, select
-from vidcodex.concepts.plug_in import plug_in_information, select_by_plug_in
+from vidcodex.concepts.information import (
+    held_out_curve,
+    plug_in_information,
+    select,
+    select_by_plug_in,
+)
 from vidcodex.params import ConceptParams
 
 TARGET_COVERAGE = 0.97

@@ -2,7 +2,7 @@
 
 import re
 
-# Words that only deliver a verdict.
+# Words that only announce a label.
 EMPTY_WORDS = frozenset(
     "it this that which there s is was are were be been being has had will a an the in "
     "as not make makes made making result results resulted resulting count counts counted "
@@ -19,7 +19,7 @@ LINKS = r"(is|was|s|be|being|ma(kes|de|king) it|result\w* in|considered|(count|l
 
 
 def restate_labels(phrases: list[str], labels: list[str]) -> list[bool]:
-    """Tell which phrases hold nothing but a verdict and the words of labels.
+    """Tell which phrases hold nothing but such words and the words of labels.
 
     "The cap is cracked" says what was seen even under the label `cracked`, and so does "the ball
     was out" under the labels `ball` and `out`, since it has a subject of its own.
@@ -28,11 +28,11 @@ def restate_labels(phrases: list[str], labels: list[str]) -> list[bool]:
     any_label = set().union(*label_words)
 
     names = "|".join(re.escape(" ".join(_words(label))) for label in labels)
-    verdict = re.compile(rf"\b{LINKS}( not)? an? ({names})$")  # "The pitch was a strike".
+    announcement = re.compile(rf"\b{LINKS}( not)? an? ({names})$")  # "The pitch was a strike".
 
     def restates(phrase: str) -> bool:
         words = _words(phrase)
-        if verdict.search(" ".join(words)):
+        if announcement.search(" ".join(words)):
             return True
         content = set(words) - EMPTY_WORDS
         if not content or (content & any_label & JUDGEMENTS and len(content) <= 2):

@@ -6,9 +6,9 @@ import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vidcodex.cache import cache_folder
 from vidcodex.errors import InputError
-from vidcodex.files import whole
+from vidcodex.utils.cache import cache_folder
+from vidcodex.utils.files import atomic_write
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -49,7 +49,7 @@ def _fetch_parser(name: str) -> Path:
         url = Channel("conda-forge").base_url + package
         expected = bytes.fromhex(PARSER_HASHES[name])
         remedy = "Install it, or set phrases.parser to a folder that holds it."
-        with whole(folder) as draft:
+        with atomic_write(folder) as draft:
             try:
                 digest, _ = asyncio.run(download_and_extract(Client(), url, draft, expected))
             except Exception as error:  # rattler's errors share no narrower base.

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from vidcodex.dataset.annotations import CLIP_KEY
-from vidcodex.files import read_json, whole, write_json
-from vidcodex.spreadsheet import as_key
+from vidcodex.data.annotations import CLIP_KEY
+from vidcodex.utils.files import atomic_write, read_json, write_json
+from vidcodex.utils.spreadsheet import as_key
 
 FORMAT = 1
 
@@ -50,7 +50,7 @@ class Vocabulary:
         np.save(folder / "mentions.npy", self.mentions)
         columns = pd.DataFrame(self.matrix.astype(int), columns=[c.id for c in self.concepts])
         keys = clips[CLIP_KEY].assign(video=clips["video"].map(as_key))
-        with whole(folder / "matrix.csv") as draft:
+        with atomic_write(folder / "matrix.csv") as draft:
             keys.join(columns).to_csv(draft, index=False)
 
     @classmethod

@@ -1,1 +1,1 @@
-"""The measures of accuracy and of explanations. docs/method.md defines them."""
+"""Metrics, baselines and ablations. docs/method.md defines them."""

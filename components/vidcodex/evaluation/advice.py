@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from vidcodex.evaluation.assessment import Assessment
+from vidcodex.evaluation.metrics import Assessment
 from vidcodex.evaluation.verdict import check_explanations
-from vidcodex.stats import paired_interval, wilson_interval
+from vidcodex.utils.stats import paired_interval, wilson_interval
 
 WIDE_INTERVAL = 0.15
 LOW_RECALL, LOW_AUC, GOOD_ACCURACY = 0.5, 0.65, 0.9

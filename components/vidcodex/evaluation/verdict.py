@@ -43,13 +43,13 @@ def overall(metrics: dict[str, Any]) -> str:
 
 def _meaning_decides(metrics: dict[str, Any]) -> Check:
     compared = [metrics[name] for name in ("model", "shuffled_concepts", "majority_label")]
-    own, shuffled, floor = (measures["macro_f1"] for measures in compared)
+    own, shuffled, floor = (row["macro_f1"] for row in compared)
     outcome = _answer(shuffled - floor <= MAX_KEPT_WHEN_SHUFFLED * (own - floor))
     return Check(
         "Does it decide by what the concepts mean?",
         outcome if own - floor >= MIN_LEAD else "unclear",
         "It gets {:.1%} right. Taught other clips’ concepts, it gets {:.1%}, and the commonest "
-        "label alone gets {:.1%}.".format(*(measures["accuracy"] for measures in compared)),
+        "label alone gets {:.1%}.".format(*(row["accuracy"] for row in compared)),
         "The label leaks past the concepts. Raise train.beta. Of the classifiers, "
         "train.classifier: evidence leaks least.",
     )

@@ -35,9 +35,9 @@ class EvidenceAttention(nn.Module):
     It has no weights, since the label would leak through them.
     """
 
-    def __init__(self, usual_total: float) -> None:
+    def __init__(self, prior_total: float) -> None:
         super().__init__()
-        self.scale = usual_total + NOTHING  # The gate is about 1 for a usual clip.
+        self.scale = prior_total + NOTHING  # The gate is about 1 for a usual clip.
 
     def forward(self, concepts: Tensor) -> tuple[Tensor, Tensor]:
         share = torch.ones_like(concepts) / (concepts.sum(dim=1, keepdim=True) + NOTHING)

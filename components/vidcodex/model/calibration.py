@@ -1,4 +1,6 @@
-"""Scale a network's logits so that its confidence is how often it is right. No label changes."""
+"""Calibration by temperature scaling: confidence becomes how often it is right."""
+
+import copy
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,19 +8,29 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
 from vidcodex.model.examples import Examples
-from vidcodex.model.inference import label_logits
+from vidcodex.model.inference import classifier_of, encode, label_logits
 from vidcodex.model.network import Network
-from vidcodex.scoring.decision import Floats
+from vidcodex.scoring.decision import Classifier, Decisions, Floats, decide
 
 LIMITS = (0.05, 20.0)
 
 
 def calibrate(network: Network, validation: Examples) -> None:
     logits = label_logits(network, validation.inputs)
-    network.classifier.sharpness *= best_sharpness(logits, validation.labels)
+    network.classifier.inverse_temperature *= fit_inverse_temperature(logits, validation.labels)
 
 
-def best_sharpness(logits: Floats, labels: NDArray[np.intp]) -> float:
+def calibrated_decisions(
+    network: Network, training: Examples, validation: Examples
+) -> tuple[Decisions, Classifier]:
+    """Decide on the validation clips with a calibrated copy, so `network` can go on training."""
+    network = copy.deepcopy(network).cpu().eval()
+    calibrate(network, validation)
+    classifier = classifier_of(network, training)
+    return decide(encode(network, validation.inputs), classifier), classifier
+
+
+def fit_inverse_temperature(logits: Floats, labels: NDArray[np.intp]) -> float:
     """Give the factor on the logits that makes the labels likeliest."""
     # As in Platt scaling. A few clips that are all right are no ground for certainty.
     doubt, count = 1 / (len(labels) + 2), logits.shape[1]

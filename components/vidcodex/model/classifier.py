@@ -1,6 +1,6 @@
 """From concepts to a label.
 
-Shapes: N clips, K concepts, L labels. Each reader is linear in pieces: `forward` gives logits
+Shapes: N clips, K concepts, L labels. Each head is linear in pieces: `forward` gives logits
 [N, L], and `slopes` gives [N, L, K], what a unit of each input adds to them in that clip.
 """
 
@@ -20,7 +20,7 @@ MLP_WIDTH = 128
 MARGIN = 8.0
 
 
-class EvidenceReader(nn.Module):
+class EvidenceHead(nn.Module):
     """Each label makes its case with as many concepts as can be shown, and the best case wins."""
 
     limits: Tensor
@@ -42,7 +42,7 @@ class EvidenceReader(nn.Module):
         return weights * counted
 
 
-class LinearReader(nn.Module):
+class LinearHead(nn.Module):
     def __init__(self, inputs: int, labels: int, *, gain: float) -> None:
         super().__init__()
         self.gain, self.layer = gain, nn.Linear(inputs, labels)
@@ -55,7 +55,7 @@ class LinearReader(nn.Module):
         return self.gain * self.layer.weight * torch.ones_like(inputs)[:, None]
 
 
-class MlpReader(nn.Module):
+class MlpHead(nn.Module):
     def __init__(self, inputs: int, labels: int, *, gain: float) -> None:
         super().__init__()
         self.gain = gain
@@ -69,22 +69,22 @@ class MlpReader(nn.Module):
         return self.gain * (self.second.weight * active[:, None]) @ self.first.weight
 
 
-Reader = EvidenceReader | LinearReader | MlpReader
+Head = EvidenceHead | LinearHead | MlpHead
 
 
 class LabelClassifier(nn.Module):
     margins: Tensor
-    sharpness: Tensor
+    inverse_temperature: Tensor
 
-    def __init__(self, attention: nn.Module, reader: Reader, examples: Examples) -> None:
+    def __init__(self, attention: nn.Module, head: Head, examples: Examples) -> None:
         super().__init__()
-        self.attention, self.reader = attention, reader
+        self.attention, self.head = attention, head
         clips = np.bincount(examples.labels, minlength=examples.label_count).clip(min=1)
         self.register_buffer("margins", torch.tensor(MARGIN / clips, dtype=torch.float32))
-        self.register_buffer("sharpness", torch.ones(()))  # Calibration sets it.
+        self.register_buffer("inverse_temperature", torch.ones(()))  # Calibration sets it.
 
     def logits(self, concepts: Tensor) -> Tensor:
-        return self._relative(self.reader(self.attention(concepts)[0] * concepts))
+        return self._relative(self.head(self.attention(concepts)[0] * concepts))
 
     def loss(self, concepts: Tensor, labels: Tensor) -> Tensor:
         """Give L_Y."""
@@ -93,9 +93,9 @@ class LabelClassifier(nn.Module):
     def forward(self, concepts: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Give the logits, the attention scores, and [N, L, K] weights on the probabilities."""
         gate, scores = self.attention(concepts)
-        weights = self._relative(self.reader.slopes(gate * concepts)) * gate[:, None]
+        weights = self._relative(self.head.slopes(gate * concepts)) * gate[:, None]
         return self.logits(concepts), scores, weights
 
     def _relative(self, by_label: Tensor) -> Tensor:
         """Centre over the labels, so that what is positive favours its label over the others."""
-        return self.sharpness * (by_label - by_label.mean(dim=1, keepdim=True))
+        return self.inverse_temperature * (by_label - by_label.mean(dim=1, keepdim=True))

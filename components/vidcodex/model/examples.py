@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from vidcodex.model.reduction import Inputs
+from vidcodex.model.pca import Inputs
 from vidcodex.params import TrainParams
 from vidcodex.scoring.decision import Floats
 
@@ -28,8 +28,8 @@ class Batch(NamedTuple):
     concepts: Tensor  # [clips, concepts], the targets; 0 where they are not known
     known: Tensor  # [clips], 0 or 1
 
-    def blended(self) -> "Batch":
-        """Mix each clip with its neighbour, in inputs and targets alike (mixup)."""
+    def mixup(self) -> "Batch":
+        """Mix each clip with its neighbour, in inputs and targets alike."""
         # A blend with a clip whose concepts are unknown has no true target, so those stay together.
         order, share = self.known.argsort(stable=True), torch.rand_like(self.known)
         ordered = (tensor[order] for tensor in self)

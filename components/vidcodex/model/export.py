@@ -8,12 +8,10 @@ import torch
 from torch import Tensor, nn
 
 from vidcodex.concepts.vocabulary import Concept
-from vidcodex.files import file_hash, write_json
+from vidcodex.model.localizer import ConceptLocalizer
 from vidcodex.model.network import Network
 from vidcodex.model.novelty import Novelty
-from vidcodex.model.reduction import Reduction
-from vidcodex.model.timing import Timer
-from vidcodex.onnx_graph import export_graph
+from vidcodex.model.pca import FeaturePCA
 from vidcodex.params import Columns, Sampling
 from vidcodex.scoring.decision import Classifier, Floats
 from vidcodex.scoring.manifest import (
@@ -26,20 +24,22 @@ from vidcodex.scoring.manifest import (
     Manifest,
     Training,
 )
+from vidcodex.utils.files import file_hash, write_json
+from vidcodex.utils.onnx_export import export_graph
 
 
 class ConceptDetector(nn.Module):
     """From backbone features to concept probabilities, beliefs after each frame, and novelty."""
 
     def __init__(
-        self, reduction: Reduction, network: Network, timer: Timer, novelty: Novelty
+        self, pca: FeaturePCA, network: Network, localizer: ConceptLocalizer, novelty: Novelty
     ) -> None:
         super().__init__()
-        self.reduction, self.network, self.timer, self.novelty = reduction, network, timer, novelty
+        self.pca, self.network, self.localizer, self.novelty = pca, network, localizer, novelty
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        still, change = self.reduction(features)
-        beliefs = self.timer.logits(change).sigmoid()
+        still, change = self.pca(features)
+        beliefs = self.localizer.logits(change).sigmoid()
         return self.network.encode(still, change), beliefs, self.novelty(features)
 
 
@@ -80,8 +80,8 @@ def export_bundle(
 
 def concept_entries(concepts: list[Concept], classifier: Classifier) -> list[ConceptEntry]:
     """Describe the concepts that the classifier reads: all, or with no bottleneck, none."""
-    details = zip(concepts, classifier.usual.tolist(), classifier.rates.T.tolist(), strict=False)
+    details = zip(concepts, classifier.prior.tolist(), classifier.rates.T.tolist(), strict=False)
     return [
-        ConceptEntry(id=concept.id, name=concept.name, usual=usual, rates=rates)
-        for concept, usual, rates in details
+        ConceptEntry(id=concept.id, name=concept.name, prior=prior, rates=rates)
+        for concept, prior, rates in details
     ]

@@ -5,7 +5,7 @@ import torch
 
 from vidcodex.model.examples import Examples
 from vidcodex.model.network import Bottleneck, Network
-from vidcodex.model.reduction import Inputs
+from vidcodex.model.pca import Inputs
 from vidcodex.scoring.decision import Classifier, Floats
 
 
@@ -25,9 +25,9 @@ def classifier_of(network: Network, training: Examples) -> Classifier:
     def run(concepts: Floats) -> list[Floats]:
         return [output.numpy() for output in network.classifier(torch.tensor(concepts))]
 
-    usual = (
-        network.concepts.usual.numpy()
+    prior = (
+        network.concepts.prior.numpy()
         if isinstance(network, Bottleneck)
         else np.zeros(0, np.float32)
     )
-    return Classifier(run, usual, training.label_rates()[:, : len(usual)])
+    return Classifier(run, prior, training.label_rates()[:, : len(prior)])

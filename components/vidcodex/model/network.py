@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn.functional import softplus
 
 from vidcodex.model.attention import EvidenceAttention, NoAttention, PaperAttention
-from vidcodex.model.classifier import GAIN, EvidenceReader, LabelClassifier, LinearReader, MlpReader
+from vidcodex.model.classifier import GAIN, EvidenceHead, LabelClassifier, LinearHead, MlpHead
 from vidcodex.model.examples import Batch, Examples
 from vidcodex.model.support import support
 from vidcodex.model.temporal import TemporalLayer
@@ -13,17 +13,17 @@ from vidcodex.params import Recipe, TrainParams
 
 
 class ConceptLayer(nn.Linear):
-    """Gives each concept a logit, which starts at the concept's usual score."""
+    """Gives each concept a logit, which starts at the concept's prior: its mean target."""
 
-    usual: Tensor
+    prior: Tensor
 
     def __init__(self, width: int, examples: Examples, params: TrainParams) -> None:
-        usual = torch.tensor(examples.targets(params)[examples.known].mean(axis=0))
-        super().__init__(width, len(usual))
+        prior = torch.tensor(examples.targets(params)[examples.known].mean(axis=0))
+        super().__init__(width, len(prior))
         self.known_share = float(examples.known.mean())
-        self.register_buffer("usual", usual)
+        self.register_buffer("prior", prior)
         nn.init.zeros_(self.weight)
-        self.bias.data = torch.logit(usual, eps=1e-3)
+        self.bias.data = torch.logit(prior, eps=1e-3)
 
     def loss(self, logits: Tensor, batch: Batch) -> Tensor:
         """Give L_C: cross-entropy, summed over concepts and averaged over the clips that have them.
@@ -39,7 +39,7 @@ class Bottleneck(nn.Module):
         super().__init__()
         self.beta, self.temporal = params.beta, temporal
         self.concepts = ConceptLayer(temporal.width, examples, params)
-        self.classifier = _concept_classifier(self.concepts.usual, examples, params)
+        self.classifier = _concept_classifier(self.concepts.prior, examples, params)
 
     def encode(self, still: Tensor, change: Tensor) -> Tensor:
         """Give all that the classifier gets: each concept's probability."""
@@ -57,9 +57,9 @@ class BlackBox(nn.Module):
 
     def __init__(self, temporal: TemporalLayer, examples: Examples, params: TrainParams) -> None:
         super().__init__()
-        kind = MlpReader if params.classifier == "mlp" else LinearReader
-        reader = kind(temporal.width, examples.label_count, gain=1)
-        self.temporal, self.classifier = temporal, LabelClassifier(NoAttention(), reader, examples)
+        kind = MlpHead if params.classifier == "mlp" else LinearHead
+        head = kind(temporal.width, examples.label_count, gain=1)
+        self.temporal, self.classifier = temporal, LabelClassifier(NoAttention(), head, examples)
 
     def encode(self, still: Tensor, change: Tensor) -> Tensor:
         return self.temporal(still, change)
@@ -78,13 +78,11 @@ def new_network(examples: Examples, recipe: Recipe) -> Network:
     return kind(TemporalLayer(*axes, recipe.train), examples, recipe.train)
 
 
-def _concept_classifier(usual: Tensor, examples: Examples, params: TrainParams) -> LabelClassifier:
+def _concept_classifier(prior: Tensor, examples: Examples, params: TrainParams) -> LabelClassifier:
     attends = params.bottleneck == "attention"
     if params.classifier == "evidence":
-        attention = EvidenceAttention(float(usual.sum())) if attends else NoAttention()
-        return LabelClassifier(attention, EvidenceReader(torch.tensor(support(examples))), examples)
-    kind = MlpReader if params.classifier == "mlp" else LinearReader
-    reader = kind(len(usual), examples.label_count, gain=GAIN)
-    return LabelClassifier(
-        PaperAttention(len(usual)) if attends else NoAttention(), reader, examples
-    )
+        attention = EvidenceAttention(float(prior.sum())) if attends else NoAttention()
+        return LabelClassifier(attention, EvidenceHead(torch.tensor(support(examples))), examples)
+    kind = MlpHead if params.classifier == "mlp" else LinearHead
+    head = kind(len(prior), examples.label_count, gain=GAIN)
+    return LabelClassifier(PaperAttention(len(prior)) if attends else NoAttention(), head, examples)

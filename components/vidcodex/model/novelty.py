@@ -1,4 +1,4 @@
-"""How far a clip's look is from those of training."""
+"""Out-of-distribution detection: how far a clip's look is from those of training."""
 
 import warnings
 
@@ -7,7 +7,7 @@ import torch
 from scipy.cluster.vq import kmeans2
 from torch import Tensor, nn
 
-from vidcodex.model.reduction import MAX_FITTING_ROWS, VARIANCE_FLOOR
+from vidcodex.model.pca import MAX_FITTING_ROWS, VARIANCE_FLOOR
 from vidcodex.scoring.decision import Floats
 
 MAX_CENTRES, MIN_CLIPS_A_CENTRE = 64, 4

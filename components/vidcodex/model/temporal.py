@@ -4,7 +4,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import gelu
 
-from vidcodex.model import motion
 from vidcodex.params import TrainParams
 
 CHANGE_NOISE_SHARE = 0.55
@@ -14,15 +13,39 @@ MOTION_AXES = 64  # More make it no better, and slower.
 MOTION_SHARE = 1 / 8  # Of train.hidden. Motion costs a state for every frame.
 
 
+class TemporalConvolution(nn.Module):
+    """Two convolutions over time, so that each frame sees seven."""
+
+    def __init__(self, axes: int, width: int) -> None:
+        super().__init__()
+        self.near = nn.Conv1d(axes, width, 3, padding=1)
+        self.far = nn.Conv1d(width, width, 3, padding=2, dilation=2)
+
+    def forward(self, change: Tensor) -> Tensor:
+        near = gelu(self.near(change.transpose(1, 2)))
+        return (near + gelu(self.far(near))).transpose(1, 2)
+
+
+class TemporalLstm(nn.Module):
+    def __init__(self, axes: int, width: int) -> None:
+        super().__init__()
+        self.lstm = nn.LSTM(axes, width, batch_first=True)
+
+    def forward(self, change: Tensor) -> Tensor:
+        return self.lstm(change)[0]
+
+
+# By `train.temporal`. Each takes [clips, frames, axes] to [clips, frames, width].
+MOTION_LAYERS = {"convolution": TemporalConvolution, "lstm": TemporalLstm}
+
+
 class TemporalLayer(nn.Module):
     def __init__(self, still_axes: int, change_axes: int, params: TrainParams) -> None:
         super().__init__()
         motion_width = int(MOTION_SHARE * params.hidden)
         self.width, self.noise = params.hidden + motion_width, params.noise
         self.look = nn.Linear(still_axes, params.hidden)
-        self.motion = motion.layer(
-            params.temporal, axes=min(change_axes, MOTION_AXES), width=motion_width
-        )
+        self.motion = MOTION_LAYERS[params.temporal](min(change_axes, MOTION_AXES), motion_width)
         self.dropout = nn.Dropout(params.dropout)
 
     def forward(self, still: Tensor, change: Tensor) -> Tensor:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
+import torch._dynamo  # Or each fork would load it, with its first optimizer.
 from torch import distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
@@ -14,6 +15,7 @@ from vidcodex.errors import InputError
 from vidcodex.model.examples import Batch, Examples
 from vidcodex.model.network import Network, new_network
 from vidcodex.params import Recipe
+from vidcodex.utils.parallel import core_count, map_in_forks
 
 WEIGHT_DECAY = 0.05
 
@@ -86,7 +88,7 @@ def fit(
         drawn = torch.tensor(examples.draw_epoch(params.oversampling, order), device=device)
         for rows in drawn.tensor_split(batches):
             batch = Batch(*(tensor[rows] for tensor in data))
-            loss = model(batch.blended() if params.mixup else batch)
+            loss = model(batch.mixup() if params.mixup else batch)
             optimizer.zero_grad()
             loss.backward()
             optimizer.step()
@@ -107,3 +109,14 @@ def _summed(value: torch.Tensor) -> torch.Tensor:
     if distributed.is_initialized():
         distributed.all_reduce(value)
     return value
+
+
+def train_in_parallel(*jobs: Callable[[], Any]) -> Iterator[Any]:
+    """Yield each job's result, in order. On a GPU they take turns, since CUDA cannot be forked."""
+    at_once = 1 if torch.cuda.is_available() else core_count()
+    return map_in_forks(_alone, jobs, at_once=at_once)
+
+
+@one_thread()
+def _alone(job: Callable[[], Any]) -> Any:
+    return job()

@@ -10,9 +10,9 @@ from scipy.sparse import csc_array
 from scipy.special import betaincinv
 
 from vidcodex.model.examples import strength
-from vidcodex.model.reduction import Inputs
+from vidcodex.model.pca import Inputs
 from vidcodex.scoring.decision import Floats
-from vidcodex.stats import column_aucs
+from vidcodex.utils.stats import column_aucs
 
 MAX_CLIPS = 8192
 RIDGE = 3.0

@@ -1,1 +1,1 @@
-"""The only code that knows Ray, MLflow or DVC."""
+"""The only code that knows Ray, MLflow, Prefect or DVC."""

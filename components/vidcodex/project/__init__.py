@@ -1,1 +1,1 @@
-"""A project folder: making one, checking its data, and running its flow or its ablations."""
+"""A project folder: make, run, upgrade, schedule and clean it."""

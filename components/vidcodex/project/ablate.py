@@ -6,27 +6,33 @@ from pathlib import Path
 
 import pandas as pd
 
-from vidcodex import progress
-from vidcodex.concepts.curate import resolve
 from vidcodex.concepts.curation import read_curation
+from vidcodex.concepts.edits import resolve
 from vidcodex.concepts.phrases import Phrases, find_phrases, find_words
-from vidcodex.dataset.sufficiency import require_usable
-from vidcodex.experiments.ablation import FIGURE, plan_tables, tabulate, variants_to_run
-from vidcodex.experiments.corpus import Corpus, reduce_corpus
-from vidcodex.experiments.variants import AblationInputs, run_variant
-from vidcodex.files import read_json
-from vidcodex.model.backbone import export_backbone
+from vidcodex.data.validate import require_usable
+from vidcodex.evaluation.ablation import (
+    FIGURE,
+    AblationInputs,
+    plan_tables,
+    run_variant,
+    tabulate,
+    variants_to_run,
+)
+from vidcodex.features.export import export_backbone
+from vidcodex.features.shards import FeatureShards
+from vidcodex.model.corpus import Corpus, fit_pca
 from vidcodex.ops.mlflow.tracking import Tracker
 from vidcodex.ops.ray.tasks import map_on_ray
 from vidcodex.params import Params, Recipe
+from vidcodex.pipeline.features import write_features
+from vidcodex.pipeline.layout import Layout
+from vidcodex.pipeline.prepare import read_data
 from vidcodex.reports.ablation_page import write_ablation
-from vidcodex.stages.features import write_features
-from vidcodex.stages.layout import Layout
-from vidcodex.stages.prepare import read_data
-from vidcodex.video.shards import FeatureShards
+from vidcodex.utils import progress
+from vidcodex.utils.files import read_json
 
 
-def ablate(layout: Layout, params: Params, *, backbones: list[str]) -> pd.DataFrame:
+def ablate(layout: Layout, params: Params, backbones: list[str]) -> pd.DataFrame:
     """With no `backbones`, open no video. Otherwise the first is the project's own."""
     corpora: dict[str, Corpus] = {}
     if backbones:
@@ -63,13 +69,14 @@ def ablate(layout: Layout, params: Params, *, backbones: list[str]) -> pd.DataFr
 
 def _corpus(layout: Layout, params: Params, clips: pd.DataFrame, *, backbone: str) -> Corpus:
     if backbone == params.video.backbone:
-        return reduce_corpus(clips, FeatureShards(layout.features))[0]
+        return Corpus.load(clips, layout.pca)
     footage, videos = pd.read_parquet(layout.footage), layout.videos(params.data)
     with tempfile.TemporaryDirectory(dir=layout.features.parent) as scratch:
         graph, features = Path(scratch, "backbone.onnx"), Path(scratch, "features")
         export_backbone(params.video.model_copy(update={"backbone": backbone}), graph)
         write_features(features, footage, videos, graph, params.video.sampling)
-        return reduce_corpus(clips, FeatureShards(features))[0]
+        fit_pca(clips, FeatureShards(features), Path(scratch))
+        return Corpus.load(clips, Path(scratch))  # A mapped file stays readable once deleted.
 
 
 def _record(tracker: Tracker, tables: pd.DataFrame, layout: Layout, params: Params) -> None:

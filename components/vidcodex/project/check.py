@@ -1,19 +1,37 @@
-"""Report on a table that has been read: its problems, a preview, and how long a run would take."""
+"""Report on a table that has been read: its problems, a preview, and how long a run would take.
 
+The estimate's constants are from docs/benchmarks.md. Decoding is timed on a few of the clips.
+"""
+
+import math
+import time
+from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from vidcodex.dataset.annotations import Annotations
-from vidcodex.dataset.check import Check
-from vidcodex.errors import InputError
-from vidcodex.files import PathLike
-from vidcodex.params import Params
-from vidcodex.project.estimate import estimate_seconds
+from vidcodex.data.annotations import Annotations
+from vidcodex.data.footage import clips_at
+from vidcodex.data.validate import Check
+from vidcodex.errors import InputError, VideoError
+from vidcodex.params import Params, VideoParams
 from vidcodex.reports.page import page_path
 from vidcodex.reports.preview_page import write_preview
+from vidcodex.utils.files import PathLike
+from vidcodex.utils.parallel import core_count
+from vidcodex.video.frames import read_frames
+from vidcodex.video.isolation import isolated
 
 MAX_PREVIEWS = 10
+START_UP_S = 60
+PARSE_S, EMBED_S, MAX_EMBEDDED = 0.0007, 0.004, 35_000  # For each distinct explanation.
+FRAME_S = {"mobilenet": 0.007, "efficientnet_b0": 0.012, "resnet18": 0.03}  # One core, 224 pixels.
+LARGE_FRAME_S = 0.11
+STEP_S = 0.007  # Of training, at 16 frames.
+FITS_IN_PARALLEL = 3, 4  # In the stages train and black_box.
+TRIAL_FACTOR = 1.2  # A trial also groups and prunes.
+CLIPS_TIMED, MAX_TIMING_S = 6, 2
 
 
 def check_data(
@@ -42,3 +60,32 @@ def _to_preview(data: Annotations, rows: list[int]) -> pd.DataFrame:
         reasons = [f": {drop.reason}" for drop in data.dropped if drop.row == min(missing)]
         raise InputError(f"Row {min(missing)} has no clip to show{''.join(reasons[:1])}.")
     return data.rows[data.rows["row"].isin(rows)]
+
+
+def estimate_seconds(data: Annotations, videos: Path, params: Params) -> float:
+    clips, cores, train = data.clips(), core_count(), params.train
+    texts = data.rows["explanation"].nunique()
+    phrases = (PARSE_S * texts + EMBED_S * min(texts, MAX_EMBEDDED)) * 2 / min(cores, 8)
+    features = len(clips) * _seconds_a_clip(clips, videos, params.video) / cores
+    batches = max(math.ceil((clips["split"] == "train").sum() / train.batch_size), 1)
+    fit = batches * train.epochs_of(batches) * STEP_S * max(params.video.frames / 16, 1)
+    trials, minutes = params.search.trials, params.search.minutes
+    search = min(
+        math.inf if trials is None else TRIAL_FACTOR * trials * fit / min(cores, 8),
+        60 * (minutes or math.inf),
+    )
+    fit_rounds = sum(math.ceil(fits / cores) for fits in FITS_IN_PARALLEL)
+    return START_UP_S + phrases + features + fit_rounds * fit + search
+
+
+def _seconds_a_clip(clips: pd.DataFrame, videos: Path, params: VideoParams) -> float:
+    frame_s = next((s for name, s in FRAME_S.items() if name in params.backbone), LARGE_FRAME_S)
+    isolated(len, b"")  # A decoder's start is no part of a clip's time.
+    timed, deadline = [], time.monotonic() + MAX_TIMING_S
+    for clip in clips_at(clips.sample(min(CLIPS_TIMED, len(clips)), random_state=0), videos):
+        if (started := time.monotonic()) > deadline:
+            break
+        with suppress(VideoError):
+            frames = len(read_frames(clip, params.sampling).images)
+            timed.append(time.monotonic() - started + frames * frame_s * (params.size / 224) ** 2)
+    return float(np.mean(timed or [0]))

@@ -9,23 +9,11 @@ from pathlib import Path
 from ruamel.yaml import YAML
 
 from vidcodex.errors import InputError
-from vidcodex.files import whole
-from vidcodex.ops.dvc.repository import initialise
 from vidcodex.params import Params, assign
-from vidcodex.stages.layout import Layout
+from vidcodex.pipeline.layout import Layout
+from vidcodex.project.upgrade import MANAGED, TEMPLATE, write_managed_files
+from vidcodex.utils.files import atomic_write
 
-# In the repository these are links to the files at its root, so that there is one copy of each.
-TEMPLATE = Path(__file__).parents[1] / "template"
-COPIED = (
-    "dvc.yaml",
-    "curation.yaml",
-    "MLproject",
-    "prefect.yaml",
-    "flows/retrain.py",
-    "flows/score.py",
-)
-# DVC would take a file of that name for a pipeline, also in a registered model's copy of our code.
-STORED_AS = {"dvc.yaml": "pipeline.yaml"}
 IGNORED = ("/.vidcodex/", "/build/", "/logs/", "/mlflow.db", "/mlruns/", "/sample/", "__pycache__/")
 
 
@@ -36,7 +24,9 @@ def create_project(folder: Path, params: Params, *, own_files: Mapping[str, str]
     # DVC empties a stage's outputs before it runs, so those must not be the user's either.
     reserved = (
         "params.yaml",
-        *COPIED,
+        "curation.yaml",
+        "vidcodex.json",
+        *MANAGED,
         *own_files,
         "build",
         "reports/metrics.json",
@@ -47,15 +37,13 @@ def create_project(folder: Path, params: Params, *, own_files: Mapping[str, str]
     if taken := [name for name in reserved if (folder / name).exists()]:
         raise InputError(f"{folder} already holds {', '.join(taken)}. Choose another folder.")
 
+    from vidcodex.ops.dvc import initialise
+
     layout = Layout(folder)
-    (folder / "flows").mkdir(parents=True, exist_ok=True)
-    initialise(folder, log_file=layout.log)
-    for name in COPIED:
-        (folder / name).write_bytes((TEMPLATE / STORED_AS.get(name, name)).read_bytes())
-    # Deployments are named after the model, so that projects can share a Prefect server.
-    deployments = (folder / "prefect.yaml").read_text()
-    own_name = f'- name: "{params.registry.name}"'
-    (folder / "prefect.yaml").write_text(deployments.replace("- name: vidcodex", own_name))
+    folder.mkdir(parents=True, exist_ok=True)
+    initialise(folder)
+    write_managed_files(layout, params.registry.name)
+    layout.curation.write_bytes((TEMPLATE / "curation.yaml").read_bytes())
     for name, text in own_files.items():
         (folder / name).write_text(text, encoding="utf-8", newline="")
     if not (folder / ".gitignore").exists():
@@ -72,7 +60,7 @@ def require_plain_path(folder: Path) -> None:
 
 def link_launcher(layout: Layout) -> None:
     """Let `dvc repro` and `mlflow run` find this installation when no environment is active."""
-    with whole(layout.launcher) as draft:
+    with atomic_write(layout.launcher) as draft:
         draft.symlink_to(Path(sysconfig.get_path("scripts")) / "vidcodex")
 
 

@@ -4,11 +4,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from vidcodex.files import whole
-from vidcodex.reports.page import write_page
-from vidcodex.reports.pictures import data_url
+from vidcodex.reports.page import data_url, write_page
 from vidcodex.reports.plots import plot_trade_off
-from vidcodex.spreadsheet import as_text
+from vidcodex.utils.files import atomic_write
+from vidcodex.utils.spreadsheet import as_text
 
 PLOTTED = ["concepts", "accuracy", "macro_f1", "concept_auc"]
 
@@ -17,7 +16,7 @@ def write_ablation(
     folder: Path, results: pd.DataFrame, *, figure: str, clips: int, text_only: bool
 ) -> None:
     """`results` has a row for each cell, and `figure` names the table that is plotted."""
-    with whole(folder / "tables.csv") as draft:
+    with atomic_write(folder / "tables.csv") as draft:
         results.assign(row=results["row"].map(as_text)).to_csv(draft, index=False)
     cells = results[(results["table"] == figure) & results["measure"].isin(PLOTTED)]
     means, spreads = (

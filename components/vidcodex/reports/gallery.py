@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vidcodex.errors import VideoError
-from vidcodex.evaluation.measures import Truth
+from vidcodex.evaluation.metrics import Truth
 from vidcodex.params import Sampling
-from vidcodex.progress import track
-from vidcodex.reports.pictures import picture, spread
+from vidcodex.reports.page import picture, spread
 from vidcodex.scoring.decision import Decisions, Floats, softmax
-from vidcodex.scoring.spans import frame_reaching
+from vidcodex.scoring.explanation import frame_reaching
+from vidcodex.utils.parallel import map_on_cores
+from vidcodex.utils.progress import track
 from vidcodex.video.frames import Clip, read_frames
-from vidcodex.workers import map_on_cores
 
 MAX_MISTAKES, FRAMES_PER_MISTAKE = 8, 4
 BEST_CLIPS = 2

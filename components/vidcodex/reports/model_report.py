@@ -6,17 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vidcodex.evaluation.advice import advise
-from vidcodex.evaluation.assessment import Assessment
-from vidcodex.evaluation.measures import reliability
+from vidcodex.evaluation.metrics import Assessment, reliability
 from vidcodex.evaluation.verdict import check_explanations, overall
 from vidcodex.reports.gallery import HeldOut, make_gallery
-from vidcodex.reports.page import write_page
-from vidcodex.reports.pictures import data_url
+from vidcodex.reports.page import data_url, write_page
 from vidcodex.reports.plots import plot_calibration, plot_concept_aucs, plot_confusion
 from vidcodex.scoring.bundle import Bundle
 from vidcodex.scoring.decision import decide, softmax
 from vidcodex.scoring.records import statement
-from vidcodex.stats import paired_interval, wilson_interval
+from vidcodex.utils.stats import paired_interval, wilson_interval
 
 CONCEPTS_PER_LABEL = 5
 
@@ -71,7 +69,7 @@ def write_model_report(
 
 def _for_and_against(assessment: Assessment) -> list[tuple[list[Tally], list[Tally]]]:
     """For each label, tally its reasons, and those that lower its score where it nearly won."""
-    decisions, count = assessment.decisions, len(assessment.classifier.usual)
+    decisions, count = assessment.decisions, len(assessment.classifier.prior)
     # Each concept alone, and then none.
     alone = decide(np.eye(count + 1, count, dtype=np.float32), assessment.classifier).logits
     sides = []

@@ -1,11 +1,17 @@
-"""Fill a template. Everything that goes in is escaped, so users' text stays text."""
+"""Fill a template, with frames as pictures within it. Users' text is escaped, and stays text."""
 
+import base64
+import io
 from pathlib import Path
 
+import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from numpy.typing import NDArray
+from PIL import Image
 
 from vidcodex.errors import InputError
-from vidcodex.files import PathLike, whole
+from vidcodex.utils.files import PathLike, atomic_write
+from vidcodex.video.frames import Frames
 
 
 def percent(share: float | None) -> str:
@@ -25,12 +31,34 @@ def page_path(typed: PathLike) -> Path:
 
 def write_page(path: Path, template: str, **values: object) -> None:
     environment = Environment(
-        loader=PackageLoader("vidcodex", "reports"),
+        loader=PackageLoader("vidcodex.reports"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.filters |= {"percent": percent, "fraction": fraction}
-    with whole(path) as draft:
+    with atomic_write(path) as draft:
         draft.write_text(environment.get_template(template).render(values), encoding="utf-8")
+
+
+def data_url(content: bytes, kind: str) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def picture(frames: Frames, sample: int, *, height: int) -> str:
+    """Give one of a clip's samples, stretched back to its own shape."""
+    width = round(height * float(np.clip(frames.aspect, 0.4, 2.5)))
+    image = Image.fromarray(frames.images[frames.samples[sample]]).resize((width, height))
+    return as_jpeg(np.asarray(image), quality=75)
+
+
+def as_jpeg(image: NDArray[np.uint8], *, quality: int = 92) -> str:
+    Image.fromarray(image).save(content := io.BytesIO(), "JPEG", quality=quality)
+    return data_url(content.getvalue(), "image/jpeg")
+
+
+def spread(total: int, count: int) -> list[int]:
+    """Number up to `count` of `total` samples, from the middles of equal parts of the clip."""
+    count = min(count, total)
+    return [int((part + 0.5) * total / count) for part in range(count)]

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from vidcodex.files import whole
+from vidcodex.utils.files import atomic_write
 
 BLUE, GREY = "#2f6fb3", "#8a93a5"
 MAX_NAME_LENGTH = 45
@@ -82,7 +82,7 @@ def plot_trade_off(path: Path, means: pd.DataFrame, spreads: pd.DataFrame) -> No
 
 @contextmanager
 def _plot(path: Path, *, width: float, height: float) -> Iterator[Axes]:
-    with matplotlib.rc_context(STYLE), warnings.catch_warnings(), whole(path) as draft:  # type: ignore[arg-type]
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings(), atomic_write(path) as draft:  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure((width, height))
         yield figure.add_subplot()

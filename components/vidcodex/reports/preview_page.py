@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vidcodex.dataset.footage import clips_at
+from vidcodex.data.footage import clips_at
 from vidcodex.errors import VideoError
 from vidcodex.params import Sampling
-from vidcodex.reports.page import write_page
-from vidcodex.reports.pictures import as_jpeg, picture
+from vidcodex.reports.page import as_jpeg, picture, write_page
+from vidcodex.utils.parallel import map_on_cores
 from vidcodex.video.frames import Clip, read_frames
-from vidcodex.workers import map_on_cores
 
 WHOLE_FRAME = Sampling(frames=1, size=480)
 

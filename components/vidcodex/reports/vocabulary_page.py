@@ -7,9 +7,9 @@ import pandas as pd
 
 from vidcodex.concepts.curation import Curation
 from vidcodex.concepts.vocabulary import Vocabulary
-from vidcodex.files import whole
 from vidcodex.reports.page import write_page
-from vidcodex.spreadsheet import as_text
+from vidcodex.utils.files import atomic_write
+from vidcodex.utils.spreadsheet import as_text
 
 MAX_ROWS_ON_PAGE, MAX_PHRASES_ON_PAGE = 20_000, 20_000
 EXAMPLES = 3
@@ -83,6 +83,6 @@ def _chart(vocabulary: Vocabulary) -> dict[str, object]:
 
 
 def _write_csv(path: Path, table: pd.DataFrame) -> None:
-    with whole(path) as draft:
+    with atomic_write(path) as draft:
         safe = table.map(lambda cell: as_text(cell) if isinstance(cell, str) else cell)
         safe.to_csv(draft, index=False)

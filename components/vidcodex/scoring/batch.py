@@ -7,17 +7,16 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Protocol
 
-from vidcodex.cache import cache_folder
 from vidcodex.errors import InputError
-from vidcodex.files import file_hash, value_hash, whole
-from vidcodex.progress import track
-from vidcodex.scoring.inputs import Job
+from vidcodex.scoring.inputs import Job, Windows
 from vidcodex.scoring.journal import IS_UPDATED, Journal
 from vidcodex.scoring.output import has_added_columns, write_scores
 from vidcodex.scoring.records import Score
-from vidcodex.scoring.spool import Spool
 from vidcodex.scoring.summary import Summary
-from vidcodex.scoring.windows import Windows
+from vidcodex.utils.cache import cache_folder
+from vidcodex.utils.files import atomic_write, file_hash, value_hash
+from vidcodex.utils.progress import track
+from vidcodex.utils.spool import Spool
 from vidcodex.video.sources import Remote, reaching
 
 WRITTEN = "written"  # The journal's note of the output file's hash.
@@ -101,7 +100,7 @@ def _would_lose_something(path: Path, journal: Journal, *, update: bool) -> bool
 def _set_aside(path: Path) -> None:
     day = time.strftime("%Y-%m-%d", time.localtime(path.stat().st_mtime))
     kept = path.with_stem(f"{path.stem}.{day}.{file_hash(path)[:8]}")
-    with whole(kept) as draft:
+    with atomic_write(kept) as draft:
         shutil.copyfile(path, draft)
     log.warning("%s held what this job would not write again, so it is kept as %s.", path, kept)
 

@@ -9,19 +9,18 @@ from typing import Unpack
 import numpy as np
 
 from vidcodex.errors import VideoError
-from vidcodex.files import PathLike
-from vidcodex.progress import track
+from vidcodex.features.backbone import Backbone
 from vidcodex.scoring.batch import Scorer, score_batch
-from vidcodex.scoring.corrections import number_fixes
 from vidcodex.scoring.decision import Classifier, Floats, decide, is_present
 from vidcodex.scoring.explanation import (
+    ConceptPrediction,
     Correction,
     Explanation,
-    Sighting,
     fill_record,
     warnings_about,
 )
-from vidcodex.scoring.inputs import Inputs, Job, Options, find_clips, job_for
+from vidcodex.scoring.fixes import number_fixes
+from vidcodex.scoring.inputs import Inputs, Job, Options, find_clips, job_for, windows_of
 from vidcodex.scoring.manifest import (
     BACKBONE,
     CLASSIFIER,
@@ -33,25 +32,36 @@ from vidcodex.scoring.manifest import (
 )
 from vidcodex.scoring.output import require_writable
 from vidcodex.scoring.records import Score, Scores
-from vidcodex.scoring.spool import Spool
 from vidcodex.scoring.summary import Summary
-from vidcodex.scoring.windows import windows_of
-from vidcodex.video.backbone import Backbone
+from vidcodex.utils.files import PathLike
+from vidcodex.utils.onnx_runtime import Device, open_graph, require_known
+from vidcodex.utils.parallel import as_done, in_order
+from vidcodex.utils.progress import track
+from vidcodex.utils.spool import Spool
 from vidcodex.video.frames import read_frames
-from vidcodex.video.runtime import Device, open_graph, require_known
 from vidcodex.video.sources import locate
-from vidcodex.workers import as_done, in_order
 
 
 class Bundle:
-    """`elsewhere` makes what scores its batches, if this machine is not to."""
+    """A trained model, ready to score clips. `vidcodex.load_model` makes one.
+
+    Args:
+        folder: Holds the ONNX graphs and their manifest.
+        device: What runs the backbone: "auto", "cpu" or "cuda".
+        remote_scorer: Makes a scorer that runs batches on a cluster. By default they run here.
+
+    Attributes:
+        labels: The labels that it can give.
+        hash: Its content hash, which every record carries as `model`.
+        manifest: Its concepts, sampling and provenance.
+    """
 
     def __init__(
         self,
         folder: Path,
         *,
         device: Device = "auto",
-        elsewhere: Callable[["Bundle"], Scorer] | None = None,
+        remote_scorer: Callable[["Bundle"], Scorer] | None = None,
     ) -> None:
         require_known(device)
         self.folder, self.device = folder.absolute(), device
@@ -62,12 +72,12 @@ class Bundle:
         graph = open_graph(folder / CLASSIFIER)
         self.classifier = Classifier(
             run=lambda concepts: graph.run(None, {"concepts": concepts}),
-            usual=self.manifest.usual,
+            prior=self.manifest.prior,
             rates=self.manifest.rates,
         )
         self._require_fit()
-        self._elsewhere = elsewhere(self) if elsewhere else None
-        if not elsewhere and self.backbone.size != self.manifest.sampling.size:
+        self._remote = remote_scorer(self) if remote_scorer else None
+        if not remote_scorer and self.backbone.size != self.manifest.sampling.size:
             raise damaged(folder, f"{MANIFEST} does not fit {BACKBONE}")
 
     @cached_property
@@ -81,13 +91,17 @@ class Bundle:
         return backbone.provider + (" in half precision" if backbone.precision == "half" else "")
 
     def score(self, inputs: Inputs, **options: Unpack[Options]) -> Scores:
-        """Score files, folders and tables. A clip that cannot be read gets the status `error`."""
+        """Score files, folders and tables. The arguments are those of `vidcodex.score`.
+
+        Returns:
+            A record for each clip, in input order. One that cannot be read has the status `error`.
+        """
         return Scores(self.stream(inputs, **options))
 
     def stream(self, inputs: Inputs, **options: Unpack[Options]) -> Iterator[Score]:
         """Like `score`, but yield each record as it is ready."""
         with Spool(find_clips(inputs, self.manifest.columns, **options)) as jobs:
-            done = track((self._elsewhere or self).score_all(jobs), "Scoring", total=len(jobs))
+            done = track((self._remote or self).score_all(jobs), "Scoring", total=len(jobs))
             yield from (score for _, score in in_order(done))
 
     def score_to_file(
@@ -101,7 +115,7 @@ class Bundle:
         require_writable(place := locate(out))
         jobs = find_clips(inputs, self.manifest.columns, allow_empty=update, **options)
         return score_batch(
-            self._elsewhere or self,
+            self._remote or self,
             jobs,
             place,
             model=self.hash,
@@ -156,23 +170,31 @@ class Bundle:
         features = self.backbone.features(frames).astype(np.float32)
         concepts, beliefs, novelty = self._concepts.run(None, {"features": features[None]})
         blank = replace(blank, warnings=warnings_about(frames, float(novelty[0]), self.manifest))
-        sighting = Sighting(frames, concepts[0], beliefs[0])
-        score = fill_record(blank, sighting, decide(concepts, self.classifier), self.manifest)
-        return self._correct(blank, sighting, fixes, score) if fixes else Explanation(score, frames)
+        prediction = ConceptPrediction(frames, concepts[0], beliefs[0])
+        score = fill_record(blank, prediction, decide(concepts, self.classifier), self.manifest)
+        return (
+            self._correct(blank, prediction, fixes, score) if fixes else Explanation(score, frames)
+        )
 
     def _correct(
-        self, blank: Score, sighting: Sighting, fixes: dict[int, bool], uncorrected: Score
+        self,
+        blank: Score,
+        prediction: ConceptPrediction,
+        fixes: dict[int, bool],
+        uncorrected: Score,
     ) -> Explanation:
-        concepts = sighting.concepts.copy()
+        concepts = prediction.concepts.copy()
         concepts[list(fixes)] = list(fixes.values())
         note = f"without corrections, the label is {uncorrected.label}"
         blank = replace(blank, warnings=[note, *blank.warnings])
-        score = fill_record(blank, sighting, decide(concepts[None], self.classifier), self.manifest)
-        seen, entries = is_present(sighting.concepts, self.manifest.usual), self.manifest.concepts
+        score = fill_record(
+            blank, prediction, decide(concepts[None], self.classifier), self.manifest
+        )
+        seen, entries = is_present(prediction.concepts, self.manifest.prior), self.manifest.concepts
         corrections = (
             Correction(
-                entries[k].id, entries[k].name, float(sighting.concepts[k]), seen[k], present
+                entries[k].id, entries[k].name, float(prediction.concepts[k]), seen[k], present
             )
             for k, present in fixes.items()
         )
-        return Explanation(score, sighting.frames, tuple(corrections), uncorrected)
+        return Explanation(score, prediction.frames, tuple(corrections), uncorrected)

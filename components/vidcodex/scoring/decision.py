@@ -13,7 +13,7 @@ Floats = NDArray[np.float32]
 
 MAX_SHOWN = 3
 # People mention only some of what they see, so a concept that is there may score well below 0.5.
-# It counts as present once it has come this much of the way from its usual score to certainty.
+# It counts as present once it has come this much of the way from its prior to certainty.
 PRESENCE_MARGIN = 0.035
 MIN_SHARE_OF_STRONGEST = 0.1  # A concept that counts for less is no reason.
 MAX_ABSENCES_TRIED = 16
@@ -26,7 +26,7 @@ class Classifier:
 
     # Gives logits [N, L], attention [N, K], and each clip's weights on its concepts [N, L, K].
     run: Callable[[Floats], Sequence[Floats]]
-    usual: Floats  # [K], each concept's mean score in training.
+    prior: Floats  # [K], each concept's mean score in training.
     rates: Floats  # [L, K], the share of each label's training clips that hold each concept.
 
 
@@ -65,12 +65,12 @@ def decide(inputs: Floats, classifier: Classifier) -> Decisions:
 def _decide(inputs: Floats, classifier: Classifier) -> Decisions:
     logits, attention, weights = classifier.run(inputs)
     concepts, attention, weights = (
-        values[..., : len(classifier.usual)] for values in (inputs, attention, weights)
+        values[..., : len(classifier.prior)] for values in (inputs, attention, weights)
     )
     labels, clips = logits.argmax(axis=1), np.arange(len(logits))
     by_label = weights * concepts[:, None]
     contributions = by_label[clips, labels]
-    present = is_present(concepts, classifier.usual)
+    present = is_present(concepts, classifier.prior)
 
     reasons = np.where(present, contributions, 0)
     for clip in np.flatnonzero(_won_by_default(logits, by_label.sum(axis=2))):
@@ -83,8 +83,8 @@ def _decide(inputs: Floats, classifier: Classifier) -> Decisions:
     return Decisions(concepts, attention, logits, labels, contributions, present, shown)
 
 
-def is_present(concepts: Floats, usual: Floats) -> NDArray[np.bool_]:
-    return concepts >= np.minimum(usual + PRESENCE_MARGIN * (1 - usual), 0.5)
+def is_present(concepts: Floats, prior: Floats) -> NDArray[np.bool_]:
+    return concepts >= np.minimum(prior + PRESENCE_MARGIN * (1 - prior), 0.5)
 
 
 def strongest(scores: Floats, count: int | NDArray[np.intp]) -> NDArray[np.bool_]:

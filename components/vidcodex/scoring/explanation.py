@@ -1,20 +1,23 @@
-"""Put a decision about one clip into a record that a person can read."""
+"""Put a decision about one clip into a record that a person can read, with each concept's time."""
 
 from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
 
 from vidcodex.scoring.decision import Decisions, Floats, is_present, softmax
 from vidcodex.scoring.manifest import Manifest
 from vidcodex.scoring.records import Score, ShownConcept
-from vidcodex.scoring.spans import time_span
 from vidcodex.video.frames import Frames
 
 UNSUPPORTED = "no concept supports this label"
 UNFAMILIAR = "the clip looks unlike those of training"
 FAR_LONGER = 2  # Times the longest clip of training.
+MIN_SHARE_OF_SURPRISE = 0.1
 
 
 @dataclass(frozen=True)
-class Sighting:
+class ConceptPrediction:
     """What a model made of a clip, before it decided."""
 
     frames: Frames
@@ -57,7 +60,9 @@ def warnings_about(frames: Frames, novelty: float, manifest: Manifest) -> list[s
     return warnings
 
 
-def fill_record(blank: Score, sighting: Sighting, decision: Decisions, manifest: Manifest) -> Score:
+def fill_record(
+    blank: Score, prediction: ConceptPrediction, decision: Decisions, manifest: Manifest
+) -> Score:
     """`decision` is about this clip alone. Its concepts differ from the sighting's if corrected."""
     reasons = decision.reasons(0)
     probabilities = dict(zip(manifest.labels, softmax(decision.logits[0]).tolist(), strict=True))
@@ -71,17 +76,19 @@ def fill_record(blank: Score, sighting: Sighting, decision: Decisions, manifest:
         logit=float(decision.logits.max()),
         base=float(decision.bases[0]),
         others=float(decision.contributions[~decision.shown].sum()),
-        concepts=[_shown(k, sighting, decision, manifest) for k in reasons],
+        concepts=[_shown(k, prediction, decision, manifest) for k in reasons],
     )
 
 
-def _shown(k: int, sighting: Sighting, decision: Decisions, manifest: Manifest) -> ShownConcept:
-    concept, edges = manifest.concepts[k], sighting.frames.edges_s
+def _shown(
+    k: int, prediction: ConceptPrediction, decision: Decisions, manifest: Manifest
+) -> ShownConcept:
+    concept, edges = manifest.concepts[k], prediction.frames.edges_s
     start, end = float(edges[0]), float(edges[-1])
     # An absence has no moment, and nor has a concept that only a correction put there.
-    if (decision.present[0] & is_present(sighting.concepts, manifest.usual))[k]:
-        surprise = sighting.concepts[k] - concept.usual
-        start, end = time_span(sighting.beliefs[:, k], edges, surprise=surprise)
+    if (decision.present[0] & is_present(prediction.concepts, manifest.prior))[k]:
+        surprise = prediction.concepts[k] - concept.prior
+        start, end = time_span(prediction.beliefs[:, k], edges, surprise=surprise)
     return ShownConcept(
         id=concept.id,
         name=concept.name,
@@ -92,3 +99,28 @@ def _shown(k: int, sighting: Sighting, decision: Decisions, manifest: Manifest) 
         start_s=round(start, 3),
         end_s=round(end, 3),
     )
+
+
+def time_span(
+    belief: Floats, edges_s: NDArray[np.float64], *, surprise: float
+) -> tuple[float, float]:
+    """Centre a span on the frame where `belief` has climbed halfway. A slow climb makes it wider.
+
+    `surprise` is how far the concept's probability is above its prior. If the climb accounts
+    for little of that, the concept is in the clip's look, and the span is the whole clip.
+    """
+    if _climb(belief).max() <= MIN_SHARE_OF_SURPRISE * max(surprise, 0):
+        return float(edges_s[0]), float(edges_s[-1])
+    early, middle, late = (frame_reaching(belief, part) for part in (0.25, 0.5, 0.75))
+    reach = min((late - early) // 2, middle, len(belief) - 1 - middle)
+    return float(edges_s[middle - reach]), float(edges_s[middle + reach + 1])
+
+
+def frame_reaching(belief: Floats, part: float) -> int:
+    """Number the first frame by which `belief` has made this part of its climb."""
+    climb = _climb(belief)
+    return int(np.argmax(climb >= part * climb.max()))
+
+
+def _climb(belief: Floats) -> Floats:
+    return belief - np.minimum.accumulate(belief)

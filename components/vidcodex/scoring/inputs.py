@@ -1,6 +1,7 @@
-"""Turn the files, folders and tables that a user names into clips, one at a time."""
+"""Turn the files, folders and tables that a user names into clips or windows, one at a time."""
 
 import logging
+import math
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -8,25 +9,56 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, TypedDict
 
 from vidcodex.errors import InputError, VideoError
-from vidcodex.file_kinds import VIDEO_ENDINGS, table_kind, videos_beside
-from vidcodex.files import PathLike
 from vidcodex.params import Columns
-from vidcodex.scoring.listing import is_folder, videos_in, with_version
-from vidcodex.scoring.windows import Windows, windows_of
+from vidcodex.utils.files import VIDEO_ENDINGS, PathLike, table_kind, videos_beside
+from vidcodex.utils.parallel import map_on_cores
 from vidcodex.video.frames import Clip
 from vidcodex.video.isolation import isolated
+from vidcodex.video.listing import is_folder, videos_in, with_version
 from vidcodex.video.sources import Remote, locate, version_of
-from vidcodex.video.timeline import timeline_of
-from vidcodex.workers import map_on_cores
+from vidcodex.video.timeline import Timeline, timeline_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from vidcodex.dataset.sources import Source
+    from vidcodex.data.sources import Source
 
+MIN_WINDOW_S = 0.1
 Inputs: TypeAlias = "PathLike | Iterable[PathLike] | pd.DataFrame"
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Windows:
+    length_s: float
+    step_s: float
+
+    def __post_init__(self) -> None:
+        if not all(MIN_WINDOW_S <= seconds < math.inf for seconds in (self.length_s, self.step_s)):
+            raise InputError(f"A window and its step must each last {MIN_WINDOW_S} s or more.")
+
+    def of(self, clip: Clip, timeline: Timeline) -> Iterator[Clip]:
+        """The last window ends with the clip, so that all are equally long."""
+        first, end = clip.start_s or 0.0, min(clip.end_s or math.inf, timeline.duration_s)
+        if end - first <= self.length_s:
+            yield clip
+            return
+        last = math.ceil(round((end - first - self.length_s) / self.step_s, 3))
+        for number in range(last + 1):
+            start = min(first + number * self.step_s, end - self.length_s)
+            # An open end lets the last record say what is missing.
+            is_open = number == last and timeline.damage
+            stop = clip.end_s if is_open else round(start + self.length_s, 3)
+            yield Clip(clip.video, round(start, 3), stop)
+
+
+def windows_of(window_s: float | None, step_s: float | None) -> Windows | None:
+    if window_s is not None:
+        return Windows(float(window_s), float(window_s if step_s is None else step_s))
+    if step_s is not None:
+        raise InputError("A step needs a window. Give its length too.")
+    return None
 
 
 @dataclass(frozen=True)
@@ -108,11 +140,11 @@ def _in_windows(jobs: Iterable[Job], windows: Windows) -> Iterator[Job]:
 
 def _from_table(table: "Source", folder: Path | Remote, columns: Columns) -> Iterator[Job]:
     """Give each distinct clip once, and a job that fails for each row that names none."""
-    from vidcodex.dataset.annotations import CLIP_KEY
-    from vidcodex.dataset.footage import clips_at
-    from vidcodex.dataset.names import with_video_paths
-    from vidcodex.dataset.table import read_clip_table
-    from vidcodex.dataset.times import with_times
+    from vidcodex.data.annotations import CLIP_KEY
+    from vidcodex.data.footage import clips_at
+    from vidcodex.data.paths import with_video_paths
+    from vidcodex.data.table import read_clip_table
+    from vidcodex.data.times import with_times
 
     local = folder if isinstance(folder, Path) else None
     data = with_times(with_video_paths(read_clip_table(table, columns), local))

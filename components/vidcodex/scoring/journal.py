@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Self
 
 from vidcodex.errors import InputError, VidcodexError
-from vidcodex.files import value_hash
-from vidcodex.scoring.inputs import Job
+from vidcodex.scoring.inputs import Job, Windows
 from vidcodex.scoring.records import Score
-from vidcodex.scoring.windows import Windows
+from vidcodex.utils.files import value_hash
 
 JOB, IS_UPDATED = "job", "is updated"  # The notes that outlast the records.
 

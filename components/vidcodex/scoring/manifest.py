@@ -4,23 +4,23 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from pydantic import BaseModel, ValidationError, model_validator
+from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from vidcodex.errors import InputError
-from vidcodex.files import file_hash, read_json
+from vidcodex.features.backbone import Precision
 from vidcodex.params import Columns, Sampling
 from vidcodex.scoring.decision import Floats
-from vidcodex.video.backbone import Precision
+from vidcodex.utils.files import file_hash, read_json
 
 FORMAT = 1
 MANIFEST = "manifest.json"
 BACKBONE, CONCEPTS, CLASSIFIER = GRAPHS = ("backbone.onnx", "concepts.onnx", "classifier.onnx")
 
 
-class ConceptEntry(BaseModel):
+class ConceptEntry(BaseModel, validate_by_name=True, serialize_by_alias=True):
     id: str
     name: str
-    usual: float  # Its mean score in training.
+    prior: float = Field(validation_alias="usual", serialization_alias="usual")  # Its mean score.
     rates: list[float]  # The share of each label's explained training clips that hold it.
 
 
@@ -50,8 +50,8 @@ class Manifest(BaseModel):
         return self
 
     @property
-    def usual(self) -> Floats:
-        return np.array([concept.usual for concept in self.concepts], np.float32)
+    def prior(self) -> Floats:
+        return np.array([concept.prior for concept in self.concepts], np.float32)
 
     @property
     def rates(self) -> Floats:

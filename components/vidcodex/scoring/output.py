@@ -9,9 +9,9 @@ from itertools import islice
 from pathlib import Path
 
 from vidcodex.errors import InputError
-from vidcodex.files import whole
 from vidcodex.scoring.records import Score, ShownConcept
-from vidcodex.spreadsheet import as_key, as_text
+from vidcodex.utils.files import atomic_write
+from vidcodex.utils.spreadsheet import as_key, as_text
 from vidcodex.video.sources import Remote, open_file, reaching
 
 ROWS_PER_GROUP = 1_000
@@ -23,7 +23,7 @@ Writer = Callable[[Iterable[Score], Path, list[str]], None]
 def write_scores(scores: Iterable[Score], path: Path, labels: list[str]) -> None:
     """Write the records as they come. The file is whole or absent."""
     write = _writer_for(path)
-    with whole(path) as draft:
+    with atomic_write(path) as draft:
         write(scores, draft, labels)
 
 

@@ -1,1 +1,1 @@
-"""From a video file to backbone features, the same way in training and in scoring."""
+"""Decode and sample frames, the same way in training and in scoring."""

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from vidcodex.errors import InputError, VideoError
-from vidcodex.files import file_stamp
+from vidcodex.utils.files import file_stamp
 
 BLOCK_BYTES, BLOCKS_KEPT = 2 << 20, 32
 

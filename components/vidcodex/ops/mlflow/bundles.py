@@ -1,18 +1,21 @@
 """Find the bundle that a model URI names, in the cache or else in MLflow."""
 
+import os
 import re
 import shutil
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
-from vidcodex.cache import cache_folder
 from vidcodex.errors import InputError, NotInMlflowError
-from vidcodex.files import whole
 from vidcodex.ops.addresses import has_own_registry, has_registry
 from vidcodex.ops.mlflow import local_store
-from vidcodex.scoring.manifest import bundle_hash, read_manifest
+from vidcodex.scoring.manifest import BACKBONE, bundle_hash, read_manifest
+from vidcodex.utils.cache import cache_folder, evict_folders
+from vidcodex.utils.files import atomic_write, link_to_twin
 
 HASH_TAG = "bundle_hash"
+BUNDLE_IN_MODEL = "artifacts/model"
 REGISTERED = re.compile(r"models:/(?P<name>[^/@]+)(@(?P<alias>\w+)|/(?P<number>\d+))")
 
 
@@ -33,7 +36,6 @@ def fetch_bundle(project: Path, uri: str) -> Path:
 
 
 def _fetch(project: Path, uri: str, named: re.Match[str] | None) -> Path:
-    from vidcodex.ops.mlflow.pyfunc import BUNDLE_IN_MODEL
     from vidcodex.ops.mlflow.tracking import Tracker
 
     tracker, source = Tracker(project), uri
@@ -62,6 +64,8 @@ def _missing(uri: str) -> InputError:
 def _cached(content_hash: str | None) -> Path | None:
     if content_hash and content_hash.isalnum():
         folder = cache_folder("bundles") / content_hash
+        with suppress(OSError):
+            os.utime(folder)  # What was used longest ago is evicted first.
         return folder if folder.is_dir() else None
     return None
 
@@ -69,6 +73,9 @@ def _cached(content_hash: str | None) -> Path | None:
 def cache_bundle(bundle: Path) -> Path:
     read_manifest(bundle)
     cached = cache_folder("bundles") / bundle_hash(bundle)
-    with whole(cached) as draft:
+    with atomic_write(cached) as draft:
         shutil.copytree(bundle, draft)
+        link_to_twin(draft / BACKBONE, cached.parent.glob(f"[!.]*/{BACKBONE}"))
+    cached.touch()
+    evict_folders("bundles")
     return cached

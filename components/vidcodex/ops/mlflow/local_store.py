@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from vidcodex.files import whole
+from vidcodex.utils.files import atomic_write
 
 DATABASE, ARTIFACTS = "mlflow.db", "mlruns"
 # MLflow writes absolute paths into these.
@@ -24,7 +24,9 @@ def make_ready(project: Path) -> None:
     if not (project / DATABASE).exists():
         from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
-        with whole(project / DATABASE) as draft:  # Half a schema could never be opened again.
+        with atomic_write(
+            project / DATABASE
+        ) as draft:  # Half a schema could never be opened again.
             SqlAlchemyStore(f"sqlite:///{draft}", (project / ARTIFACTS).as_uri()).engine.dispose()
     _follow_move(project)
 

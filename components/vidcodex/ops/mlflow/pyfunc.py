@@ -8,8 +8,7 @@ from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, Schema
 
 PACKAGE = Path(__file__).parents[2]
-BUNDLE_IN_MODEL = "artifacts/model"
-REQUIREMENTS = ("mlflow", "av", "numpy", "onnx", "platformdirs", "pydantic", "ruamel.yaml")
+REQUIREMENTS = "mlflow av numpy onnx platformdirs psutil pydantic ruamel.yaml".split()
 
 
 def save_pyfunc(bundle: Path, folder: Path) -> None:

@@ -6,8 +6,8 @@ from typing import Any
 # First, so that telemetry is off before ONNX Runtime loads.
 from vidcodex.scoring.bundle import Bundle
 from vidcodex.scoring.inputs import Job
+from vidcodex.utils.parallel import in_order
 from vidcodex.video.frames import Clip
-from vidcodex.workers import in_order
 
 # isort: split
 import mlflow.models

@@ -3,20 +3,17 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
-from vidcodex.experiments.standings import Trial
-from vidcodex.ops.mlflow.tracking import PARENT, Tracker
+from vidcodex.ops.mlflow.tracking import Tracker
+from vidcodex.search.results import Trial
 
 AWAITS = "awaits_registration"  # A tag that holds the search's key.
-MAX_TRIALS = 50_000  # The most that MLflow lists at once.
 SYMBOLS = {"concepts.lambda": "λ", "concepts.alpha": "α", "concepts.gamma": "γ", "train.beta": "β"}
 
 
 class RetrainingRun:
     def __init__(self, tracker: Tracker, run_id: str) -> None:
         self._tracker, self.id = tracker, run_id
-        query = f"tags.{PARENT} = '{run_id}' and tags.ending != ''"
-        experiment = tracker.experiment_of(run_id)
-        ended = tracker.client.search_runs([experiment], query, max_results=MAX_TRIALS)
+        ended = (run for run in tracker.children(run_id) if "ending" in run.data.tags)
         self._recorded = {int(run.data.tags["trial"]) for run in ended}
 
     @property

@@ -1,27 +1,55 @@
 """Record runs in MLflow: at MLFLOW_TRACKING_URI if it is set, else in the project's own file."""
 
 import os
+import re
 import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NoReturn, cast
+from typing import Any, NoReturn, cast
 
 from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.artifacts import download_artifacts, list_artifacts
-from mlflow.entities import Metric, Param, RunTag
+from mlflow.entities import Metric, Param, Run, RunTag
+from mlflow.exceptions import MlflowException
 
-from vidcodex.cache import cache_folder
-from vidcodex.errors import InputError
-from vidcodex.files import value_hash
+from vidcodex.errors import InputError, NotInMlflowError, TransientError
 from vidcodex.ops.addresses import registry_uri, tracking_uri
 from vidcodex.ops.mlflow import local_store
-from vidcodex.ops.mlflow.errors import Explained, explained
+from vidcodex.utils.cache import cache_folder
+from vidcodex.utils.files import value_hash
 
+NOT_FOUND = ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE")  # The second, for an alias.
+REFUSED = ("UNAUTHENTICATED", "PERMISSION_DENIED")
 PARENT = "mlflow.parentRunId"
+MAX_RUNS = 50_000  # The most that MLflow lists at once.
 AS_TRAINING = {"mlflow.experimentKind": "custom_model_development"}  # Or the UI opens on traces.
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    try:
+        yield
+    except MlflowException as error:
+        text = "MLflow: " + re.sub(r"//[^/\s]*@", "//", error.message)
+        if error.error_code in REFUSED:
+            remedy = "Check MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD."
+            raise InputError(f"{text}\n{remedy}") from None
+        raise (NotInMlflowError if error.error_code in NOT_FOUND else TransientError)(
+            text
+        ) from None
+
+
+class Explained:
+    """Stands in for a client, each of whose methods then raises our errors."""
+
+    def __init__(self, client: object) -> None:
+        self._client = client
+
+    def __getattr__(self, name: str) -> Any:
+        return explained()(getattr(self._client, name))
 
 
 class Tracker:
@@ -88,6 +116,16 @@ class Tracker:
     def download(self, uri: str, folder: Path) -> Path:
         stores = {"tracking_uri": self.uri, "registry_uri": self.registry_uri}
         return Path(download_artifacts(uri, dst_path=str(folder), **stores))
+
+    def children(self, run_id: str) -> list[Run]:
+        experiments, query = [self.experiment_of(run_id)], f"tags.{PARENT} = '{run_id}'"
+        return self.client.search_runs(experiments, query, max_results=MAX_RUNS)
+
+    def local_folder(self, run_id: str) -> Path | None:
+        """Give the folder that holds a run's files, if that is in the project's own store."""
+        folder = self._project / local_store.ARTIFACTS / run_id
+        is_here = self.client.get_run(run_id).info.artifact_uri == (folder / "artifacts").as_uri()
+        return folder if is_here and folder.is_dir() else None
 
     def experiment_of(self, run_id: str) -> str:
         return self.client.get_run(run_id).info.experiment_id

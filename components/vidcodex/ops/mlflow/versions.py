@@ -17,15 +17,17 @@ from filelock import FileLock
 from mlflow.entities import Run
 from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 
-from vidcodex.cache import cache_folder
-from vidcodex.errors import InputError, NotInMlflowError, VidcodexError
-from vidcodex.files import value_hash
-from vidcodex.ops.mlflow.bundles import HASH_TAG
+from vidcodex.errors import InputError, NotInMlflowError, TransientError
+from vidcodex.ops.mlflow.bundles import BUNDLE_IN_MODEL, HASH_TAG
 from vidcodex.ops.mlflow.tracking import Tracker
+from vidcodex.scoring.manifest import BACKBONE
+from vidcodex.utils.cache import cache_folder
+from vidcodex.utils.files import link_to_twin, value_hash
 
 CHAMPION, CHALLENGER = "champion", "challenger"
 EVENT = "event "  # Followed by a time, such a tag's name holds what happened then.
 REPLACED, LOSSES, LAST_SUCCESS = "replaced", "losses", "last_success"
+INPUTS, ASIDE = "inputs", "set_aside"
 
 
 @dataclass(frozen=True)
@@ -53,9 +55,10 @@ class Version:
         return REPLACED in self.tags
 
     @property
-    def aside_tag(self) -> str:
-        """It is the model's tag and names the bundle, so it outlasts a version that is deleted."""
-        return f"set_aside {self.tags.get(HASH_TAG, self.number)}"
+    def aside_tags(self) -> list[str]:
+        """These are the model's tags and name the bundle and its inputs, so they outlast it."""
+        names = self.tags.get(HASH_TAG, self.number), self.tags.get(INPUTS)
+        return [f"{ASIDE} {name}" for name in names if name]
 
 
 class Versions:
@@ -92,8 +95,8 @@ class Versions:
         return self.get(number) if number else None
 
     def is_set_aside(self, version: Version) -> bool:
-        """Tell whether a person took its bundle out of service."""
-        return bool((model := self._model()) and version.aside_tag in model.tags)
+        """Tell whether a person took its bundle, or one with the same inputs, out of service."""
+        return bool((model := self._model()) and model.tags.keys() & version.aside_tags)
 
     def add(self, run_id: str, bundle: Path, tags: Mapping[str, str]) -> Version:
         """The version appears only once all its files are stored."""
@@ -105,20 +108,47 @@ class Versions:
         if not self._model():
             self._client.create_registered_model(self.name)
         source = f"{self._client.get_run(run_id).info.artifact_uri}/model"
+        if local := self.tracker.local_folder(run_id):
+            backbone = f"artifacts/model/{BUNDLE_IN_MODEL}/{BACKBONE}"
+            link_to_twin(local / backbone, local.parent.glob(f"*/{backbone}"))
         return _version(self._client.create_model_version(self.name, source, run_id, dict(tags)))
 
     def tag(self, version: Version, **tags: str) -> None:
         for name, value in tags.items():
             self._client.set_model_version_tag(self.name, str(version.number), name, value)
 
-    def crown(
+    def tag_inputs(self, version: Version, inputs: str, *, aside: bool) -> None:
+        if aside and inputs:
+            self._client.set_registered_model_tag(self.name, f"{ASIDE} {inputs}", _now())
+        self.tag(version, **{INPUTS: inputs})
+
+    def removable(self, *, keep: int) -> list[Version]:
+        """List those that vidcodex registered and nothing needs, but for the newest `keep`."""
+        versions, champion = self.all(), self.champion()
+        needed = {*self.aliases().values(), int((champion and champion.tags.get(REPLACED)) or 0)}
+        older = versions[: max(len(versions) - keep, 0)]
+        return [v for v in older if v.number not in needed and HASH_TAG in v.tags]
+
+    def own_folder(self, version: Version) -> Path | None:
+        """Give the folder of its run, if that is on this machine and serves no other version."""
+        return self.tracker.local_folder(version.run_id) if self._has_own_run(version) else None
+
+    def remove(self, version: Version) -> None:
+        """Delete it, and its run. MLflow keeps a deleted run's metrics until `mlflow gc`."""
+        if self._has_own_run(version):
+            for trial in self.tracker.children(version.run_id):
+                self._client.delete_run(trial.info.run_id)
+            self._client.delete_run(version.run_id)
+        self._client.delete_model_version(self.name, str(version.number))
+
+    def set_champion(
         self, version: Version, *, instead_of: Version | None, why: str, losses: dict[str, float]
     ) -> None:
         lineage = {REPLACED: str(instead_of.number) if instead_of else ""}
         self.tag(version, **lineage, **{LOSSES: json.dumps(losses)})
         self._move_alias(version, instead_of, why)
 
-    def hold_back(self, version: Version, why: str) -> None:
+    def set_challenger(self, version: Version, why: str) -> None:
         self._record(version, why)
         self._client.set_registered_model_alias(self.name, CHALLENGER, str(version.number))
 
@@ -130,7 +160,9 @@ class Versions:
                 self._require_files(version)
                 if champion:
                     self._set_aside(champion, f"Replaced with version {number} by {_person()}.")
-                self.crown(version, instead_of=champion, why=f"Promoted by {_person()}.", losses={})
+                self.set_champion(
+                    version, instead_of=champion, why=f"Promoted by {_person()}.", losses={}
+                )
             return champion
 
     def roll_back(self) -> Version:
@@ -169,6 +201,11 @@ class Versions:
             return None
         return self.tracker.download(f"{run.info.artifact_uri}/{name}", folder)
 
+    def _has_own_run(self, version: Version) -> bool:
+        """A copy of a version under another model's name uses the same run's files."""
+        users = self._client.search_model_versions(f"run_id = '{version.run_id}'")
+        return len(users) == 1 and self.run_of(version) is not None
+
     def _require_files(self, version: Version) -> None:
         place = self._client.get_model_version_download_uri(self.name, str(version.number))
         if not self.tracker.listing(place):
@@ -180,15 +217,17 @@ class Versions:
     def _move_alias(self, version: Version, champion: Version | None, why: str) -> None:
         aliases = self.aliases()
         if aliases.get(CHAMPION) != (champion and champion.number):
-            raise VidcodexError(f"Someone else has just changed the champion of {self.name}.")
+            raise TransientError(f"Someone else has just changed the champion of {self.name}.")
         self._record(version, why)
-        self._client.delete_registered_model_tag(self.name, version.aside_tag)
+        for tag in version.aside_tags:
+            self._client.delete_registered_model_tag(self.name, tag)
         self._client.set_registered_model_alias(self.name, CHAMPION, str(version.number))
         if 0 < aliases.get(CHALLENGER, 0) <= version.number:
             self._client.delete_registered_model_alias(self.name, CHALLENGER)
 
     def _set_aside(self, version: Version, why: str) -> None:
-        self._client.set_registered_model_tag(self.name, version.aside_tag, _now())
+        for tag in version.aside_tags:
+            self._client.set_registered_model_tag(self.name, tag, _now())
         self._record(version, why)
 
     def _record(self, version: Version, text: str) -> None:

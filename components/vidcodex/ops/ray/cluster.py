@@ -13,13 +13,12 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from unittest import mock
 
 import psutil
 
-from vidcodex.errors import InputError, VidcodexError
+from vidcodex.errors import InputError, TransientError
 from vidcodex.ops.addresses import ray_address
-from vidcodex.workers import core_count
+from vidcodex.utils.parallel import core_count
 
 ON_LOOPBACK = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # On Linux too, this makes the node's IP loopback.
@@ -37,8 +36,8 @@ if not ray_address() and "RAY_RAYLET_PID" not in os.environ:  # A worker has its
     os.environ.update(ON_LOOPBACK, RAY_AUTH_TOKEN=secrets.token_hex(32))
 
 import ray  # noqa: E402
-from ray._private.node import Node  # noqa: E402
-from ray._private.state import state  # noqa: E402
+
+from vidcodex.ops.ray import internals  # noqa: E402
 
 _needed: dict[str, float] = {}  # By the session that is open.
 
@@ -55,6 +54,10 @@ def ray_session() -> Iterator[Path]:
                 _connect(scratch)
             with _watching_resources():
                 yield Path(scratch)
+        except ray.exceptions.RayError as error:
+            if isinstance(error, ray.exceptions.RayTaskError):  # The work itself failed.
+                raise
+            raise TransientError(f"Ray: {error}") from error
         finally:
             _needed.clear()
             if not is_callers:
@@ -87,8 +90,7 @@ def _connect(scratch: str) -> None:
     if address := ray_address():
         _join(address)
         return
-    # Even with no dashboard, this server would start, and probe cloud metadata addresses.
-    with mock.patch.object(Node, "start_api_server"):
+    with internals.without_api_server():
         ray.init("local", include_dashboard=False, num_cpus=core_count(), _temp_dir=scratch)
 
 
@@ -106,12 +108,12 @@ def _join(address: str) -> None:
         code = {"py_modules": [str(Path(__file__).parents[2])]}
         ray.init(address, runtime_env=code, logging_level=logging.WARNING)
     except (OSError, RuntimeError, ray.exceptions.RayError) as error:
-        raise VidcodexError(f"Cannot join the Ray cluster at {address}: {error}") from error
+        raise TransientError(f"Cannot join the Ray cluster at {address}: {error}") from error
 
 
 def _capacity(resource: str) -> float:
     """Count the nodes that an autoscaler may add, too."""
-    allowed = state.get_max_resources_from_cluster_config() or {}
+    allowed = internals.autoscaler_limits()
     return max(ray.cluster_resources().get(resource, 0), allowed.get(resource, 0))
 
 
@@ -142,7 +144,7 @@ def _watching_resources() -> Iterator[None]:
         yield
     except KeyboardInterrupt:
         if gave_up:
-            raise VidcodexError(f"Nodes were lost. The work needs {gave_up[0]}.") from None
+            raise TransientError(f"Nodes were lost. The work needs {gave_up[0]}.") from None
         raise
     finally:
         ended.set()

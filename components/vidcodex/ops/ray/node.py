@@ -4,11 +4,10 @@ Even with no dashboard and usage statistics off, a head from `ray start` would p
 addresses, and tell Ray's makers that statistics are off.
 """
 
-from unittest import mock
-
-from ray._private.node import Node
 from ray.scripts.scripts import main
 
+from vidcodex.ops.ray.internals import without_api_server
+
 if __name__ == "__main__":
-    with mock.patch.object(Node, "start_api_server"):
+    with without_api_server():
         main()

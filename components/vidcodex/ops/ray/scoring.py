@@ -8,7 +8,7 @@ from vidcodex.scoring.bundle import Bundle
 from vidcodex.scoring.inputs import Job
 from vidcodex.scoring.manifest import GRAPHS, MANIFEST
 from vidcodex.scoring.records import Score
-from vidcodex.video.runtime import Device
+from vidcodex.utils.onnx_runtime import Device
 
 
 class ClusterScorer:
@@ -21,7 +21,7 @@ class ClusterScorer:
         return " and ".join(sorted(self._providers)) + ", under Ray Data"
 
     def score_all(self, jobs: Iterable[Job]) -> Iterator[tuple[int, tuple[Job, Score]]]:
-        from vidcodex.ops.ray.clips import map_clips
+        from vidcodex.ops.ray.data import map_clips
 
         bundle = self._bundle
         files = [bundle.folder / name for name in (MANIFEST, *GRAPHS)]

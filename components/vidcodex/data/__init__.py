@@ -1,0 +1,1 @@
+"""Annotation tables: read, validate and split them, or generate a sample."""

@@ -1,0 +1,70 @@
+"""From what a table's `video` column says to the path of a file."""
+
+import os
+import posixpath
+import re
+from collections import defaultdict
+from functools import cache
+from pathlib import Path
+from urllib.parse import unquote
+
+from vidcodex.data.annotations import Annotations
+from vidcodex.data.spelling import fold
+from vidcodex.utils.files import VIDEO_ENDINGS
+
+URL = re.compile(
+    r"[a-z][a-z0-9+.-]+://(?P<host>[^/?#]*)(?P<path>[^?#]*)(?P<query>[^#]*)", re.IGNORECASE
+)
+ABSOLUTE = re.compile(r"([a-z]:)?/", re.IGNORECASE)
+
+
+def with_video_paths(data: Annotations, folder: Path | None) -> Annotations:
+    """Give each video one spelling: with a `folder`, that of its file. No address is opened."""
+    data = data.without(data.rows["video"] == "", "it names no video")
+    typed = data.rows["video"]
+    tidied = {name: _path_and_address(name) for name in typed.unique()}
+    data = data.assign(
+        video=typed.map(lambda name: tidied[name][0]),
+        address=typed.map(lambda name: tidied[name][1]),
+    )
+    addresses = data.rows["address"].groupby(data.rows["video"]).transform("nunique")
+    data = data.without(addresses > 1, "different addresses end in the file name {video}")
+    return _with_real_files(data, folder) if folder else data
+
+
+def _path_and_address(typed: str) -> tuple[str, str | None]:
+    """Give a path, and the address that it was cut from, if it was."""
+    if url := URL.match(typed):
+        name = posixpath.basename(path := unquote(url["path"]).rstrip("/"))
+        # After a file's name, a query is a signature. After "watch", it says which video.
+        query = "" if Path(name).suffix.lower() in VIDEO_ENDINGS else url["query"]
+        return name or typed, url["host"] + path + query
+    path = posixpath.normpath(typed.replace("\\", "/"))
+    on_another_machine = ABSOLUTE.match(path) and not os.path.isdir(posixpath.dirname(path))  # noqa: PTH112
+    return (posixpath.basename(path), path) if on_another_machine else (path, None)
+
+
+def _with_real_files(data: Annotations, folder: Path) -> Annotations:
+    """Find files that are named without their ending, or in another case."""
+
+    @cache
+    def listing(directory: str) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for name in next(os.walk(folder / directory), ("", [], list[str]()))[2]:
+            if Path(name).suffix.lower() in VIDEO_ENDINGS:
+                for spelling in (name, Path(name).stem):
+                    found[fold(spelling)].append(posixpath.join(directory, name))
+        return found
+
+    def candidates(video: str) -> list[str]:
+        directory, name = posixpath.split(video)
+        if "\0" in video or os.path.isfile(folder / video):  # noqa: PTH113  # Path's can raise.
+            return [video]
+        return sorted(listing(directory).get(fold(name), [video]))
+
+    found = data.rows["video"].map(
+        {video: candidates(video) for video in data.rows["video"].unique()}
+    )
+    data = data.assign(files=found.str.join(" or "))
+    data = data.without(found.str.len() > 1, "{video} could be {files}")
+    return data.assign(video=data.rows["files"])

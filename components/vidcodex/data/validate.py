@@ -1,0 +1,220 @@
+"""Validate a table: what stops a run, what only looks wrong, and the report of both."""
+
+import difflib
+import logging
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from vidcodex.data.annotations import SPLITS, Annotations, Dropped, Finding, by_reason
+from vidcodex.data.spelling import is_placeholder
+from vidcodex.data.split import label_names, unexplained_labels
+from vidcodex.errors import InputError
+
+MAX_LOST_SHARE = 0.3
+MIN_TRAINING_CLIPS = 3
+MAX_CAUSES = 5
+
+
+MAX_LABEL_LENGTH = 60
+MISSPELLING_SHARE, MISSPELLING_LIKENESS = 0.25, 0.8
+FEW_TRAINING_CLIPS = 5
+WANTED_CLIPS = 20
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, repr=False)
+class Check:
+    rows: int
+    splits: pd.DataFrame  # Clips, by label and split.
+    dropped: list[Dropped]
+    warnings: list[Finding]  # A run goes on with these.
+    obstacles: list[str]  # A run stops for these.
+    estimate_s: float | None  # None if no video was opened, or a run would stop.
+
+    @classmethod
+    def of(cls, data: Annotations, *, estimate_s: float | None) -> "Check":
+        clips, found = data.clips(), obstacles(data)
+        splits = pd.crosstab(clips["label"], clips["split"]).reindex(columns=SPLITS, fill_value=0)
+        rows, estimate_s = len(data.rows) + len(data.dropped), None if found else estimate_s
+        return cls(rows, splits, list(data.dropped), list(data.notes), found, estimate_s)
+
+    @property
+    def labels(self) -> dict[str, int]:
+        return {str(label): int(clips) for label, clips in self.splits.sum(axis=1).items()}
+
+    @property
+    def clips(self) -> int:
+        return sum(self.labels.values())
+
+    def to_dict(self) -> dict[str, Any]:
+        """Give what `vidcodex check --json` prints."""
+        dropped = [
+            {"row": drop.row, "reason": drop.reason} | ({"table": drop.table} if drop.table else {})
+            for drop in self.dropped
+        ]
+        return {"rows": self.rows, "clips": self.clips, "labels": self.labels, "dropped": dropped}
+
+    def to_frame(self) -> pd.DataFrame:
+        """List every problem, by row."""
+        problems = [(drop.table, drop.row, "left out", drop.reason) for drop in self.dropped]
+        problems += [(*place, "kept", note.text) for note in self.warnings for place in note.places]
+        frame = pd.DataFrame(problems, columns=["table", "row", "action", "problem"])
+        return frame.sort_values(["table", "row"], ignore_index=True)
+
+    def __repr__(self) -> str:
+        counts = self.splits.assign(clips=self.splits.sum(axis=1))
+        table = counts.rename_axis(index=None, columns=None).to_string().splitlines()
+        sections = {
+            f"{self.rows} rows, {self.clips} clips": table if self.clips else [],
+            f"Left out, {len(self.dropped)} rows:": by_reason(self.dropped),
+            "To look at:": self.warnings,
+            "A run would stop:": self.obstacles,
+        }
+        parts = [
+            "\n  ".join([title, *map(str, lines)])
+            for number, (title, lines) in enumerate(sections.items())
+            if lines or number == 0
+        ]
+        if self.estimate_s:
+            parts.append(
+                f"A first run should take about {_duration(self.estimate_s)} without a GPU."
+            )
+        return "\n\n".join(parts)
+
+
+def _duration(seconds: float) -> str:
+    return (
+        f"{seconds / 3600:.1f} hours" if seconds > 7200 else f"{max(seconds / 60, 2):.0f} minutes"
+    )
+
+
+def obstacles(data: Annotations) -> list[str]:
+    """Give every reason why a run would stop."""
+    found = _row_obstacles(data)
+    clips = data.clips()
+    if clips["label"].nunique() >= 2:
+        found += split_obstacles(clips)
+        if not clips["explained"][clips["split"] == "train"].any():
+            found.append("No training clip has an explanation, so there are no concepts to find.")
+    return found
+
+
+def require_usable(data: Annotations, *, for_training: bool = True) -> None:
+    """Stop if too little is left. Otherwise, warn of what was left out and what looks wrong."""
+    lost = data.left_out(intended=False)
+    causes = _listed(lost)
+    if found := obstacles(data) if for_training else _row_obstacles(data):
+        raise InputError(
+            "\n".join(found) + (f"\nThese rows were left out:{causes}" if lost else "")
+        )
+    if lost:
+        log.warning("Left out %d of %d rows:%s", *_lost_and_total(data), causes)
+    if by_design := data.left_out(intended=True):
+        log.info("Set aside:%s", _listed(by_design))
+    for note in data.notes:
+        log.warning("%s", note)
+
+
+def require_splits(clips: pd.DataFrame) -> None:
+    if found := split_obstacles(clips):
+        raise InputError("\n".join(found))
+
+
+def split_obstacles(clips: pd.DataFrame) -> list[str]:
+    """The labels of test clips may be hidden."""
+    remedy = "or mark the splits in a 'split' column"
+    by_time = " To split recordings by time, give no group, and set a short data.block_s."
+    by_time = by_time if clips["clip_end_s"].notna().any() else ""
+    found = [
+        f"None of the {len(clips)} clips, in {clips['group'].nunique()} videos or groups, falls in "
+        f"the {name} split. Add more, {remedy}.{by_time}"
+        for name in SPLITS
+        if not (clips["split"] == name).any()
+    ]
+    labels = sorted(set(clips["label"].dropna()))
+    found += [
+        f"No clip labelled '{label}' falls in the train split. Add some, list it in "
+        f"data.ignore_labels, {remedy}."
+        for label in sorted(set(labels) - set(label_names(clips)))
+    ]
+    for split, least, use in (("train", MIN_TRAINING_CLIPS, "learned"), ("test", 1, "measured")):
+        counts = clips["label"][clips["split"] == split].value_counts()
+        short = [label for label in labels if counts.get(label, 0) < least]
+        if len(counts) and len(labels) - len(short) < 2 and short:
+            found.append(
+                f"'{short[0]}' cannot be {use} on the {counts.get(short[0], 0)} of its clips in "
+                f"the {split} split, and a classifier needs two labels. Add clips until each has "
+                f"about {WANTED_CLIPS}, {remedy}."
+            )
+    return found
+
+
+def _row_obstacles(data: Annotations) -> list[str]:
+    (lost, total), labels = _lost_and_total(data), data.rows["label"].nunique()
+    if lost > MAX_LOST_SHARE * total:
+        return [f"{lost} of {total} rows cannot be used, which is too many. Mend or delete them."]
+    need = f"A classifier needs two labels, with about {WANTED_CLIPS} clips each."
+    return [f"{need} The table has {labels}."] if labels < 2 else []
+
+
+def _listed(findings: list[Finding]) -> str:
+    more = "\n  and more, which `vidcodex check` lists" if len(findings) > MAX_CAUSES else ""
+    return "".join(f"\n  {finding}" for finding in findings[:MAX_CAUSES]) + more
+
+
+def _lost_and_total(data: Annotations) -> tuple[int, int]:
+    lost = sum(not drop.intended for drop in data.dropped)
+    return lost, lost + len(data.rows)
+
+
+def with_warnings(data: Annotations) -> Annotations:
+    data = data.noting(
+        "no explanation. A clip that has none still teaches the labels, but no concept.",
+        at=data.rows["explanation"] == "",
+    )
+    clips = data.clips()
+    counts = clips["label"].value_counts()
+    by_split = clips.value_counts(["label", "split"])
+    if clips["explained"].any() and (silent := unexplained_labels(clips)):
+        remedy = "So they cannot be told apart" if silent[1:] else "If its clips do show something"
+        data = data.noting(
+            f"No training clip labelled {' or '.join(map(repr, silent))} has an explanation. "
+            f"Such a label is taken to mean that no concept is there. {remedy}: explain them."
+        )
+    for label in sorted(counts.index):
+        training, test = (by_split.get((label, split), 0) for split in ("train", "test"))
+        if doubt := _doubt(label, counts.to_dict()):
+            data = data.noting(
+                f"the label '{label}' {doubt}. It is kept as a label of its own, unless you "
+                "correct it or list it in data.ignore_labels.",
+                at=data.rows["label"] == label,
+            )
+        if training < FEW_TRAINING_CLIPS or not test:
+            data = data.noting(
+                f"the label '{label}' has {training} clips to learn from and {test} to test on. It "
+                f"is kept, but needs about {WANTED_CLIPS} clips in all to be learned and measured.",
+                at=data.rows["label"] == label,
+            )
+    return data
+
+
+def _doubt(label: str, counts: dict[str, int]) -> str | None:
+    if is_placeholder(label):
+        return "looks like a missing answer"
+    if len(label) > MAX_LABEL_LENGTH:
+        return "looks like a sentence"
+    commoner = [
+        other
+        for other, count in counts.items()
+        if counts[label] <= MISSPELLING_SHARE * count and _digits(other) == _digits(label)
+    ]
+    like = difflib.get_close_matches(label, commoner, n=1, cutoff=MISSPELLING_LIKENESS)
+    return f"looks like a misspelling of '{like[0]}'" if like else None
+
+
+def _digits(label: str) -> list[str]:
+    return re.findall(r"\d+", label)

@@ -1,1 +1,0 @@
-"""Annotation tables: read, clean and split them, or generate a sample."""

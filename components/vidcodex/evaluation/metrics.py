@@ -1,0 +1,148 @@
+"""Metrics, as fractions from 0 to 1. One that the clips do not define is None."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vidcodex.scoring.decision import Classifier, Decisions, Floats, decide, softmax, strongest
+from vidcodex.utils.stats import column_aucs
+
+CLIPS_PER_BIN, MAX_BINS = 30, 10
+
+Metrics = dict[str, float | None]
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Truth:
+    """What people said about some clips."""
+
+    labels: NDArray[np.intp]  # [clips]
+    concepts: NDArray[np.bool_]  # [clips, concepts]
+    known: NDArray[np.bool_]  # [clips], false where nothing is known of the concepts
+
+
+def model_metrics(decisions: Decisions, classifier: Classifier, truth: Truth) -> Metrics:
+    confidence, accuracy = reliability(decisions, truth.labels)
+    explained = decisions.shown.any(axis=1)
+    shown_accuracy = shown_agreement = None
+    if len(classifier.prior):
+        from_shown_alone = decide(decisions.concepts * decisions.shown_present, classifier).labels
+        shown_accuracy = float((from_shown_alone == truth.labels).mean())
+        if explained.any():
+            shown_agreement = float((from_shown_alone == decisions.labels)[explained].mean())
+    return {
+        **label_metrics(decisions.labels, truth.labels),
+        **concept_metrics(decisions.concepts, decisions.shown_present, truth),
+        "shown_accuracy": shown_accuracy,
+        "shown_agreement": shown_agreement,
+        "shown_detail": shown_detail(decisions.shown_present, classifier.rates, truth),
+        "explained": float(explained.mean()),
+        "calibration_error": float(np.abs(confidence - accuracy).mean()),
+    }
+
+
+def label_only_metrics(
+    label_probabilities: Floats, rates: Floats, shown_counts: NDArray[np.intp], truth: Truth
+) -> Metrics:
+    """Measure concepts guessed from the label alone, given each label's concept `rates`."""
+    shown = strongest(rates[label_probabilities.argmax(axis=1)], shown_counts)
+    return concept_metrics(label_probabilities @ rates, shown, truth)
+
+
+def label_metrics(predicted: NDArray[np.intp], labels: NDArray[np.intp]) -> Metrics:
+    counts = confusion(predicted, labels, max(predicted.max(), labels.max()) + 1)
+    mentions = counts.sum(axis=0) + counts.sum(axis=1)
+    f1 = 2 * counts.diagonal()[mentions > 0] / mentions[mentions > 0]
+    return {"accuracy": float((predicted == labels).mean()), "macro_f1": float(f1.mean())}
+
+
+def concept_metrics(scores: Floats, shown: NDArray[np.bool_], truth: Truth) -> Metrics:
+    if not scores.size:
+        return {"concept_auc": None, "shown_precision": None}
+    aucs = concept_aucs(scores, truth)
+    judged = shown & truth.concepts.any(axis=1, keepdims=True)
+    return {
+        "concept_auc": None if np.isnan(aucs).all() else float(np.nanmean(aucs)),
+        "shown_precision": float(truth.concepts[judged].mean()) if judged.any() else None,
+    }
+
+
+def shown_detail(shown: NDArray[np.bool_], rates: Floats, truth: Truth) -> float | None:
+    """Like precision, but a true concept earns only the share of its label's clips that lack it.
+
+    So one that always comes with the label earns nothing, and nor does a clip with none shown.
+    """
+    if not shown.size or not truth.known.any():
+        return None
+    earned = ((shown & truth.concepts) * (1 - rates[truth.labels])).sum(axis=1)
+    return float((earned / np.maximum(shown.sum(axis=1), 1))[truth.known].mean())
+
+
+def concept_aucs(scores: Floats, truth: Truth) -> NDArray[np.float64]:
+    """Give each concept's ROC AUC over the known clips, or NaN if all or none hold it."""
+    return column_aucs(scores[truth.known], truth.concepts[truth.known])
+
+
+def confusion(predicted: NDArray[np.intp], labels: NDArray[np.intp], size: int) -> NDArray[np.intp]:
+    """Count clips by [true label, predicted label]."""
+    return np.bincount(labels * size + predicted, minlength=size * size).reshape(size, size)
+
+
+def reliability(decisions: Decisions, labels: NDArray[np.intp]) -> NDArray[np.float64]:
+    """Give [2, bins]: the mean confidence and the accuracy, in bins of equally many clips."""
+    confidence, right = softmax(decisions.logits).max(axis=1), decisions.labels == labels
+    bins = np.array_split(confidence.argsort(), np.clip(len(labels) // CLIPS_PER_BIN, 1, MAX_BINS))
+    return np.array([[values[clips].mean() for clips in bins] for values in (confidence, right)])
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """A model beside its baselines, on the same clips."""
+
+    truth: Truth
+    classifier: Classifier
+    decisions: Decisions
+    black_box: Floats  # [clips, labels] probabilities
+    shuffled_concepts: NDArray[np.intp]  # [clips] labels
+    majority_label: int
+    rates: Floats  # [labels, concepts], in training
+
+    @property
+    def answers(self) -> dict[str, NDArray[np.intp]]:
+        """Give the labels that the model and each baseline answer."""
+        return {
+            "model": self.decisions.labels,
+            "black_box": self.black_box.argmax(axis=1),
+            "shuffled_concepts": self.shuffled_concepts,
+            "majority_label": np.full_like(self.truth.labels, self.majority_label),
+        }
+
+    @property
+    def right(self) -> dict[str, NDArray[np.bool_]]:
+        return {name: labels == self.truth.labels for name, labels in self.answers.items()}
+
+    @property
+    def confusion(self) -> NDArray[np.intp]:
+        return confusion(self.decisions.labels, self.truth.labels, len(self.rates))
+
+    @property
+    def concept_aucs(self) -> NDArray[np.float64]:
+        has_concepts = len(self.classifier.prior) > 0
+        return concept_aucs(self.decisions.concepts, self.truth) if has_concepts else np.zeros(0)
+
+    @cached_property
+    def metrics(self) -> dict[str, Any]:
+        """Give what reports/metrics.json holds."""
+        truth, shown_counts = self.truth, self.decisions.shown_present.sum(axis=1)
+        return {
+            "format": FORMAT,
+            "concepts": len(self.classifier.prior),
+            "test_clips": len(truth.labels),
+            **{name: label_metrics(labels, truth.labels) for name, labels in self.answers.items()},
+            "model": model_metrics(self.decisions, self.classifier, truth),
+            "label_only": label_only_metrics(self.black_box, self.rates, shown_counts, truth),
+        }

@@ -1,0 +1,1 @@
+"""Backbones: load, export and run them, and cache their features."""

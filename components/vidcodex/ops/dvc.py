@@ -1,0 +1,207 @@
+"""DVC: set it up, run its stages under a claim, and find what its cache no longer needs.
+
+Only this module uses DVC's Python API. Much of that is private, so its version is pinned.
+"""
+
+import json
+import logging
+import subprocess
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import psutil
+from dvc.exceptions import DvcException
+from dvc.lock import LockError
+from dvc.repo import Repo, lock_repo
+from dvc.rwlock import RWLOCK_FILE, rwlock
+from dvc.schema import COMPILED_LOCKFILE_SCHEMA
+from dvc.utils.serialize import ParseError, load_yaml
+from voluptuous import Invalid
+
+from vidcodex.errors import TransientError, VidcodexError, busy
+from vidcodex.utils.files import read_json, write_json
+
+NO_CALLS_HOME = "[core]\n    analytics = false\n    check_update = false\n"
+NO_GIT = "    no_scm = true\n"
+OUTPUTS = ("build", "reports")
+CLOCK_SLACK_S = 2  # A process's start is known only to the second.
+
+log = logging.getLogger(__name__)
+
+
+def initialise(project: Path) -> None:
+    """Make a DVC repository, which uses git if git tracks the folder."""
+    if not (project / ".dvc").exists():
+        in_git = _tracked_by_git(project)
+        is_below = in_git and not (project / ".git").exists()
+        with _quietly(), _explained():
+            Repo.init(str(project), no_scm=not in_git, subdir=is_below).close()
+        (project / ".dvc/config").write_text(NO_CALLS_HOME if in_git else NO_CALLS_HOME + NO_GIT)
+
+
+@contextmanager
+def claim(project: Path) -> Iterator["Pipeline"]:
+    """Claim all outputs, so that a `dvc repro` cannot delete them. Hold the project's lock first.
+
+    DVC lets this process's own stages through, and tells others that the files are busy.
+    """
+    with _quietly(), ExitStack() as stack:
+        with _explained():
+            repo = stack.enter_context(Repo(str(project), _wait_for_lock=True))
+            outputs = [str(project / name) for name in OUTPUTS]
+            by_hardlink = repo.config["core"].get("hardlink_lock", False)
+            with repo.lock:
+                _drop_dead_claims(Path(repo.tmp_dir, RWLOCK_FILE), outputs[0])
+                held = rwlock(repo.tmp_dir, repo.fs, " ".join(sys.argv), [], outputs, by_hardlink)
+                try:
+                    stack.enter_context(held)
+                except LockError as error:
+                    raise busy(project) from error
+                _drop_if_damaged(project / "dvc.lock")
+        yield Pipeline(repo, project)
+
+
+class Pipeline:
+    def __init__(self, repo: Repo, project: Path) -> None:
+        self._repo, self._file = repo, str(project / "dvc.yaml")
+
+    @property
+    def has_remote(self) -> bool:
+        return bool(self._repo.config["core"].get("remote"))
+
+    def stale_stages(self) -> list[str]:
+        with _explained(), lock_repo(self._repo):
+            return [s.name for s in self._repo.stage.load_all(self._file) if s.status()]
+
+    def reproduce(self, name: str, execute: Callable[[str, str], None], *, force: bool) -> bool:
+        """Do as `dvc repro` does for one stage, but let `execute(command, folder)` run it.
+
+        Its outputs are committed only once that returns, so a kill leaves the stage stale.
+        """
+
+        def run(stage: Any, **options: object) -> None:
+            for command in stage.cmd if isinstance(stage.cmd, list) else stage.cmd.splitlines():
+                execute(command, stage.wdir)
+
+        repo, ran = self._repo, False
+        with _explained(), lock_repo(repo), repo.scm_context(quiet=True):
+            for stage in repo.stage.load_all(self._file, name):
+                with mock.patch("dvc.stage.run.cmd_run", run):
+                    if stage.reproduce(force=force):
+                        stage.dump(update_pipeline=False)
+                        ran = True
+        return ran
+
+    def pull(self) -> None:
+        """Unlike `dvc pull`, leave alone whatever was changed here, even by deleting a file."""
+        with _explained(remote=True), lock_repo(self._repo):
+            self._repo.fetch()
+            outs = [out for out in self._repo.index.outs if out.use_cache and out.hash_info]
+            differing = [out for out in outs if not out.exists or out.changed_checksum()]
+            # If DVC has the version that is on disk, nothing would be lost.
+            edited = [o for o in differing if o.exists and not o.cache.exists(o.get_hash().value)]
+            wanted = [out for out in differing if out not in edited and not out.changed_cache()]
+            for out in edited:
+                if out.stage.is_data_source:
+                    log.warning("%s has local changes, so it was not pulled.", out.def_path)
+            if wanted:
+                self._repo.checkout([out.fs_path for out in wanted])
+
+    def push(self) -> None:
+        with _explained(remote=True):
+            self._repo.push()
+
+    def leftovers(self, lock_files: Iterable[Path]) -> list[Path]:
+        """List the cached files of earlier builds, but for those that anything else refers to.
+
+        That is the workspace, any git commit, or one of `lock_files`. Unlike `dvc gc`, this takes
+        only what the run cache names under build/, so never a user's own data.
+        """
+        repo, cache = self._repo, self._repo.cache.local
+        if not Path(cache.path).resolve().is_relative_to(repo.dvc_dir):  # Others may share it.
+            return []
+
+        def files_of(stage: dict[str, Any]) -> set[Path]:
+            named = (*stage.get("deps", []), *stage.get("outs", []))
+            hashes = [f["md5"] for f in named if "md5" in f and f["path"].startswith("build/")]
+            files = {path for h in hashes if (path := Path(cache.oid_to_path(h))).exists()}
+            listed = (entry for f in files if f.suffix == ".dir" for entry in read_json(f))
+            return files | {Path(cache.oid_to_path(entry["md5"])) for entry in listed}
+
+        with _explained(), lock_repo(repo):
+            in_git = not repo.config["core"].get("no_scm") and not repo.scm.no_commits
+            used = repo.used_objs(all_commits=in_git, all_experiments=in_git, force=True)
+            kept = {Path(cache.oid_to_path(h.value)) for hashes in used.values() for h in hashes}
+            for lock in lock_files:
+                kept = kept.union(*map(files_of, load_yaml(lock)["stages"].values()))
+            runs = Path(repo.stage_cache.cache_dir).glob("*/*/[!.]*")
+            unused = {run: files_of(load_yaml(run)) - kept for run in runs}
+        return [*set[Path]().union(*unused.values()), *filter(unused.get, unused)]
+
+
+def _drop_dead_claims(path: Path, ours: str) -> None:
+    """DVC trusts a claim while any process has its number, even after a reboot."""
+    try:
+        claims, written = json.loads(path.read_text()), path.stat().st_mtime
+    except (FileNotFoundError, ValueError):  # DVC writes in place, so a kill can leave half.
+        path.unlink(missing_ok=True)
+        return
+    writers, readers = claims.get("write", {}), claims.get("read", {})
+
+    def is_alive(holder: dict[str, Any]) -> bool:
+        with suppress(psutil.Error):
+            process = psutil.Process(holder["pid"])
+            is_same = process.create_time() < written + CLOCK_SLACK_S
+            # Only a run claims `ours`, and it would have had the project's lock.
+            return is_same and process.status() != "zombie" and holder != writers.get(ours)
+        return False
+
+    write = {file: holder for file, holder in writers.items() if is_alive(holder)}
+    read = {file: alive for file in readers if (alive := list(filter(is_alive, readers[file])))}
+    if (write, read) != (writers, readers):
+        write_json(path, {"write": write, "read": read})
+
+
+def _drop_if_damaged(lock_file: Path) -> None:
+    try:
+        if lock_file.exists():
+            COMPILED_LOCKFILE_SCHEMA(load_yaml(lock_file))
+    except (ParseError, Invalid):
+        log.warning("dvc.lock is damaged, so it is made again.")
+        lock_file.unlink()
+
+
+def _tracked_by_git(folder: Path) -> bool:
+    if not any((parent / ".git").exists() for parent in (folder, *folder.parents)):
+        return False
+    not_ignored = 1
+    check = subprocess.run(["git", "check-ignore", "dvc.lock"], cwd=folder, capture_output=True)
+    return check.returncode == not_ignored
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """This level hides DVC's progress bars too."""
+    level = (logger := logging.getLogger("dvc")).level
+    logger.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
+
+
+@contextmanager
+def _explained(*, remote: bool = False) -> Iterator[None]:
+    """DVC puts the cause at the end of a chain. A remote's client raises errors of its own."""
+    caught, kind = (Exception, TransientError) if remote else (DvcException, VidcodexError)
+    try:
+        yield
+    except caught as error:
+        causes: list[BaseException] = [error]
+        while causes[-1].__cause__:
+            causes.append(causes[-1].__cause__)
+        raise kind("DVC: " + ": ".join(str(cause) or repr(cause) for cause in causes)) from error

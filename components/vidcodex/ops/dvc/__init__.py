@@ -1,1 +1,0 @@
-"""DVC: set it up in a project, and run its pipeline."""

@@ -1,0 +1,141 @@
+"""Search a recipe's parameters with Ray Tune and Optuna.
+
+Trials run in rounds, and each choice rests on earlier rounds alone. So the same seed gives the same
+search, whichever trial ends first, and an interrupted one can be replayed from its finished trials.
+"""
+
+from vidcodex.ops.ray import cluster, internals
+
+# isort: split
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from optuna.samplers import TPESampler
+from ray import tune
+from ray.tune.schedulers import FIFOScheduler
+from ray.tune.search import ConcurrencyLimiter
+from ray.tune.search.optuna import OptunaSearch
+
+from vidcodex.errors import TransientError
+from vidcodex.ops.ray.object_store import SharedStore
+from vidcodex.ops.ray.trainable import TrialContext, trainable
+from vidcodex.params import Range, Recipe, SearchParams
+from vidcodex.search.results import Trial, is_below_median
+from vidcodex.search.trial import TrialInputs
+
+RANDOM_TRIALS = 4
+UNLIMITED = -1
+
+
+def search(
+    recipe: Recipe,
+    params: SearchParams,
+    inputs: TrialInputs,
+    *,
+    known: list[Trial],
+    record: Callable[[Trial], None],
+) -> list[Trial]:
+    """Try `recipe`, and then variants of it. `record` gets each trial that ends by itself."""
+    first = {name: recipe.flat()[name] for name in params.space}
+    space = {name: _distribution(bounds, first[name]) for name, bounds in params.space.items()}
+    sampler = TPESampler(seed=recipe.seed, n_startup_trials=RANDOM_TRIALS)
+    searcher = OptunaSearch(points_to_evaluate=[first], sampler=sampler)
+    with cluster.ray_session() as scratch:
+        context, resources, at_once = _place_trials(recipe, params, known, scratch)
+        stopper = _MedianStopper(at_once, record)
+        # Tune would suggest a round's trials one by one, and return from Ctrl-C as if it were done.
+        os.environ.update(TUNE_MAX_PENDING_TRIALS_PG=str(at_once), TUNE_DISABLE_SIGINT_HANDLER="1")
+        results = tune.Tuner(
+            tune.with_resources(
+                tune.with_parameters(trainable, context=context, inputs=inputs), resources
+            ),
+            param_space=space,
+            tune_config=tune.TuneConfig(
+                metric="objective",
+                mode="max",
+                search_alg=ConcurrencyLimiter(searcher, at_once, batch=True),
+                scheduler=stopper,
+                num_samples=params.trials or UNLIMITED,
+                time_budget_s=params.minutes and 60 * params.minutes,
+                reuse_actors=True,
+            ),
+            run_config=tune.RunConfig(
+                storage_path=str(scratch), failure_config=tune.FailureConfig(1), verbose=0
+            ),
+        ).fit()
+    if stopper.lost_a_trial:  # Going on without it could change which trial wins.
+        cause = "".join(f"\n{error}" for error in results.errors[:1])
+        raise TransientError(f"A Ray worker was lost, or could not start a trial.{cause}")
+    return [trial for _, trial in sorted((stopper.crashed | stopper.ended).items())]
+
+
+def _place_trials(
+    recipe: Recipe, params: SearchParams, known: list[Trial], scratch: Path
+) -> tuple[TrialContext, dict[str, float], int]:
+    """Give what trials get, the resources of each, and how many run at once."""
+    most = min(cluster.MAX_AT_ONCE, params.trials or cluster.MAX_AT_ONCE)
+    if params.workers == 1:
+        cluster.require(cpus=1, gpus=min(cluster.gpu_count(), 1), reason="The search")
+        at_once = min(cluster.cpu_count(), most)
+        resources = {"cpu": 1, "gpu": cluster.gpu_share(at_once)}
+        return TrialContext(recipe, known, SharedStore(), None), resources, at_once
+
+    from vidcodex.ops.ray.train import WorkerGroup
+
+    group = WorkerGroup.checked(params.workers, "search.workers", scratch)
+    at_once = min((cluster.gpu_count() or cluster.cpu_count()) // group.workers, most)
+    # A trial that held a CPU could leave its own workers waiting. Tune refuses to give it nothing.
+    return TrialContext(recipe, known, SharedStore(), group), {"cpu": 0, "memory": 1e6}, at_once
+
+
+def _distribution(bounds: Range, first: float) -> Any:
+    """Widen the range where the parameter's own value, which is the first trial, lies outside."""
+    low, high = min(bounds.low, first), max(bounds.high, first)
+    return tune.loguniform(low, high) if bounds.log and low > 0 else tune.uniform(low, high)
+
+
+class _MedianStopper(FIFOScheduler):
+    """The median stopping rule, over earlier rounds alone. Tune's own would depend on timing.
+
+    It also records each trial from the driver, so that workers need no MLflow.
+    """
+
+    def __init__(self, at_once: int, record: Callable[[Trial], None]) -> None:
+        super().__init__()
+        self._at_once, self._record = at_once, record
+        self._numbers: dict[str, int] = {}
+        self.ended: dict[int, Trial] = {}
+        self.crashed: dict[int, Trial] = {}  # Tune tries each again, so it may yet end.
+        self.lost_a_trial = False
+
+    def on_trial_add(self, tune_controller: Any, trial: Any) -> None:
+        if not self._numbers:
+            internals.keep_idle_actors(tune_controller, trial, self._at_once)
+        self._numbers.setdefault(trial.trial_id, len(self._numbers) + 1)
+
+    def on_trial_result(self, tune_controller: Any, trial: Any, result: dict[str, Any]) -> str:
+        reported = Trial.model_validate_json(result["trial"])
+        reported.number = self._numbers[trial.trial_id]
+        if reported.status == "running":
+            before_round = (reported.number - 1) // self._at_once * self._at_once
+            if not is_below_median(
+                reported, [t for t in self.ended.values() if t.number <= before_round]
+            ):
+                return self.CONTINUE
+            reported.status = "stopped"
+        self.ended[reported.number] = reported
+        self._record(reported)
+        return self.STOP
+
+    def on_trial_error(self, tune_controller: Any, trial: Any) -> None:
+        # Idle actors may have died too, and Tune gives up on a trial that it hands to a dead one.
+        internals.drop_idle_actors(tune_controller)
+        if trial.status == trial.PENDING:  # It was handed to one, and never ran.
+            self.lost_a_trial = True
+            tune_controller.request_stop_experiment()
+        number, error = self._numbers[trial.trial_id], str(trial.get_error())
+        self.crashed[number] = Trial(
+            number=number, values=trial.config, status="crashed", error=error
+        )

@@ -1,0 +1,1 @@
+"""The stages, the one table that defines them, and the runner."""

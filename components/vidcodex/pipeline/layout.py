@@ -1,0 +1,64 @@
+"""Where things are in a project."""
+
+from pathlib import Path
+
+from vidcodex.params import SAMPLE, DataParams
+from vidcodex.utils.files import videos_beside
+
+
+class Layout:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.params = root / "params.yaml"
+        self.curation = root / "curation.yaml"
+        self.stamp = root / "vidcodex.json"
+        self.dvc_yaml = root / "dvc.yaml"
+        self.dvc_lock = root / "dvc.lock"
+        self.flow = f"{root}/flows/retrain.py:retrain"
+        self.sample = root / "sample"
+        self.log = root / "logs" / "vidcodex.log"
+        self.metrics = root / "reports" / "metrics.json"
+        self.report = root / "reports" / "report.html"
+        self.plots = root / "reports" / "plots"
+        self.ablation = root / "reports" / "ablation"
+
+        state = root / ".vidcodex"
+        self.launcher = state / "bin" / "vidcodex"
+        self.locks = state / "locks"
+        self.journal = state / "trials.json"
+        self.failure = state / "failure.txt"
+        self.hashes = state / "videos.json"
+        self.prefect = state / "prefect"
+
+        build = root / "build"
+        self.watched = build / "watched"
+        self.versions = build / "versions.json"
+        self.fixed = build / "fixed.json"
+        self.rows = build / "data" / "rows.parquet"
+        self.footage = build / "data" / "footage.parquet"
+        self.clips = build / "data" / "clips.parquet"
+        self.explanations = build / "data" / "explanations.parquet"
+        self.test_labels = build / "data" / "test_labels.parquet"
+        self.phrases = build / "phrases"
+        self.backbone = build / "backbone.onnx"
+        self.features = build / "features"
+        self.pca = build / "pca"
+        self.recipe = build / "recipe.json"
+        self.search_results = build / "search.json"
+        self.concepts = build / "concepts"
+        self.vocabulary = self.concepts / "concepts.json"
+        self.vocabulary_page = self.concepts / "vocabulary.html"
+        self.model = build / "model"
+        self.losses = build / "losses.json"
+        self.concept_baselines = build / "concept_baselines.npz"
+        self.black_boxes = build / "black_boxes.npy"
+
+    def table(self, params: DataParams) -> Path:
+        if params.annotations == SAMPLE:
+            return self.sample / "annotations.csv"
+        return self.root / Path(params.annotations).expanduser()
+
+    def videos(self, params: DataParams) -> Path:
+        if params.videos is None:
+            return videos_beside(self.table(params))
+        return self.root / Path(params.videos).expanduser()

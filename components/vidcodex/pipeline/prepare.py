@@ -1,0 +1,64 @@
+"""Read, clean and split the table. Only `evaluate` and the gates read the test labels' file."""
+
+import os
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+from filelock import FileLock
+
+from vidcodex.data.annotations import CLIP_KEY, Annotations
+from vidcodex.data.load import usable_annotations
+from vidcodex.data.sample.generate import NO_LABEL, generate_sample
+from vidcodex.data.sources import table_files
+from vidcodex.data.validate import require_usable
+from vidcodex.params import SAMPLE, Params
+from vidcodex.pipeline.definition import STAGES
+from vidcodex.pipeline.layout import Layout
+from vidcodex.utils.files import write_json
+
+
+def prepare(layout: Layout, params: Params) -> None:
+    data = read_data(layout, params, with_videos=True)
+    require_usable(data)
+    clips = data.clips()
+    layout.rows.parent.mkdir(parents=True, exist_ok=True)
+    data.ledger().to_parquet(layout.rows)
+    is_test = clips["split"] == "test"
+    clips[[*CLIP_KEY, "sha256"]].to_parquet(layout.footage)
+    clips.drop(columns="sha256").assign(label=clips["label"].mask(is_test)).to_parquet(layout.clips)
+    clips.loc[is_test, ["label"]].to_parquet(layout.test_labels)
+    data.explanations().to_parquet(layout.explanations)
+
+    table, videos = layout.table(params.data), layout.videos(params.data)
+    _watch(layout, "table", table_files(table))
+    _watch(layout, "videos", [videos / name for name in clips["video"].unique()])
+    write_json(layout.versions, {name: stage.version.resolve() for name, stage in STAGES.items()})
+    write_json(layout.fixed, {})  # A run fills it in, if it fixes any parameters.
+
+
+def read_data(layout: Layout, params: Params, *, with_videos: bool) -> Annotations:
+    if params.data.annotations == SAMPLE:
+        params = params.updated({"data.ignore_labels": [NO_LABEL, *params.data.ignore_labels]})
+        with FileLock(layout.locks / "sample"):
+            if not layout.sample.exists():
+                generate_sample(layout.sample)
+    videos = layout.videos(params.data) if with_videos else None
+    return usable_annotations(layout.table(params.data), videos, params.data, memo=layout.hashes)
+
+
+def _watch(layout: Layout, name: str, targets: Iterable[Path]) -> None:
+    """Make links to files outside the project into outputs, so that DVC sees those files change.
+
+    Listing the videos' folder as a dependency would fail when the project is inside it, and hash
+    files that the table never names.
+    """
+    shutil.rmtree(folder := layout.watched / name, ignore_errors=True)
+    folder.mkdir(parents=True)
+    root = Path(os.path.relpath(layout.root.resolve(), folder.resolve()))
+    for number, target in enumerate(targets):
+        is_inside = target.is_relative_to(layout.root)  # Then the link moves with the project.
+        # DVC stops at a link that leads nowhere, and its error shows only this name.
+        (folder / f"{number}-{target.name[-50:]} (if missing, use vidcodex run)").symlink_to(
+            root / target.relative_to(layout.root) if is_inside else target.absolute()
+        )

@@ -1,0 +1,87 @@
+"""The stages that fit something: the PCA, the model with its export, and the black boxes."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from vidcodex import __version__
+from vidcodex.concepts.vocabulary import Vocabulary
+from vidcodex.data.split import label_names
+from vidcodex.evaluation.baselines import shuffled_concepts, train_black_boxes
+from vidcodex.features.shards import EXTRACTION, FeatureShards
+from vidcodex.model.calibration import calibrate
+from vidcodex.model.corpus import PCA_WEIGHTS, Corpus, fit_pca
+from vidcodex.model.examples import Examples
+from vidcodex.model.export import ConceptDetector, concept_entries, export_bundle
+from vidcodex.model.inference import classifier_of
+from vidcodex.model.localizer import train_localizer
+from vidcodex.model.novelty import Novelty
+from vidcodex.model.pca import FeaturePCA, Inputs
+from vidcodex.model.training import train_in_parallel, train_network
+from vidcodex.ops.addresses import ray_address
+from vidcodex.params import Params, Recipe
+from vidcodex.pipeline.layout import Layout
+from vidcodex.scoring.manifest import Training
+from vidcodex.utils import progress
+from vidcodex.utils.files import read_json, write_json
+
+
+def pca(layout: Layout, params: Params) -> None:
+    fit_pca(pd.read_parquet(layout.clips), FeatureShards(layout.features), layout.pca)
+
+
+def black_box(layout: Layout, params: Params) -> None:
+    corpus = Corpus.load(pd.read_parquet(layout.clips), layout.pca)
+    recipe, features = Recipe.checked(read_json(layout.recipe)), FeatureShards(layout.features)
+    np.save(layout.black_boxes, train_black_boxes(corpus, features, recipe))
+
+
+def train(layout: Layout, params: Params) -> None:
+    recipe, vocabulary = Recipe.checked(read_json(layout.recipe)), Vocabulary.load(layout.concepts)
+    features = FeatureShards(layout.features)
+    corpus = Corpus.load(pd.read_parquet(layout.clips), layout.pca)
+    examples, validation = (corpus.examples(s, vocabulary.mentions) for s in ("train", "val"))
+
+    trained = _train(examples, corpus.inputs[corpus.rows("test")], recipe)
+    (network, losses), localizer = next(trained), next(trained)
+    calibrate(network, validation)
+
+    write_json(layout.losses, losses)
+    rows, extraction = corpus.rows("train"), read_json(layout.features / EXTRACTION)
+    novelty = Novelty(features.mean_appearance(rows), features.mean_appearance(corpus.rows("val")))
+    export_bundle(
+        ConceptDetector(FeaturePCA.load(layout.pca / PCA_WEIGHTS), network, localizer, novelty),
+        layout.model,
+        backbone=layout.backbone,
+        examples=next(features.batches(rows)),
+        labels=label_names(corpus.clips),
+        concepts=concept_entries(vocabulary.concepts, classifier_of(network, examples)),
+        sampling=params.video.sampling,
+        training=Training(
+            longest_clip_s=max(extraction["durations_s"][row] for row in rows),
+            precision=extraction["precision"],
+        ),
+        columns=params.data.columns,
+        provenance={"vidcodex": __version__, "backbone": params.video.backbone, **recipe.flat()},
+    )
+
+    (shuffled,) = trained  # It has gone on training meanwhile.
+    np.savez(layout.concept_baselines, shuffled=shuffled, rates=examples.label_rates())
+
+
+def _train(examples: Examples, test: Inputs, recipe: Recipe) -> Iterator[Any]:
+    """Yield the network with its losses, the localizer, and the shuffled baseline's labels."""
+    jobs: list[Callable[[], Any]] = [
+        partial(train_network, examples, recipe, on_epoch=partial(progress.report, "Training")),
+        partial(train_localizer, examples, recipe),
+        partial(shuffled_concepts, examples, test, recipe),
+    ]
+    if recipe.train.workers > 1 or ray_address():
+        from vidcodex.ops.ray.train import fit_distributed
+
+        yield fit_distributed(examples, recipe)
+        del jobs[0]
+    yield from train_in_parallel(*jobs)

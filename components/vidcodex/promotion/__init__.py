@@ -1,1 +1,0 @@
-"""Register a run's bundle, decide whether it becomes the champion, and tell what happened."""

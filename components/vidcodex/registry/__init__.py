@@ -1,0 +1,1 @@
+"""Register a run's bundle, compare it with the champion at the gates, and tell what happened."""

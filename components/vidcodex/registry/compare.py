@@ -1,0 +1,142 @@
+"""Score a run's bundle and the champion on the same test clips, and put them through the gates."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from vidcodex.concepts.phrases import Phrases, indicator
+from vidcodex.data.split import concepts_known, label_numbers, split_rows
+from vidcodex.evaluation.metrics import Metrics, Truth, model_metrics, shown_detail
+from vidcodex.features.shards import FeatureShards
+from vidcodex.params import Params
+from vidcodex.pipeline.features import write_features
+from vidcodex.pipeline.layout import Layout
+from vidcodex.registry import gates
+from vidcodex.registry.holdout import fates, unseen
+from vidcodex.scoring.bundle import Bundle
+from vidcodex.scoring.decision import Decisions, decide
+from vidcodex.scoring.manifest import BACKBONE
+from vidcodex.utils.files import read_json
+
+
+@dataclass(frozen=True)
+class Champion:
+    number: int
+    bundle: Path
+    vocabulary: Path  # Its concepts.json.
+    clips: pd.DataFrame  # What `labelled_clips` gave when it was trained.
+    losses: dict[str, float]
+
+
+@dataclass(frozen=True)
+class GateResult:
+    passed: bool
+    reason: str
+    losses: dict[str, float] = field(default_factory=dict)
+
+
+def labelled_clips(layout: Layout) -> pd.DataFrame:
+    clips = pd.read_parquet(layout.clips).fillna(pd.read_parquet(layout.test_labels))
+    return clips.assign(sha256=pd.read_parquet(layout.footage)["sha256"])
+
+
+def compare(layout: Layout, params: Params, champion: Champion | None) -> GateResult:
+    clips, features = labelled_clips(layout), FeatureShards(layout.features)
+    bundle, tested = Bundle(layout.model), split_rows(clips, "test", features.readable)
+    answers = np.array(bundle.labels)[_decide(bundle, features, tested).labels]
+    objections = gates.below_floors(answers, _labels(clips, tested), params.promotion)
+    if not champion:
+        return GateResult(not objections, " ".join(objections) or "There was no champion.")
+
+    rival = Bundle(champion.bundle)
+    # The champion could only fail on a new label, which would hide losses on the others.
+    fair = unseen(clips, champion.clips) & clips["label"].isin(rival.labels).to_numpy()
+    rows = tested[fair[tested]]
+    lost_labels = set(rival.labels) - set(bundle.labels)
+    doubts = gates.needs_a_person(
+        fates(clips, champion.clips), lost_labels, len(rows), params.promotion
+    )
+    if doubts:
+        return GateResult(False, " ".join(["A person must decide.", *doubts, *objections]))
+
+    phrases = _shared_phrases(Phrases.load(layout.phrases), clips, champion.clips)
+    with _features_for(rival, champion.bundle, bundle, layout, params, rows) as (own, places):
+        rows, places = rows[own.readable[places]], places[own.readable[places]]
+        seen = _decide(rival, own, places)
+        before = _measure(rival, champion.vocabulary, seen, clips, rows, phrases)
+    after = _measure(
+        bundle, layout.vocabulary, _decide(bundle, features, rows), clips, rows, phrases
+    )
+    comparison = gates.Comparison(before, after, champion.losses)
+    basis = f"Compared with version {champion.number} on {len(rows)} test clips"
+    if objections := objections + gates.worse(comparison, params.promotion):
+        return GateResult(False, f"{basis}. {' '.join(objections)}")
+    figures = ", ".join(map(comparison.figures, comparison.losses))
+    return GateResult(True, f"{basis}, it passed: {figures}.", comparison.losses)
+
+
+@contextmanager
+def _features_for(
+    rival: Bundle,
+    folder: Path,
+    bundle: Bundle,
+    layout: Layout,
+    params: Params,
+    rows: NDArray[np.intp],
+) -> Iterator[tuple[FeatureShards, NDArray[np.intp]]]:
+    """Give features as the champion sees clips, and where those of `rows` are in them."""
+    old, new = rival.manifest, bundle.manifest
+    if (old.graphs[BACKBONE], old.sampling) == (new.graphs[BACKBONE], new.sampling):
+        yield FeatureShards(layout.features), rows
+        return
+    footage = pd.read_parquet(layout.footage).iloc[rows].reset_index(drop=True)
+    with tempfile.TemporaryDirectory(dir=layout.features.parent) as scratch:
+        videos = layout.videos(params.data)
+        write_features(Path(scratch), footage, videos, folder / BACKBONE, old.sampling)
+        yield FeatureShards(Path(scratch)), np.arange(len(rows))
+
+
+def _shared_phrases(phrases: Phrases, clips: pd.DataFrame, then: pd.DataFrame) -> Phrases:
+    """Keep the mentions that both could know, or new wordings would count against the champion."""
+    learned = then["video"][then["split"] == "train"]
+    by_both = np.flatnonzero((clips["split"] == "train") & clips["video"].isin(learned))
+    is_shared = phrases.presence()[by_both].sum(axis=0) > 0
+    return replace(phrases, mentions=phrases.mentions.multiply(is_shared).tocsr())
+
+
+def _decide(bundle: Bundle, features: FeatureShards, rows: NDArray[np.intp]) -> Decisions:
+    concepts = [bundle.detect_concepts(batch)[0] for batch in features.batches(rows)]
+    return decide(np.concatenate(concepts), bundle.classifier)
+
+
+def _labels(clips: pd.DataFrame, rows: NDArray[np.intp]) -> NDArray[np.str_]:
+    return clips["label"].iloc[rows].to_numpy(str)
+
+
+def _measure(
+    bundle: Bundle,
+    vocabulary: Path,
+    decisions: Decisions,
+    clips: pd.DataFrame,
+    rows: NDArray[np.intp],
+    phrases: Phrases,
+) -> Metrics:
+    """Judge each model's reasons in its own vocabulary: by its concepts' phrases, word for word."""
+    texts = set(phrases.texts)
+    members = [texts.intersection(c["phrases"]) for c in read_json(vocabulary)["concepts"]]
+    held = (phrases.presence() @ indicator(members, phrases.texts).T).toarray() > 0
+    known, labels = concepts_known(clips), label_numbers(clips["label"].iloc[rows], bundle.labels)
+    truth = Truth(labels, held[rows], known[rows])
+    # Not the bundle's own rates: wrong labels lower those, which would pass for more detail.
+    learned = pd.DataFrame(held)[known & (clips["split"] == "train")]
+    rates = learned.groupby(clips["label"]).mean().reindex(bundle.labels, fill_value=0).to_numpy()
+    return model_metrics(decisions, bundle.classifier, truth) | {
+        "macro_f1": gates.macro_f1(np.array(bundle.labels)[decisions.labels], _labels(clips, rows)),
+        "shown_detail": shown_detail(decisions.shown_present, rates, truth),
+    }

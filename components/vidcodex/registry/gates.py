@@ -1,0 +1,95 @@
+"""The promotion gates: what a version must pass to become champion. Each gives its objections."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from vidcodex.evaluation.metrics import Metrics
+from vidcodex.params import PromotionParams
+
+EXPLANATION_METRICS = ("shown_accuracy", "shown_detail", "explained")
+ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Two models on the same clips."""
+
+    champion: Metrics
+    challenger: Metrics
+    carried: Mapping[str, float]  # How far the champion is already below the best before it.
+
+    @property
+    def losses(self) -> dict[str, float]:
+        """Give how far the challenger is below the best champion, so that losses cannot pile up."""
+        return {
+            name: max(self.carried.get(name, 0) + before - (self.challenger[name] or 0), 0)
+            for name in ("macro_f1", *EXPLANATION_METRICS)
+            if (before := self.champion[name]) is not None
+        }
+
+    def figures(self, name: str) -> str:
+        new, old = self.challenger[name] or 0, self.champion[name]
+        return f"{name.replace('_', ' ').replace('f1', 'F1')} {new:.3f} against {old:.3f}"
+
+
+def macro_f1(answers: NDArray[np.str_], labels: NDArray[np.str_]) -> float:
+    """Average over the labels that the clips have, so that both models get the same terms."""
+    scores = []
+    for label in np.unique(labels):
+        given, true = answers == label, labels == label
+        scores.append(2 * (given & true).sum() / (given.sum() + true.sum()))
+    return float(np.mean(scores))
+
+
+def below_floors(
+    answers: NDArray[np.str_], labels: NDArray[np.str_], params: PromotionParams
+) -> list[str]:
+    found = []
+    if (f1 := macro_f1(answers, labels)) < params.min_f1 - ROUNDING:
+        found.append(f"Its macro F1 is {f1:.3f}, below promotion.min_f1, {params.min_f1:g}.")
+    for label, floor in params.min_recall.items():
+        if not len(own := answers[labels == label]):
+            found.append(f"promotion.min_recall names '{label}', which no test clip has.")
+        elif (recall := (own == label).mean()) < floor - ROUNDING:
+            found.append(f"It finds {recall:.1%} of '{label}', below the floor of {floor:.1%}.")
+    return found
+
+
+def worse(comparison: Comparison, params: PromotionParams) -> list[str]:
+    found = []
+    for name, loss in comparison.losses.items():
+        limit = params.max_explanation_loss if name in EXPLANATION_METRICS else params.max_f1_loss
+        carried = comparison.carried.get(name, 0)
+        if loss > max(limit, carried) + ROUNDING:  # A tie passes, even if the limit was lowered.
+            earlier = f", after earlier losses of {carried:.3f}" if carried > ROUNDING else ""
+            found.append(f"It is worse: {comparison.figures(name)}{earlier}; {limit:g} is allowed.")
+    return found
+
+
+def needs_a_person(
+    fates: pd.DataFrame, lost_labels: set[str], clips: int, params: PromotionParams
+) -> list[str]:
+    """Say why figures cannot settle it. `fates` are those of the champion's test clips."""
+    found = [f"It no longer knows the label '{label}'." for label in sorted(lost_labels)]
+    changed = fates["now"].ne(fates["label"]).groupby(fates["label"]).agg(["sum", "size"])
+    # Two rare labels that were swapped are few clips in all.
+    upset = changed.index[(changed["sum"] > changed["size"] / 2) & (changed["sum"] > 1)]
+    if changed["sum"].sum() > params.max_changed * len(fates) or (
+        len(upset) and params.max_changed < 1
+    ):
+        gone = int(fates["now"].isna().sum())
+        most = f", among them most of {', '.join(map(repr, upset))}" if len(upset) else ""
+        found.append(
+            f"Of the champion's {len(fates)} test clips, {changed['sum'].sum() - gone} have "
+            f"changed label and {gone} have gone{most}."
+        )
+    if clips < params.min_clips:
+        found.append(
+            f"Only {clips} test clips are new to both it and the champion, and "
+            f"promotion.min_clips is {params.min_clips}."
+        )
+    return found

@@ -1,0 +1,126 @@
+"""Register a run's bundle, and promote it if it passes. The flow calls this: DVC might skip it."""
+
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from vidcodex.ops.mlflow.bundles import HASH_TAG, cache_bundle, fetch_bundle
+from vidcodex.ops.mlflow.tracking import Tracker
+from vidcodex.ops.mlflow.versions import Version, Versions
+from vidcodex.params import read_params
+from vidcodex.pipeline.layout import Layout
+from vidcodex.registry.lineage import CLIPS, VOCABULARY, tag_inputs
+from vidcodex.registry.result import PromotionResult
+from vidcodex.scoring.manifest import bundle_hash
+from vidcodex.utils.files import file_hash, value_hash
+
+if TYPE_CHECKING:
+    from vidcodex.registry.compare import GateResult
+
+# Tags of a version: the champion when it came, and hashes of what was last logged and last judged.
+RIVAL, LOGGED, JUDGED = "rival", "logged", "judged"
+
+
+def register(layout: Layout) -> PromotionResult:
+    return Registrar(layout).register()
+
+
+def settled(layout: Layout) -> PromotionResult | None:
+    return Registrar(layout).settled()
+
+
+class Registrar:
+    """Each step checks whether it has been done, so a registration that was killed can resume."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout, self._params = layout, read_params(layout.params)
+        self._versions = Versions(Tracker(layout.root, self._params.registry.name))
+        self._bundle = bundle_hash(layout.model)
+        self._results = value_hash(*map(file_hash, (layout.metrics, layout.search_results)))
+
+    def settled(self) -> PromotionResult | None:
+        """Give the result if there is nothing new to log or to judge."""
+        version, champion = self._versions.holding(self._bundle), self._versions.champion()
+        if version and self._is_logged(version) and (result := self._standing(version, champion)):
+            return self._noted(result)
+        return None
+
+    def register(self) -> PromotionResult:
+        with self._versions.held():
+            version, champion = self._versions.holding(self._bundle), self._versions.champion()
+            if not version or not self._is_logged(version):
+                version = self._log(version, champion)
+            return self._noted(self._standing(version, champion) or self._judge(version, champion))
+
+    def _is_logged(self, version: Version) -> bool:
+        return version.tags.get(LOGGED) == self._results and not self._versions.tracker.outer_run
+
+    def _log(self, version: Version | None, champion: Version | None) -> Version:
+        from vidcodex.registry.record import recorded_run
+
+        versions = self._versions
+        with recorded_run(versions.tracker, self._layout, self._params) as run:
+            tags = {HASH_TAG: self._bundle, RIVAL: str(champion.number) if champion else ""}
+            version = version or versions.add(run.id, self._layout.model, tags)
+            run.close(f"version {version.number}" + (", again" if version.run_id != run.id else ""))
+        tag_inputs(versions, version)
+        versions.tag(version, **{LOGGED: self._results})
+        return versions.get(version.number)
+
+    def _standing(self, version: Version, champion: Version | None) -> PromotionResult | None:
+        """Give the result on a version that the gates need not see, or have seen as things are."""
+        if champion and champion.number == version.number:
+            reason = "It is the champion already."
+        elif self._versions.is_set_aside(version):
+            twin = "it" if version.has_served else "a model of the same clips and settings"
+            reason = f"A person took {twin} out of service, so only a person can bring it back."
+        elif version.tags.get(JUDGED) == self._case(champion):
+            reason = version.events[-1][1]
+        else:
+            return None
+        return PromotionResult(version.number, champion.number if champion else None, False, reason)
+
+    def _case(self, champion: Version | None) -> str:
+        clips = map(file_hash, (self._layout.test_labels, self._layout.footage))
+        rules = self._params.promotion.model_dump()
+        return value_hash(champion and champion.number, self._results, *clips, rules)
+
+    def _judge(self, version: Version, champion: Version | None) -> PromotionResult:
+        outcome = self._compare(version, champion)
+        reason = f"{'Promoted' if outcome.passed else 'Not promoted'}. {outcome.reason}"
+        if outcome.passed:
+            self._versions.set_champion(
+                version, instead_of=champion, why=reason, losses=outcome.losses
+            )
+            champion = version
+            cache_bundle(self._layout.model)  # So that its first use need not fetch it.
+        else:
+            self._versions.set_challenger(version, reason)
+            self._versions.tag(version, **{JUDGED: self._case(champion)})
+        return PromotionResult(version.number, champion.number if champion else None, True, reason)
+
+    def _compare(self, version: Version, champion: Version | None) -> "GateResult":
+        from vidcodex.registry.compare import Champion, GateResult, compare
+
+        if not champion:
+            if any(v.has_served and v.number != version.number for v in self._versions.all()):
+                return GateResult(False, "A person must decide. The champion has been removed.")
+            return compare(self._layout, self._params, None)
+        with tempfile.TemporaryDirectory() as scratch:
+            clips, vocabulary = (
+                self._versions.artifact(champion, name, Path(scratch))
+                for name in (CLIPS, VOCABULARY)
+            )
+            if not clips or not vocabulary:
+                unknown = f"Nothing records what version {champion.number} learned from."
+                return GateResult(False, f"A person must decide. {unknown}")
+            uri = f"models:/{self._versions.name}/{champion.number}"
+            bundle, learned = fetch_bundle(self._layout.root, uri), pd.read_parquet(clips)
+            rival = Champion(champion.number, bundle, vocabulary, learned, champion.losses)
+            return compare(self._layout, self._params, rival)
+
+    def _noted(self, result: PromotionResult) -> PromotionResult:
+        self._versions.note_success(result.headline)
+        return result

@@ -1,0 +1,1 @@
+"""The hyperparameter search: a trial, its objective, and which trial wins."""

@@ -1,1 +1,0 @@
-../../../prefect.yaml

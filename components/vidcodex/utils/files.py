@@ -1,0 +1,89 @@
+"""Hash files, write them atomically, and tell their kind by their ending."""
+
+import filecmp
+import hashlib
+import json
+import os
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+PathLike = str | os.PathLike[str]
+VIDEO_ENDINGS = frozenset(
+    ".3gp .asf .avi .dv .flv .gif .h264 .hevc .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts "
+    ".mxf .ogv .ts .webm .wmv .y4m".split()
+)
+TABLE_ENDINGS = {
+    **dict.fromkeys([".csv", ".tsv", ".csv.gz", ".tsv.gz"], "delimited"),
+    **dict.fromkeys([".xlsx", ".xlsm"], "workbook"),
+    **dict.fromkeys([".jsonl", ".ndjson", ".jsonl.gz"], "json lines"),
+    ".parquet": "parquet",
+}
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def file_stamp(path: Path) -> str:
+    """Give text that changes when the file is replaced or grows, or none if there is no file."""
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return ""
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def value_hash(*values: object) -> str:
+    """Hash values that JSON can hold, the same way in every process."""
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
+
+
+@contextmanager
+def atomic_write(path: Path) -> Iterator[Path]:
+    """Yield a draft path that becomes `path` on success, so no reader sees half of it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{secrets.token_hex(4)}-{path.name}")
+    try:
+        yield draft
+        # A folder that another process finished first has the same content.
+        if not (draft.is_dir() and path.is_dir()):
+            draft.replace(path)
+    finally:
+        if draft.is_dir():
+            shutil.rmtree(draft)
+        draft.unlink(missing_ok=True)
+
+
+def link_to_twin(path: Path, others: Iterable[Path]) -> None:
+    """Store a file once: make it a hard link to one with the same content, if the disk allows."""
+    for other in others:
+        with suppress(OSError):
+            if other != path and filecmp.cmp(path, other, shallow=False):
+                with atomic_write(path) as draft:
+                    draft.hardlink_to(other)
+                return
+
+
+def write_json(path: Path, value: object, *, indent: int | None = 2) -> None:
+    with atomic_write(path) as draft:
+        text = json.dumps(value, indent=indent, ensure_ascii=False, allow_nan=False)
+        draft.write_text(text + "\n", encoding="utf-8")
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def table_kind(path: Path) -> str | None:
+    name = path.name.lower()
+    return next((kind for ending, kind in TABLE_ENDINGS.items() if name.endswith(ending)), None)
+
+
+def videos_beside(table: Path) -> Path:
+    """Give the folder that a table's paths start from, unless the user names another."""
+    return table if table.is_dir() else table.parent
