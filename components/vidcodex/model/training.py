@@ -1,5 +1,6 @@
 """The one training loop. In a process group, each worker runs it on its own shard of the clips."""
 
+import importlib
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -7,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import torch
-import torch._dynamo  # Or each fork would load it, with its first optimizer.
 from torch import distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
@@ -113,7 +113,8 @@ def _summed(value: torch.Tensor) -> torch.Tensor:
 
 def train_in_parallel(*jobs: Callable[[], Any]) -> Iterator[Any]:
     """Yield each job's result, in order. On a GPU they take turns, since CUDA cannot be forked."""
-    at_once = 1 if torch.cuda.is_available() else core_count()
+    importlib.import_module("torch._dynamo")  # Or each fork would, with its first optimizer.
+    at_once = 1 if torch.cuda.is_available() else core_count() + 1  # So that 3 jobs fill 2 cores.
     return map_in_forks(_alone, jobs, at_once=at_once)
 
 

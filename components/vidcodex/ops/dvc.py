@@ -22,7 +22,7 @@ from dvc.schema import COMPILED_LOCKFILE_SCHEMA
 from dvc.utils.serialize import ParseError, load_yaml
 from voluptuous import Invalid
 
-from vidcodex.errors import TransientError, VidcodexError, busy
+from vidcodex.errors import InputError, TransientError, VidcodexError, busy
 from vidcodex.utils.files import read_json, write_json
 
 NO_CALLS_HOME = "[core]\n    analytics = false\n    check_update = false\n"
@@ -68,6 +68,7 @@ def claim(project: Path) -> Iterator["Pipeline"]:
 class Pipeline:
     def __init__(self, repo: Repo, project: Path) -> None:
         self._repo, self._file = repo, str(project / "dvc.yaml")
+        self._stages: list[Any] = []  # Reading dvc.yaml and dvc.lock takes a tenth of a second.
 
     @property
     def has_remote(self) -> bool:
@@ -75,7 +76,8 @@ class Pipeline:
 
     def stale_stages(self) -> list[str]:
         with _explained(), lock_repo(self._repo):
-            return [s.name for s in self._repo.stage.load_all(self._file) if s.status()]
+            self._stages = self._repo.stage.load_all(self._file)
+            return [stage.name for stage in self._stages if stage.status()]
 
     def reproduce(self, name: str, execute: Callable[[str, str], None], *, force: bool) -> bool:
         """Do as `dvc repro` does for one stage, but let `execute(command, folder)` run it.
@@ -87,13 +89,22 @@ class Pipeline:
             for command in stage.cmd if isinstance(stage.cmd, list) else stage.cmd.splitlines():
                 execute(command, stage.wdir)
 
-        repo, ran = self._repo, False
+        repo, ran, stages, self._stages = (
+            self._repo,
+            False,
+            self._stages,
+            [],
+        )  # Until all is well.
         with _explained(), lock_repo(repo), repo.scm_context(quiet=True):
-            for stage in repo.stage.load_all(self._file, name):
+            stages = stages or repo.stage.load_all(self._file)
+            if not (named := [s for s in stages if s.name.partition("@")[0] == name]):
+                raise InputError(f"There is no stage '{name}' in dvc.yaml.")
+            for stage in named:  # Several, if it has `foreach`.
                 with mock.patch("dvc.stage.run.cmd_run", run):
                     if stage.reproduce(force=force):
                         stage.dump(update_pipeline=False)
                         ran = True
+        self._stages = stages
         return ran
 
     def pull(self) -> None:

@@ -22,12 +22,11 @@ from vidcodex.utils.fork_server import ForkServer
 if TYPE_CHECKING:
     from vidcodex.ops.dvc import Pipeline
 
-# What the fork server imports ahead of its use: in any run, and in one that has work to do.
+# What the fork server imports ahead of its use: for any run, while Prefect starts, and during the
+# first stage that has work to do. Each list uses a core that would otherwise wait.
 ALWAYS = ("vidcodex.pipeline.prepare", "mlflow", "mlflow.store.tracking.sqlalchemy_store")
-FOR_WORK = (
-    *("torch", "torch._dynamo", "scipy.stats", "vidcodex.ops.ray.tune", "onnx", "mlflow.pyfunc"),
-    *(f"{__package__}.{stage.module}" for stage in STAGES.values()),
-)
+FOR_SEARCH = ("torch", "vidcodex.ops.ray.tune", "scipy.stats")
+FOR_THE_REST = ("torch", "torch._dynamo", "onnx", "vidcodex.pipeline.evaluate")
 
 log = logging.getLogger(__name__)
 
@@ -43,8 +42,8 @@ class Runner:
 
         def execute(command: str, folder: str) -> None:
             if command == f"{LAUNCHER} stage {name}":
-                self.server.preload(*(ALWAYS if name == "prepare" else FOR_WORK))
-                self.server.call(f"{__name__}:run_stage", self.layout, name)
+                later = () if name == "prepare" else FOR_THE_REST
+                self.server.call(f"{__name__}:run_stage", self.layout, name, preload=later)
             else:
                 self.server.call(f"{__name__}:run_command", command, folder, dict(os.environ))
             if name == "prepare":

@@ -16,7 +16,7 @@ from vidcodex.ops.addresses import has_registry
 from vidcodex.params import Params, read_params
 from vidcodex.pipeline.definition import read_dvc_yaml, require_current
 from vidcodex.pipeline.layout import Layout
-from vidcodex.pipeline.runner import ALWAYS, FOR_WORK, Runner, exclusive, hold, log_step
+from vidcodex.pipeline.runner import ALWAYS, FOR_SEARCH, Runner, exclusive, hold, log_step
 from vidcodex.project.scaffold import link_launcher, require_plain_path
 from vidcodex.project.summary import RunSummary
 from vidcodex.project.upgrade import FileUpdate, upgrade
@@ -290,7 +290,7 @@ def _run_here(folder: Path, fixed: dict[str, object]) -> Outcome:
     with Project(folder)._hold() as runner:
         if fixed or not (result := _settled(runner)):
             log.info("Starting the flow")
-            runner.server.preload(*FOR_WORK)  # On the cores that Prefect's start leaves free.
+            runner.server.preload(*FOR_SEARCH)
 
             from vidcodex.ops.prefect import run_flow
 

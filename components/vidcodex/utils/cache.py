@@ -30,17 +30,20 @@ class CodeVersion(NamedTuple):
     libraries: str = ""  # Names of distributions, with spaces between.
 
     def resolve(self) -> dict[str, str]:
-        """Give the number, and the version of each library that is installed."""
-        found = {"version": str(self.number)}
-        for name in self.libraries.split():
-            with suppress(metadata.PackageNotFoundError):
-                found[name] = metadata.version(name)
-        return found
+        return {"version": str(self.number), **installed_versions(self.libraries)}
 
 
 # These two stages keep results here, so each shares its version with its cache.
 FEATURES = CodeVersion(1, "av onnxruntime onnxruntime-gpu")
 PHRASES = CodeVersion(1, "spacy sentence-transformers transformers onnxruntime onnxruntime-gpu")
+
+
+def installed_versions(distributions: str) -> dict[str, str]:
+    found = {}
+    for name in distributions.split():
+        with suppress(metadata.PackageNotFoundError):
+            found[name] = metadata.version(name)
+    return found
 
 
 def cache_folder(name: str) -> Path:

@@ -40,9 +40,12 @@ class ForkServer(ExitStack):
         """Have the server import these while it waits."""
         self._send(modules, None)
 
-    def call(self, function: str, *arguments: object) -> Any:
-        """Give the result of "module:function", or raise its error. Its log records become ours."""
-        process = self._send((), (function, arguments))
+    def call(self, function: str, *arguments: object, preload: tuple[str, ...] = ()) -> Any:
+        """Give the result of "module:function", or raise its error. Its log records become ours.
+
+        The server imports `preload` meanwhile.
+        """
+        process = self._send(preload, (function, arguments))
         try:
             while isinstance(reply := self._pipe.recv(), logging.LogRecord):
                 if (logger := logging.getLogger(reply.name)).isEnabledFor(reply.levelno):

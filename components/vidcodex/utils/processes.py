@@ -19,9 +19,18 @@ def claim_process() -> None:
     """Tune a process that vidcodex started. A user's own process is left as it is."""
     global is_our_process
     is_our_process = True
-    # Collecting garbage would take a quarter of each large import, and half a second at exit.
+    collect_seldom()
+
+
+def collect_seldom() -> None:
+    """Collecting garbage would take a quarter of each large import, and half a second at exit."""
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+
+
+def kill_descendants(process: int) -> None:
+    with suppress(psutil.Error):
+        _kill(psutil.Process(process).children(recursive=True))
 
 
 def end_session(session: int) -> None:
@@ -43,7 +52,8 @@ def end_with_parent(parent: int | None = None) -> None:
             time.sleep(POLL_S)
         if os.getsid(0) == own.pid:
             end_session(own.pid)
-        _kill([*own.children(recursive=True), own])
+        kill_descendants(own.pid)
+        own.kill()
 
     threading.Thread(target=watch, daemon=True).start()
 

@@ -19,6 +19,7 @@ import psutil
 from vidcodex.errors import InputError, TransientError
 from vidcodex.ops.addresses import ray_address
 from vidcodex.utils.parallel import core_count
+from vidcodex.utils.processes import collect_seldom
 
 ON_LOOPBACK = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # On Linux too, this makes the node's IP loopback.
@@ -32,7 +33,9 @@ PATIENCE_S = 90  # For a lost node to come back.
 
 # Ray reads these as it is imported, so modules that use it import this one first.
 os.environ["RAY_TRAIN_HEALTH_CHECK_INTERVAL_S"] = "0.1"
-if not ray_address() and "RAY_RAYLET_PID" not in os.environ:  # A worker has its cluster's.
+if "RAY_RAYLET_PID" in os.environ:  # A worker has its cluster's settings, and torch yet to load.
+    collect_seldom()
+elif not ray_address():
     os.environ.update(ON_LOOPBACK, RAY_AUTH_TOKEN=secrets.token_hex(32))
 
 import ray  # noqa: E402
@@ -61,7 +64,7 @@ def ray_session() -> Iterator[Path]:
         finally:
             _needed.clear()
             if not is_callers:
-                ray.shutdown()
+                internals.shut_down()
 
 
 def require(*, cpus: float = 0, gpus: float = 0, reason: str = "This step") -> None:
@@ -89,9 +92,8 @@ def gpu_share(jobs_at_once: int) -> float:
 def _connect(scratch: str) -> None:
     if address := ray_address():
         _join(address)
-        return
-    with internals.without_api_server():
-        ray.init("local", include_dashboard=False, num_cpus=core_count(), _temp_dir=scratch)
+    else:
+        internals.start_own_ray(num_cpus=core_count(), _temp_dir=scratch)
 
 
 def _join(address: str) -> None:

@@ -10,10 +10,32 @@ import ray
 from ray._private.node import Node
 from ray._private.state import state
 
+from vidcodex.utils.processes import kill_descendants
+
 
 def without_api_server() -> AbstractContextManager[object]:
     """Even with no dashboard, this server would start, and probe cloud metadata addresses."""
     return mock.patch.object(Node, "start_api_server")
+
+
+def start_own_ray(**options: Any) -> None:
+    """Start no autoscaler, and no idle workers: Tune's and Train's need another environment."""
+    settings = {"enable_worker_prestart": False, "prestart_worker_first_driver": False}
+    with without_api_server(), mock.patch.object(Node, "start_monitor"):
+        ray.init("local", include_dashboard=False, _system_config=settings, **options)
+
+
+def shut_down() -> None:
+    """Like `ray.shutdown`, which would give a node of our own a second to end, and then kill it."""
+    kill_node = Node.kill_all_processes
+
+    def kill_at_once(node: Node, **options: object) -> None:
+        for raylet in node.all_processes.get("raylet", []):
+            kill_descendants(raylet.process.pid)
+        kill_node(node, check_alive=False)
+
+    with mock.patch.object(Node, "kill_all_processes", kill_at_once):
+        ray.shutdown()
 
 
 def autoscaler_limits() -> dict[str, int]:

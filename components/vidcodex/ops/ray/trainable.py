@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ray import tune
+from scipy.sparse import csc_array
 
 from vidcodex.errors import InputError
 from vidcodex.model.network import new_network
 from vidcodex.model.training import Checkpoint, fit
-from vidcodex.ops.ray.object_store import SharedStore
 from vidcodex.params import Recipe
 from vidcodex.search.results import Trial
 from vidcodex.search.trial import TrialEvaluator, TrialInputs
@@ -26,7 +26,7 @@ EARLY_SHARE = 1 / 3  # Of the epochs. There, a trial may be stopped.
 class TrialContext:
     recipe: Recipe
     known: list[Trial]  # From the same search, before it was interrupted.
-    vocabularies: SharedStore
+    mentions: csc_array | None  # The vocabulary of all trials, if no parameter of it is searched.
     group: "WorkerGroup | None"
 
 
@@ -42,8 +42,7 @@ def trainable(values: dict[str, float], context: TrialContext, inputs: TrialInpu
 
 def _try(trial: Trial, context: TrialContext, inputs: TrialInputs) -> None:
     recipe = context.recipe.updated(trial.values)
-    if (mentions := context.vocabularies.get(key := recipe.concepts.model_dump_json())) is None:
-        context.vocabularies.put(key, mentions := inputs.mentions(recipe.concepts))
+    mentions = inputs.mentions(recipe.concepts) if context.mentions is None else context.mentions
     evaluator = TrialEvaluator(inputs.corpus, mentions.toarray())
     network = new_network(evaluator.training, recipe)
     so_far: Checkpoint = {}

@@ -19,7 +19,6 @@ from ray.tune.search import ConcurrencyLimiter
 from ray.tune.search.optuna import OptunaSearch
 
 from vidcodex.errors import TransientError
-from vidcodex.ops.ray.object_store import SharedStore
 from vidcodex.ops.ray.trainable import TrialContext, trainable
 from vidcodex.params import Range, Recipe, SearchParams
 from vidcodex.search.results import Trial, is_below_median
@@ -42,8 +41,11 @@ def search(
     space = {name: _distribution(bounds, first[name]) for name, bounds in params.space.items()}
     sampler = TPESampler(seed=recipe.seed, n_startup_trials=RANDOM_TRIALS)
     searcher = OptunaSearch(points_to_evaluate=[first], sampler=sampler)
+    regroups = any(name.startswith("concepts.") for name in params.space)
+    mentions = None if regroups else inputs.mentions(recipe.concepts)
     with cluster.ray_session() as scratch:
-        context, resources, at_once = _place_trials(recipe, params, known, scratch)
+        group, resources, at_once = _place_trials(params, scratch)
+        context = TrialContext(recipe, known, mentions, group)
         stopper = _MedianStopper(at_once, record)
         # Tune would suggest a round's trials one by one, and return from Ctrl-C as if it were done.
         os.environ.update(TUNE_MAX_PENDING_TRIALS_PG=str(at_once), TUNE_DISABLE_SIGINT_HANDLER="1")
@@ -71,23 +73,21 @@ def search(
     return [trial for _, trial in sorted((stopper.crashed | stopper.ended).items())]
 
 
-def _place_trials(
-    recipe: Recipe, params: SearchParams, known: list[Trial], scratch: Path
-) -> tuple[TrialContext, dict[str, float], int]:
-    """Give what trials get, the resources of each, and how many run at once."""
+def _place_trials(params: SearchParams, scratch: Path) -> tuple[Any, dict[str, float], int]:
+    """Give each trial's Ray Train workers, if any, its resources, and how many run at once."""
     most = min(cluster.MAX_AT_ONCE, params.trials or cluster.MAX_AT_ONCE)
     if params.workers == 1:
         cluster.require(cpus=1, gpus=min(cluster.gpu_count(), 1), reason="The search")
         at_once = min(cluster.cpu_count(), most)
         resources = {"cpu": 1, "gpu": cluster.gpu_share(at_once)}
-        return TrialContext(recipe, known, SharedStore(), None), resources, at_once
+        return None, resources, at_once
 
     from vidcodex.ops.ray.train import WorkerGroup
 
     group = WorkerGroup.checked(params.workers, "search.workers", scratch)
     at_once = min((cluster.gpu_count() or cluster.cpu_count()) // group.workers, most)
     # A trial that held a CPU could leave its own workers waiting. Tune refuses to give it nothing.
-    return TrialContext(recipe, known, SharedStore(), group), {"cpu": 0, "memory": 1e6}, at_once
+    return group, {"cpu": 0, "memory": 1e6}, at_once
 
 
 def _distribution(bounds: Range, first: float) -> Any:
