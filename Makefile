@@ -32,7 +32,7 @@ drills: $(INSTALLED)
 rehearsal: $(INSTALLED)
 	buildah build --layers --target training --tag vidcodex .
 	buildah build --layers --target scoring --tag vidcodex-scoring .
-	buildah build --layers --file infra/local/stand-in.Dockerfile --tag vidcodex-stand-in infra/local
+	buildah build --layers --file drills/deployment/local/stand-in.Dockerfile --tag vidcodex-stand-in drills/deployment/local
 	$(BIN)/pytest drills/deployment
 
 lint: $(INSTALLED)

@@ -6,6 +6,7 @@ run. Grouping and pruning are redone in each fold. Set `video` in the project's 
 
 import argparse
 import sys
+import tempfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,10 +15,11 @@ import pandas as pd
 import vidcodex
 from vidcodex.concepts.edits import Edits
 from vidcodex.concepts.phrases import Phrases
+from vidcodex.evaluation.ablation import validate
 from vidcodex.features.shards import FeatureShards
-from vidcodex.model.corpus import reduce_corpus
+from vidcodex.model.corpus import Corpus, fit_pca
 from vidcodex.params import parse_settings
-from vidcodex.search.trial import TrialInputs, validate
+from vidcodex.search.trial import TrialInputs
 
 # isort: split
 from sklearn.model_selection import StratifiedGroupKFold
@@ -53,7 +55,9 @@ def main() -> None:
         clips.loc[known.index, "split"] = "train"
         clips.loc[known.index[held_out], "split"] = "val"
         fold, texts = keep_explained(clips, phrases, arguments.explained or len(clips))
-        corpus, _ = reduce_corpus(fold, FeatureShards(layout.features))
+        with tempfile.TemporaryDirectory() as scratch:
+            fit_pca(fold, FeatureShards(layout.features), Path(scratch))
+            corpus = Corpus.load(fold, Path(scratch))
         mentions = TrialInputs(corpus, texts, Edits(), corpus.probe()).mentions(recipe.concepts)
         results.append(
             validate(corpus, mentions.toarray(), recipe) | {"concepts": mentions.shape[1]}

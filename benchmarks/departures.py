@@ -50,7 +50,7 @@ UNDONE: dict[str, tuple[dict[str, object], list[str]]] = {
     ),
     "opposites": ({"opposites.Contrasts.stance": lambda self, phrase: Stance()}, []),
     "grouping": ({"group.CENTRE_SHARE": 0}, []),
-    "verdicts": ({"phrases.restate_labels": lambda texts, labels: [False] * len(texts)}, []),
+    "restatements": ({"phrases.restate_labels": lambda texts, labels: [False] * len(texts)}, []),
     "information": (
         {"discovery.prune": lambda held, labels, params: prune(held, labels, PAPER)},
         [],

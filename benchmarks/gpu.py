@@ -30,7 +30,7 @@ TRAINING, HELD_OUT = np.arange(1000), np.arange(1000, CLIPS)
 MAX_ACCURACY_GAP, MAX_LOSS_GAP, MAX_LOGIT_GAP = 0.03, 0.1, 0.01
 
 
-class Whole(nn.Module):
+class EndToEnd(nn.Module):
     def __init__(self, pca: FeaturePCA, network: Network) -> None:
         super().__init__()
         self.pca, self.network = pca, network
@@ -59,8 +59,8 @@ def measure_gaps(scratch: Path, device: str) -> dict[str, tuple[float, float]]:
     noise = rng.normal(size=(CLIPS, FRAMES, WIDTH))
     features = (0.2 * rng.normal(size=(CONCEPTS, WIDTH))[shown, None] + noise).astype(np.float16)
     write_shards(scratch, features, shape=(FRAMES, WIDTH), appearance_width=WIDTH)
-    pca = FeaturePCA(shards := FeatureShards(scratch), TRAINING)
-    inputs, labels, recipe = pca.reduce(shards), shown % LABELS, Recipe()
+    pca = FeaturePCA.fit(shards := FeatureShards(scratch), TRAINING)
+    inputs, labels, recipe = pca.transform(shards), shown % LABELS, Recipe()
     mentions = np.eye(CONCEPTS, dtype=np.float32)[shown[TRAINING]]
     examples = Examples(inputs[TRAINING], labels[TRAINING], mentions, mentions.sum(1) > 0, LABELS)
 
@@ -84,11 +84,11 @@ def measure_gaps(scratch: Path, device: str) -> dict[str, tuple[float, float]]:
         gaps[f"{name}: accuracy"] = abs(accuracy(network) - accuracy(reference)), MAX_ACCURACY_GAP
         gaps[f"{name}: loss"] = abs(np.log(losses[-1] / its_losses[-1])), MAX_LOSS_GAP
 
-    whole, graph = Whole(pca, trained[device][0]), scratch / "model.onnx"
+    model, graph = EndToEnd(pca, trained[device][0]), scratch / "model.onnx"
     clips = torch.tensor(features[HELD_OUT], dtype=torch.float32)
-    export_graph(whole, graph, examples=clips, takes="features", gives=["logits"])
+    export_graph(model, graph, examples=clips, takes="features", gives=["logits"])
     session = open_graph(graph, device="cuda" if device == "cuda" else "cpu")
-    difference = session.run(None, {"features": clips.numpy()})[0] - whole(clips).detach().numpy()
+    difference = session.run(None, {"features": clips.numpy()})[0] - model(clips).detach().numpy()
     return gaps | {f"ONNX on {device}: logits": (np.abs(difference).max(), MAX_LOGIT_GAP)}
 
 

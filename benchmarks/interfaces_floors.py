@@ -21,8 +21,7 @@ from vidcodex.evaluation.ablation import plan_tables, variants_to_run
 from vidcodex.evaluation.baselines import NETWORK_SETTINGS
 from vidcodex.features.backbone import Backbone
 from vidcodex.features.cache import extract
-from vidcodex.features.shards import FeatureShards
-from vidcodex.model.corpus import reduce_corpus
+from vidcodex.model.corpus import Corpus
 from vidcodex.model.training import train_network
 from vidcodex.utils.files import read_json
 from vidcodex.utils.hub import from_disk_first
@@ -30,7 +29,7 @@ from vidcodex.utils.parallel import core_count, map_on_cores
 from vidcodex.video.survey import survey
 
 CLIPS_TIMED = 100
-OTHER_FINAL_FITS = 3  # Beside the black boxes: the model, its timer, and the shuffled control.
+OTHER_FINAL_FITS = 3  # Beside the black boxes: the model, its localizer and the shuffled one.
 
 TRAINING = "import dvc.repo, mlflow, torch"
 LANGUAGE = "import sentence_transformers, spacy"
@@ -48,7 +47,7 @@ STARTS = {
 
 
 def measure_floors(user: User) -> dict[str, float]:
-    quickly = "import vidcodex.startup; vidcodex.startup.claim_process()"
+    quickly = "from vidcodex.utils.processes import claim_process; claim_process()"
     starts = {
         name: user.run(shlex.join(["python", "-c", f"{quickly}; {program}"])).seconds
         for name, program in STARTS.items()
@@ -88,11 +87,11 @@ def _text(project: vidcodex.Project) -> dict[str, float]:
 
 def _training(project: vidcodex.Project) -> dict[str, float]:
     layout, params = project.layout, project.params
-    corpus, _ = reduce_corpus(pd.read_parquet(layout.clips), FeatureShards(layout.features))
+    corpus = Corpus.load(pd.read_parquet(layout.clips), layout.pca)
     examples = corpus.examples("train", Vocabulary.load(layout.concepts).mentions)
     _, losses = train_network(examples, params.recipe)
     fit = wall_seconds(lambda: train_network(examples, params.recipe)) / core_count()
-    epochs = sum(len(trial["losses"]) for trial in read_json(layout.standings)["trials"])
+    epochs = sum(len(trial["losses"]) for trial in read_json(layout.search_results)["trials"])
     variants = variants_to_run(plan_tables(params.recipe, [params.video.backbone]))
     return {
         "final fits": fit * (len(NETWORK_SETTINGS) + OTHER_FINAL_FITS),

@@ -24,7 +24,7 @@ def main() -> None:
     project = vidcodex.Project(Path(sys.argv[1]))
     layout, params, video = project.layout, project.params, project.params.video
     with mock.patch.object(train, "export_bundle") as export:
-        train.run(layout, params)
+        train.train(layout, params)
     detector = export.call_args.args[0].eval()
     encoder = FrameEncoder(load_image_model(video.backbone, size=video.size), video.pooling).eval()
 

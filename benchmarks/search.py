@@ -13,12 +13,12 @@ from pathlib import Path
 import pandas as pd
 
 import vidcodex
+from vidcodex.evaluation.ablation import validate
 from vidcodex.ops.ray.tune import search
 from vidcodex.pipeline.search import read_trial_inputs
 from vidcodex.registry.compare import labelled_clips
 from vidcodex.search.objective import objective
 from vidcodex.search.results import select_winner
-from vidcodex.search.trial import validate
 
 
 def main() -> None:
@@ -36,13 +36,11 @@ def main() -> None:
         params = project.params.updated({"seed": seed, "search.trials": arguments.trials})
         started = time.monotonic()
         trials = search(params.recipe, params.search, inputs, known=[], record=lambda trial: None)
-        standings, stopped = select_winner("", trials), [t.status for t in trials].count("stopped")
+        results, stopped = select_winner("", trials), [t.status for t in trials].count("stopped")
         seconds = time.monotonic() - started
-        sys.stdout.write(
-            f"Seed {seed}: {seconds:.0f} s, {stopped} stopped. {standings.conclusion}\n"
-        )
+        sys.stdout.write(f"Seed {seed}: {seconds:.0f} s, {stopped} stopped. {results.conclusion}\n")
         best = max((t for t in trials if t.status == "finished"), key=lambda t: t.objective)
-        compared = {"defaults": trials[0], "winner": trials[standings.winner - 1], "best": best}
+        compared = {"defaults": trials[0], "winner": trials[results.winner - 1], "best": best}
         for name, trial in compared.items():
             recipe = params.recipe.updated(trial.values)
             mentions = inputs.mentions(recipe.concepts).toarray()

@@ -10,7 +10,7 @@ import psutil
 
 import vidcodex
 from helpers import command, free_port, start, wait_for
-from projects import git, keep_clips, roles, set_params
+from projects import cached_clips, git, keep_clips, roles, set_params
 from vidcodex.utils.files import read_json
 
 
@@ -21,9 +21,9 @@ def test_a_moved_project_lists_scores_and_retrains(project, tmp_path):
     assert "up to date" in command("dvc", "status", cwd=moved).stdout
     keep_clips(moved, 210)
     set_params(moved, {"search.trials": 0})
-    cached = set((cache := vidcodex.files.cache_folder("features")).glob("*/*"))
+    cached = set(cached_clips())
     assert "Compared with version 1" in command("vidcodex", "run", cwd=moved).stdout
-    assert len(set(cache.glob("*/*")) - cached) <= 10
+    assert len(set(cached_clips()) - cached) <= 10
     assert set(roles(moved)) == {1, 2}
     assert not project.exists()
 

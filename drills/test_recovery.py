@@ -2,16 +2,17 @@
 
 import shutil
 import subprocess
+import sys
 import time
 from contextlib import suppress
 
+import psutil
 import pytest
 
 import vidcodex
 from helpers import command, finish, processes_in, start, wait_for
-from projects import keep_clips, roles, set_params
+from projects import cached_clips, forks_of, keep_clips, roles, set_params
 from vidcodex.pipeline.definition import STAGES
-from vidcodex.utils.cache import cache_folder
 from vidcodex.utils.files import read_json
 
 RUNS = {
@@ -21,14 +22,16 @@ RUNS = {
 }
 
 
-def process_of(project, *words):
-    ending = list(words)
-    found = (p for p in processes_in(project) if p.info["cmdline"][-len(ending) :] == ending)
-    return next(found, None)
+def stage_begins(project, stage):
+    """Give a function that finds the process of a stage, once a run or DVC has begun it anew."""
+    earlier = len(forks_of(project, stage))
 
+    def find():
+        by_dvc = (p for p in processes_in(project) if p.info["cmdline"][-2:] == ["stage", stage])
+        forks = forks_of(project, stage)[earlier:]
+        return psutil.Process(forks[0]) if forks else next(by_dvc, None)
 
-def cached_clips():
-    return {path: path.stat().st_mtime_ns for path in cache_folder("features").glob("*/[!.]*")}
+    return find
 
 
 def a_trial_has_ended(project):
@@ -48,12 +51,12 @@ def test_a_kill_in_each_stage_loses_nothing(project, tmp_path):
     said = {}
 
     for stage in (*STAGES, "register"):
-        run = start("vidcodex", "run", cwd=project)
+        begun, run = stage_begins(project, stage), start("vidcodex", "run", cwd=project)
         if stage == "register":
             wait_for(lambda: len(list(project.glob("mlruns/*/artifacts/report.html"))) > 1)
         else:
-            wait_for(lambda: process_of(project, "stage", stage))  # noqa: B023
-            wait_for(under_way.get(stage, lambda: time.sleep(0.5) or True))
+            wait_for(begun, every_s=0.02)
+            wait_for(under_way.get(stage, lambda: time.sleep(0.1) or True))
         run.kill()
         said[stage] = finish(run).stderr
         wait_for(lambda: not processes_in(project), 10)
@@ -70,16 +73,21 @@ def test_a_kill_in_each_stage_loses_nothing(project, tmp_path):
         assert read_json(project / name) == read_json(undisturbed / name)
 
 
-@pytest.mark.parametrize("victim", [("stage", "search"), ("pipeline",), ("flow", "{}")], ids=str)
+@pytest.mark.parametrize("victim", ["stage", "fork server", "driver"])
 def test_a_process_that_dies_within_a_run_is_retried_or_reported(project, victim):
+    """The run is a Python program's, so that its driver is a process of its own."""
     set_params(project, {"seed": 1})
-    run = start("vidcodex", "run", cwd=project)
+    program = (
+        "import logging, vidcodex; logging.basicConfig(level='INFO'); vidcodex.Project().run()"
+    )
+    begun, run = stage_begins(project, "search"), start(sys.executable, "-c", program, cwd=project)
     wait_for(lambda: a_trial_has_ended(project))
-    process_of(project, *victim).kill()
+    [begun(), *begun().parents()][["stage", "fork server", "driver"].index(victim)].kill()
     done = finish(run)
     wait_for(lambda: not processes_in(project), 10)
-    if victim[0] == "flow":
-        assert (done.returncode, "killed by signal 9" in done.stderr) == (1, True)
+    assert "killed by signal 9" in done.stderr
+    if victim == "driver":
+        assert done.returncode == 1
     else:
         assert (done.returncode, "already ended" in done.stderr) == (0, True), done.stderr
 
@@ -100,8 +108,8 @@ def test_a_full_disk_is_named_and_the_same_command_recovers(trained, small_disk)
     set_params(project, {"search.trials": 2})
     for stage in (None, "features", "search", "evaluate"):
         if stage:
-            run = start("vidcodex", "run", cwd=project)
-            wait_for(lambda: process_of(project, "stage", stage))  # noqa: B023
+            begun, run = stage_begins(project, stage), start("vidcodex", "run", cwd=project)
+            wait_for(begun, every_s=0.02)
         with suppress(OSError), (small_disk / "filler").open("wb", buffering=0) as filler:
             while filler.write(bytes(1 << 20)):
                 pass
@@ -119,8 +127,8 @@ def test_a_full_disk_is_named_and_the_same_command_recovers(trained, small_disk)
 @pytest.mark.parametrize("first", RUNS)
 def test_whichever_run_comes_second_says_so_and_spoils_nothing(project, first):
     set_params(project, {"train.beta": 2, "search.trials": 0})
-    run = start(*RUNS[first], cwd=project)
-    stage = wait_for(lambda: process_of(project, "stage", "train"))
+    begun, run = stage_begins(project, "train"), start(*RUNS[first], cwd=project)
+    stage = wait_for(begun)
     stage.suspend()  # So that it is still under way, however long the others take.
     others = [finish(start(*arguments, cwd=project)) for arguments in RUNS.values()]
     stage.resume()
@@ -135,7 +143,7 @@ def test_whichever_run_comes_second_says_so_and_spoils_nothing(project, first):
 @pytest.mark.parametrize("pair", ["run run", "run repro", "repro repro", "mlflow run"])
 def test_of_two_runs_started_at_once_one_finishes(project, pair):
     (project / "reports/metrics.json").unlink()
-    (project / "build/controls.npz").unlink()
+    (project / "build/concept_baselines.npz").unlink()
     set_params(project, {"train.beta": 2, "search.trials": 0})
     both = list(map(finish, [start(*RUNS[name], cwd=project) for name in pair.split()]))
     assert sum(done.returncode == 0 for done in both) == 1, [done.stderr for done in both]

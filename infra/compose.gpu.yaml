@@ -11,6 +11,6 @@ services:
       <<: *gpus
       replicas: 1  # Each would offer Ray the same GPUs.
 
-  # The sentence encoder and the controls run here.
+  # The sentence encoder and the baselines run here.
   prefect-worker:
     deploy: *gpus

@@ -41,11 +41,11 @@ def command(program, *arguments, cwd=None, env=None, status=0):
     return done
 
 
-def wait_for(condition, seconds=300):
+def wait_for(condition, seconds=300, *, every_s=0.2):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.2)
+        time.sleep(every_s)
     return result
 
 

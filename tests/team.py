@@ -11,8 +11,8 @@ import httpx
 from dotenv import dotenv_values
 from ruamel.yaml import YAML
 
+from drills.deployment.local.container import Container
 from helpers import REPOSITORY, wait_for
-from infra.local.container import Container
 
 OWNER = "4321:4321"  # Of the project. No image knows this user.
 SMALL = [

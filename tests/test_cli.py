@@ -41,7 +41,7 @@ def test_bad_usage_exits_2_with_its_cause_and_makes_nothing(tmp_path, arguments,
 def test_the_command_line_and_scoring_load_no_heavy_library():
     program = (
         "import sys, vidcodex.cli.main, vidcodex.api, vidcodex.scoring.bundle, "
-        "vidcodex.dataset.usable; print(*sys.modules)"
+        "vidcodex.data.load; print(*sys.modules)"
     )
     loaded = set(command(sys.executable, "-c", program).stdout.split())
     assert not loaded & {"torch", "spacy", "ray", "prefect", "mlflow", "sklearn"}

@@ -17,8 +17,8 @@ RECIPE = Recipe().updated({"train.hidden": 64})
 def pca_of(folder, features):
     write_shards(folder, features.astype(np.float16), shape=features.shape[1:], appearance_width=8)
     shards = FeatureShards(folder)
-    pca = FeaturePCA(shards, np.arange(len(features)))
-    return pca, pca.reduce(shards)
+    pca = FeaturePCA.fit(shards, np.arange(len(features)))
+    return pca, pca.transform(shards)
 
 
 def crossing_spots(count):

@@ -42,9 +42,22 @@ def check(
     params: Settings = None,
     preset: str = "fast",
 ) -> "Check":
-    """Say what a run would make of the table, and what is wrong with it.
+    """Say what a run would make of a table, and what is wrong with it.
 
-    `preview` gets a page of clips as the model will see them: those of `rows`, or one a label.
+    Args:
+        table: A table file, a folder of them, or a DataFrame.
+        videos: The folder that its paths start from. Default: the table's, or the current one.
+        text_only: Open no video.
+        preview: An HTML file to write, of clips as the model will see them.
+        rows: The rows to preview. Default: one of each label.
+        params: Values by dotted name, such as `{"video.frames": 32}`, on top of the preset's.
+        preset: "fast", "accurate" or "paper".
+
+    Returns:
+        The clips by label and split, the rows left out, and what would stop a run.
+
+    Raises:
+        InputError: The table cannot be read, or a parameter is not valid.
     """
     from vidcodex.data.load import usable_annotations
     from vidcodex.project.check import check_data
@@ -63,7 +76,19 @@ def discover(
     params: Settings = None,
     preset: str = "fast",
 ) -> "Vocabulary":
-    """Find the concepts in the rows not marked val or test. `out` gets their files and page."""
+    """Find the concepts in the explanations of the rows not marked val or test. Open no video.
+
+    Args:
+        table, params, preset: As for `check`.
+        out: A folder for the vocabulary's files and its page.
+        curation: A curation.yaml to apply.
+
+    Returns:
+        The concepts, and which of them each clip holds.
+
+    Raises:
+        InputError: Too few rows can be used, or no statement recurs often enough.
+    """
     from vidcodex.concepts.phrases import find_phrases
     from vidcodex.data.clean import read_annotations
     from vidcodex.data.validate import require_usable
@@ -97,7 +122,13 @@ def init(
 ) -> Project:
     """Make a project for a table, which stays where it is, as do its videos.
 
-    A DataFrame is saved in the project, as annotations.csv.
+    Args:
+        folder: Where to make the project.
+        annotations: A table file, a folder of them, or a DataFrame to save as annotations.csv.
+        videos, params, preset: As for `check`.
+
+    Raises:
+        InputError: The table cannot be read, or `folder` holds files that would be overwritten.
     """
     from vidcodex.data.clean import read_annotations
     from vidcodex.data.table import as_csv
@@ -140,9 +171,16 @@ def load_model(
     device: "Device" = "auto",
     local: bool = False,
 ) -> "Bundle":
-    """Load a bundle folder or an MLflow model URI. The default is the project's champion.
+    """Load a model to score with.
 
-    It scores batches on the cluster that RAY_ADDRESS names, if there is one, unless `local`.
+    Args:
+        ref: A bundle folder, `models:/NAME@ALIAS` or `models:/NAME/VERSION`. Default: champion.
+        project: The project whose registry to ask, unless MLFLOW_TRACKING_URI names another.
+        device: What runs the backbone. "cuda" fails if it cannot, and "auto" falls back to "cpu".
+        local: Score on this machine, even if RAY_ADDRESS names a cluster.
+
+    Raises:
+        InputError: There is no such model, or it is damaged or of a later format.
     """
     from vidcodex.ops.addresses import ray_address
     from vidcodex.ops.ray.scoring import ClusterScorer
@@ -172,7 +210,23 @@ def score(
     html: PathLike | None = None,
     **options: "Unpack[Options]",
 ) -> "Summary":
-    """Score files, folders and tables into `out`. `html` gets a page of the least certain clips."""
+    """Give each clip a label and its reasons, in a file. After a kill, this does what is left.
+
+    Args:
+        inputs: Videos, folders of them, tables of clips, URLs such as s3://clips/, or a DataFrame.
+        out: A .jsonl, .csv or .parquet file.
+        model, device: As `ref` and `device` for `load_model`. A loaded model will do.
+        update: Keep the last update's records, and score only what has changed.
+        html: A page to write, of the least certain clips.
+        **options: `videos`, the folder that a table's paths start from. `window_s` and `step_s`,
+            to cut each clip into windows.
+
+    Returns:
+        The counts by status and label. A clip that cannot be read gets the status `error`.
+
+    Raises:
+        InputError: `out` holds something other than scores, or another job is writing it.
+    """
     from vidcodex.video.isolation import start_decoder
 
     start_decoder()
@@ -202,7 +256,20 @@ def explain(
     fix: Mapping[str, bool] | None = None,
     html: PathLike | None = None,
 ) -> "Explanation":
-    """Explain one clip. `fix` corrects concepts, by name or id, and `html` gets a page."""
+    """Give one clip's label, and the concepts behind it.
+
+    Args:
+        video: A file or a URL.
+        model, device: As for `score`.
+        fix: Concepts, by name or id, to take as present or absent before deciding again.
+        html: A page to write, with the clip's frames.
+
+    Returns:
+        The record as `score`, and with `fix`, the one from before as `uncorrected`.
+
+    Raises:
+        InputError: The model has no concept that `fix` names.
+    """
     from vidcodex.video.isolation import start_decoder
 
     start_decoder()

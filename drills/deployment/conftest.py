@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from infra.local.stack import Stack
+from drills.deployment.local.stack import Stack
 from projects import git
 from team import OWNER, SMALL, Team, configured_infra, sandbox
 from vidcodex.data.sample.generate import generate_sample

@@ -7,8 +7,8 @@ from contextlib import ExitStack
 
 import pytest
 
+from drills.deployment.local.stack import read_services
 from helpers import REPOSITORY, free_port, wait_for
-from infra.local.stack import read_services
 from team import CLUSTER, GROUPS, POLICY, configured_infra
 
 

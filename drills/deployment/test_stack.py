@@ -9,8 +9,8 @@ from contextlib import ExitStack
 import httpx
 import pytest
 
+from drills.deployment.local.network import GATEWAY
 from helpers import wait_for
-from infra.local.network import GATEWAY
 from projects import set_params
 from team import GROUPS, MLFLOW, PREFECT, S3, sandbox
 from vidcodex.utils.files import read_json

@@ -78,7 +78,7 @@ def test_the_paths_for_large_corpora_give_the_same_kinds(discover, monkeypatch):
     monkeypatch.setattr(anchors, "MAX_ANCHORS", 20)
     monkeypatch.setattr(anchors, "MAX_FOLLOWERS", 4)
     monkeypatch.setattr(parse, "TEXTS_PER_TASK", 10)
-    monkeypatch.setattr("vidcodex.startup.is_our_process", True)
+    monkeypatch.setattr("vidcodex.utils.processes.is_our_process", True)
     monkeypatch.setattr(parse, "_cache_key", lambda params: "not seen before")
     vocabulary = discover()
     assert all(len(kinds_in(concept)) <= 1 for concept in vocabulary.concepts)

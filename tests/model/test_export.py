@@ -10,7 +10,7 @@ from vidcodex.model.export import ConceptDetector
 from vidcodex.model.localizer import ConceptLocalizer
 from vidcodex.model.network import new_network
 from vidcodex.model.novelty import Novelty
-from vidcodex.params import motion_layers
+from vidcodex.model.temporal import MOTION_LAYERS
 from vidcodex.utils.onnx_export import check_graph, export_graph
 
 pytestmark = pytest.mark.slow
@@ -19,7 +19,7 @@ KINDS = [
     {"train.bottleneck": bottleneck, "train.classifier": classifier}
     for bottleneck in ("attention", "plain", "none")
     for classifier in ("evidence", "linear", "mlp")
-] + [{"train.temporal": name} for name in motion_layers()]
+] + [{"train.temporal": name} for name in MOTION_LAYERS]
 
 
 @pytest.fixture(params=KINDS, ids=lambda kind: "-".join(kind.values()))

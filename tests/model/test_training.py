@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from toys import RECIPE, crossing_spots, decisions, examples_of, pca_of, stills_of, train
 from vidcodex.model.network import new_network
+from vidcodex.model.temporal import MOTION_LAYERS
 from vidcodex.model.training import fit
-from vidcodex.params import PAPER_MODEL, motion_layers
+from vidcodex.params import PAPER_MODEL
 from vidcodex.utils.parallel import core_count
 
 pytestmark = pytest.mark.slow
@@ -38,7 +39,7 @@ def test_it_tells_clips_apart_by_the_order_of_their_frames(trained, moving):
     assert (found.shown == moving[1].mentions).all()
 
 
-@pytest.mark.parametrize("layer", sorted(set(motion_layers()) - {RECIPE.train.temporal}))
+@pytest.mark.parametrize("layer", sorted(set(MOTION_LAYERS) - {RECIPE.train.temporal}))
 def test_so_does_every_other_motion_layer(moving, layer):
     network = train(moving[0], RECIPE.updated({"train.temporal": layer, "train.hidden": 256}))
     assert (decisions(network, moving[0], moving[1].inputs).labels == moving[1].labels).all()

@@ -1,23 +1,24 @@
 """Our hold on DVC, with a pipeline of shell commands."""
 
+import os
 import shutil
 import subprocess
-import sys
 
 import pytest
 from dvc.repo import Repo
 
-from helpers import command, processes_in, wait_for
-from vidcodex import VidcodexError
-from vidcodex.ops.dvc.pipeline import Pipeline
+from helpers import command, finish, start, wait_for
+from vidcodex import InputError
+from vidcodex.ops.dvc import claim
+from vidcodex.utils.files import read_json, write_json
 
 pytestmark = pytest.mark.slow
 
 STAGES = """
 stages:
   copy: {cmd: mkdir -p build && cp data/a build/a, deps: [data/a], outs: [build/a]}
-  hang: {cmd: "(sleep 600 &) ; touch begun; sleep 600", outs: [build/never]}
-  fail: {cmd: exit 7, outs: [build/nothing]}
+  wait: {cmd: "touch begun; until [ -e go ]; do sleep 0.1; done", deps: [data/b]}
+  fail: {cmd: mkdir -p build && echo half > build/half && exit 7, outs: [build/half]}
 """
 
 
@@ -31,35 +32,47 @@ def folder(tmp_path):
     return folder.parent
 
 
-def pipeline(folder):
-    return Pipeline(folder, env={}, log_file=folder / "log")
+def shell(command, folder):
+    subprocess.run(command, shell=True, cwd=folder, check=True)
 
 
 def test_between_its_stages_a_run_keeps_dvc_repro_from_its_files(folder):
     (folder / "dvc.lock").write_text("schema: '2.0'\nstages:\n  copy:\n    deps:\n    - pa")
     (folder / ".dvc/tmp/rwlock").write_text("")  # As a full disk leaves them.
-    with pipeline(folder) as run:
-        assert [run.ask("reproduce", "copy", False) for _ in range(2)] == [True, False]
+    with claim(folder) as run:
+        assert [run.reproduce("copy", shell, force=False) for _ in range(2)] == [True, False]
         done = command("dvc", "repro", "--force", "copy", cwd=folder, status=255)
-        assert "vidcodex run" in done.stderr
+        assert "is busy" in done.stderr
         assert (folder / "build/a").exists()
-        with pytest.raises(VidcodexError, match="The stage fail ended with status 7"):
-            run.ask("reproduce", "fail", False)
-        assert run.ask("stale_stages") == ["hang", "fail"]
+        for _ in range(2):
+            with pytest.raises(subprocess.CalledProcessError):
+                run.reproduce("fail", shell, force=False)
+        assert run.stale_stages() == ["wait", "fail"]
 
 
-def test_killing_a_run_ends_even_orphans_and_frees_the_project(folder):
-    program = """
-from pathlib import Path
-from vidcodex.ops.dvc.pipeline import Pipeline
-Pipeline(Path.cwd(), env={}, log_file=Path("log")).ask("reproduce", "hang", False)
-"""
-    with subprocess.Popen([sys.executable, "-c", program], cwd=folder) as run:
-        wait_for((folder / "begun").exists, 60)
-        run.kill()
-    wait_for(lambda: not processes_in(folder), 10)
-    with pipeline(folder) as run:
-        assert run.ask("reproduce", "copy", False)
+def test_clearing_a_killed_runs_claim_spares_a_live_one(folder):
+    (folder / "dvc.yaml").write_text(STAGES.replace("deps: [data/b]", "deps: [build/a]"))
+    command("dvc", "repro", "copy", cwd=folder)
+    dead = {"pid": 2**22 + 1, "cmd": "vidcodex run"}
+    write_json(folder / ".dvc/tmp/rwlock", {"write": {str(folder / "reports"): dead}})
+    repro = start("dvc", "repro", "wait", cwd=folder)
+    wait_for((folder / "begun").exists, 60)
+    try:
+        with pytest.raises(InputError, match="Another run"), claim(folder):
+            pass
+    finally:
+        (folder / "go").touch()
+    assert finish(repro).returncode == 0
+
+
+@pytest.mark.parametrize("claimed", ["build", "build/a"])
+def test_a_dead_claim_is_cleared_though_another_process_has_its_number(folder, claimed):
+    path, holder = folder / ".dvc/tmp/rwlock", {"pid": os.getppid(), "cmd": "from before"}
+    write_json(path, {"write": {str(folder / claimed): holder}})
+    if claimed != "build":
+        os.utime(path, (0, 0))  # As after a reboot.
+    with claim(folder):
+        assert {holder["pid"] for holder in read_json(path)["write"].values()} == {os.getpid()}
 
 
 def test_a_pull_brings_what_is_missing_or_outdated_and_spares_local_changes(
@@ -77,15 +90,15 @@ def test_a_pull_brings_what_is_missing_or_outdated_and_spares_local_changes(
     def texts():
         return {path.name: path.read_text() for path in (clone / "data").iterdir()}
 
-    with pipeline(folder) as theirs, pipeline(clone) as ours:
+    with claim(folder) as theirs, claim(clone) as ours:
 
         def publish(text):
             (folder / "data/a").write_text(text)
             with Repo() as repo:
                 repo.add("data")
-            theirs.ask("push")
+            theirs.push()
             shutil.copy(folder / "data.dvc", clone)
-            ours.ask("pull")
+            ours.pull()
 
         for text in ("first", "the second"):
             publish(text)

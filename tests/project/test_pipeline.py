@@ -1,6 +1,6 @@
 """The whole pipeline on the sample, through the commands that users type.
 
-The tests share one project. Those that change it come last.
+Each test has its own copy of a project that was trained once, so each passes alone.
 """
 
 import json
@@ -33,9 +33,10 @@ from helpers import (
     write_table,
     write_video,
 )
-from projects import roles, set_params
+from projects import copy_project, roles, set_params
 from vidcodex.api import demo_project
-from vidcodex.pipeline import concepts as phrases
+from vidcodex.ops.mlflow.tracking import Tracker
+from vidcodex.pipeline import concepts
 from vidcodex.pipeline.definition import STAGES
 from vidcodex.pipeline.runner import run_stage
 from vidcodex.registry.compare import Champion, compare, labelled_clips
@@ -56,16 +57,33 @@ def demo(tmp_path_factory):
     return folder, command("vidcodex", "demo", folder)
 
 
-@pytest.fixture(scope="module")
-def project(demo):
-    return demo[0]
+@pytest.fixture
+def project(demo, tmp_path):
+    return copy_project(demo[0], tmp_path)
 
 
 @pytest.fixture(scope="module")
+def retrained(demo, tmp_path_factory):
+    """With a second version, from `mlflow run` with a curation and with every parameter fixed."""
+    folder = copy_project(demo[0], tmp_path_factory.mktemp("retrained"))
+    (folder / "curation.yaml").write_text("rename: {the batter swung: a swing}")
+    values = ["-Plambda=0.1", "-Palpha=1", "-Pgamma=0.99", "-Pbeta=2"]
+    return folder, command("mlflow", "run", ".", "--env-manager", "local", *values, cwd=folder)
+
+
+@pytest.fixture(scope="module")
+def one_answer(demo, tmp_path_factory):
+    """With a model that was trained as if all explanations said the same, and not registered."""
+    folder = copy_project(demo[0], tmp_path_factory.mktemp("one answer"))
+    mentions = folder / "build" / "concepts" / "mentions.npy"
+    np.save(mentions, np.ones_like(np.load(mentions)))
+    command("vidcodex", "stage", "train", cwd=folder)
+    return folder, command("vidcodex", "stage", "evaluate", cwd=folder, status=2)
+
+
+@pytest.fixture
 def client(project):
-    from mlflow import MlflowClient
-
-    return MlflowClient(*[f"sqlite:///{project}/mlflow.db"] * 2)
+    return Tracker(project).client
 
 
 def stages_run(project):
@@ -74,8 +92,7 @@ def stages_run(project):
 
 
 def register(project):
-    opened = vidcodex.Project(project)
-    return Registrar(opened.layout, opened.params).register()
+    return Registrar(vidcodex.Project(project).layout).register()
 
 
 def test_the_demo_learns_the_sample_through_its_concepts(project):
@@ -89,8 +106,8 @@ def test_the_demo_learns_the_sample_through_its_concepts(project):
 
 def test_the_black_box_is_the_stronger_of_its_two_kinds(project):
     labels = pd.read_parquet(project / "build/data/test_labels.parquet")["label"].map(LABELS.index)
-    with np.load(project / "build" / "controls.npz") as controls:
-        network, regression = (controls["black_boxes"].argmax(2) == labels.to_numpy()).mean(axis=1)
+    predicted = np.load(project / "build/black_boxes.npy").argmax(2)
+    network, regression = (predicted == labels.to_numpy()).mean(axis=1)
     assert regression < 0.9  # Pooled features cannot see which way the runner goes.
     assert read_json(project / "reports" / "metrics.json")["black_box"]["accuracy"] == network
 
@@ -115,8 +132,8 @@ def test_prefect_has_recorded_the_flow_and_each_task(project):
         }
 
 
-def test_no_process_outlives_the_run(project):
-    assert not processes_in(project)
+def test_no_process_outlives_the_run(demo):
+    assert not processes_in(demo[0])
 
 
 def test_only_the_evaluation_gets_test_labels(project):
@@ -267,10 +284,9 @@ print(record["label"], "torch" in sys.modules, "mlruns" in sys.modules["vidcodex
 
 
 def test_the_scoring_flow_writes_its_file(project, monkeypatch):
-    from vidcodex.project.flow_runner import prefect_settings
-
-    for name, value in prefect_settings(vidcodex.Project(project).layout).items():
-        monkeypatch.setenv(name, value)
+    monkeypatch.setenv("PREFECT_HOME", str(project / ".vidcodex/prefect"))
+    monkeypatch.setenv("PREFECT_SERVER_API_AUTH_STRING", password := os.urandom(8).hex() + ":x")
+    monkeypatch.setenv("PREFECT_API_AUTH_STRING", password)
     monkeypatch.setenv("PREFECT_SERVER_EPHEMERAL_ENABLED", "true")
     command(sys.executable, "-c", "from flows.score import score; score('sample/new')", cwd=project)
     assert pd.read_json(project / "reports/scores.jsonl", lines=True)["label"].tolist() == LABELS
@@ -327,9 +343,9 @@ def test_the_wheel_holds_the_template_and_nothing_at_the_top(tmp_path):
     subprocess.run(build, cwd=REPOSITORY, check=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         assert {name.split("/")[0].split("-")[0] for name in wheel.namelist()} == {"vidcodex"}
-        for name in ("dvc.yaml", "params.yaml", "curation.yaml", "MLproject", "flows/retrain.py"):
-            stored = name.replace("dvc.yaml", "pipeline.yaml")
-            assert wheel.read(f"vidcodex/template/{stored}") == (REPOSITORY / name).read_bytes()
+        for name in ("params.yaml", "curation.yaml", "MLproject", "flows/retrain.py"):
+            stored = wheel.read(f"vidcodex/project/template/{name}")
+            assert stored == (REPOSITORY / name).read_bytes()
         assert "vidcodex/concepts/contrasts.txt" in wheel.namelist()
 
 
@@ -340,13 +356,12 @@ def test_with_nothing_new_nothing_runs_or_is_registered(project):
     assert (outcome.version, outcome.champion, outcome.is_new) == (1, 1, False)
 
 
-def test_mlflow_run_fixes_parameters_for_one_run_and_the_curation_applies(project, client):
-    (project / "curation.yaml").write_text("rename: {the batter swung: a swing}")
-    before = (project / "params.yaml").read_text()
-    values = ["-Plambda=0.1", "-Palpha=1", "-Pgamma=0.99", "-Pbeta=2"]
-    done = command("mlflow", "run", ".", "--env-manager", "local", *values, cwd=project)
+def test_mlflow_run_fixes_parameters_for_one_run_and_the_curation_applies(retrained, demo):
+    (project, done), before = retrained, (demo[0] / "params.yaml").read_text()
+    client = Tracker(project).client
     assert "phrases   unchanged" in done.stderr
-    assert "features  unchanged" in done.stderr
+    assert all(f"{name:9} unchanged" in done.stderr for name in ("features", "pca", "black_box"))
+    assert "prepare" in command("dvc", "status", cwd=project).stdout  # It would drop the values.
     champion = client.get_model_version_by_alias("my-pitches", "champion")
     assert int(champion.version) == 2
     assert client.get_run(champion.run_id).data.params["train.beta"] == "2.0"
@@ -354,7 +369,8 @@ def test_mlflow_run_fixes_parameters_for_one_run_and_the_curation_applies(projec
     assert "a swing" in [c.name for c in vidcodex.load_model(project=project).manifest.concepts]
 
 
-def test_rollback_restores_the_scores_and_no_run_undoes_it(project):
+def test_rollback_restores_the_scores_and_no_run_undoes_it(retrained, tmp_path):
+    project = copy_project(retrained[0], tmp_path)
     shown = command("vidcodex", "models", cwd=project).stdout
     assert "Promoted. Compared with version 1 on 86 test clips" in shown
     assert "Last successful run" in shown
@@ -372,13 +388,12 @@ def test_rollback_restores_the_scores_and_no_run_undoes_it(project):
 
 
 def test_an_edit_during_a_run_is_neither_lost_nor_registered(project, monkeypatch):
-    opened, before = vidcodex.Project(project), (project / "params.yaml").read_text()
-    monkeypatch.setattr(phrases, "run", lambda *_: set_params(project, {"video.frames": 8}))
+    opened = vidcodex.Project(project)
+    monkeypatch.setattr(concepts, "phrases", lambda *_: set_params(project, {"video.frames": 8}))
     with pytest.raises(vidcodex.VidcodexError, match="edited during the stage phrases"):
         run_stage(opened.layout, "phrases")
     with pytest.raises(vidcodex.InputError, match="features is out of date"), opened.retraining():
         opened.register()
-    (project / "params.yaml").write_text(before)
 
 
 def test_the_champion_is_judged_on_the_frames_that_it_takes(project, tmp_path):
@@ -395,20 +410,18 @@ def test_the_champion_is_judged_on_the_frames_that_it_takes(project, tmp_path):
     few = itself.clips.assign(
         split=np.where(itself.clips.index < 100, itself.clips["split"], "val")
     )
-    verdict = compare(
-        layout, params.updated({"promotion.min_clips": 5}), replace(itself, clips=few)
-    )
-    assert f"on {(few['split'] == 'test').sum()} test clips" in verdict.reason
-    assert float(re.search(r"macro F1 \S+ against ([\d.]+)", verdict.reason)[1]) < 0.5
+    result = compare(layout, params.updated({"promotion.min_clips": 5}), replace(itself, clips=few))
+    assert f"on {(few['split'] == 'test').sum()} test clips" in result.reason
+    assert float(re.search(r"macro F1 \S+ against ([\d.]+)", result.reason)[1]) < 0.5
 
 
 def test_ablate_makes_the_papers_tables_and_logs_them(project, client, tmp_path):
-    save_untrained("test_resnet", tmp_path)
+    save_untrained("test_resnet", backbone := tmp_path / "backbone")
     params = project / "params.yaml"
     params.write_text(
         params.read_text().replace("hidden: 512", "hidden: 32").replace("trials: 2", "trials: 0")
     )  # To be quick.
-    done = command("vidcodex", "ablate", "--backbone", tmp_path, cwd=project)
+    done = command("vidcodex", "ablate", "--backbone", backbone, cwd=project)
     titles = [f"Table {n}" for n in (3, 4, 5, 6)] + ["Tables 7 and 8", "Figure 4"]
     assert [line.split(":")[0] for line in done.stdout.splitlines() if ": " in line] == titles
 
@@ -419,7 +432,7 @@ def test_ablate_makes_the_papers_tables_and_logs_them(project, client, tmp_path)
         < mean["concepts"]["CoDEX"]
         < mean["concepts"]["w/o grouping and pruning"]
     )
-    assert mean["accuracy"][f"{tmp_path}, CB"] != mean["accuracy"]["CB"]
+    assert mean["accuracy"][f"{backbone}, CB"] != mean["accuracy"]["CB"]
     assert "Standard" not in mean["concept_auc"]
     assert cells["spread"].max() > 0
     experiment = client.get_experiment_by_name("my-pitches").experiment_id
@@ -427,26 +440,24 @@ def test_ablate_makes_the_papers_tables_and_logs_them(project, client, tmp_path)
     assert run.data.metrics["accuracy"] == pytest.approx(mean["accuracy"]["CB"])
 
 
-def test_a_model_with_one_answer_is_refused_with_what_it_needs(project):
-    mentions = project / "build" / "concepts" / "mentions.npy"
-    np.save(mentions, np.ones_like(np.load(mentions)))  # As if all explanations said the same.
-    command("vidcodex", "stage", "train", cwd=project)
-    done = command("vidcodex", "stage", "evaluate", cwd=project, status=2)
+def test_a_model_with_one_answer_is_refused_with_what_it_needs(one_answer):
+    _, done = one_answer
     assert "for every validation and test clip" in done.stderr
     assert "Add explained clips" in done.stderr
 
 
-def test_a_worse_model_stays_challenger_until_the_gates_change(project, client):
+def test_a_worse_model_stays_challenger_until_the_gates_change(one_answer, tmp_path):
+    project = copy_project(one_answer[0], tmp_path)
+    client = Tracker(project).client
     result = register(project)
-    assert (result.version, result.champion, result.is_new) == (3, 2, True)
+    assert (result.version, result.champion, result.is_new) == (2, 1, True)
     assert "It is worse: macro F1" in result.reason
     assert register(project) == replace(result, is_new=False)
     set_params(project, {"promotion.min_clips": 100})
     assert "Only 86 test clips" in register(project).reason
-    assert roles(project)[3] == "challenger"
+    assert roles(project)[2] == "challenger"
     client.delete_registered_model_alias("my-pitches", "champion")
     assert "The champion has been removed" in register(project).reason
-    vidcodex.Project(project).promote(2)
 
 
 def test_dvc_notices_a_replaced_video_and_an_edited_table(project):

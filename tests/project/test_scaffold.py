@@ -7,8 +7,6 @@ import vidcodex
 from factory import factory_rows
 from helpers import REPOSITORY, write_table
 from vidcodex.api import demo_project
-from vidcodex.ops.dvc.pipeline import stage_names
-from vidcodex.pipeline.definition import STAGES
 
 
 @pytest.fixture
@@ -52,10 +50,6 @@ def test_a_second_run_is_told_to_wait(tmp_path):
     project = demo_project(tmp_path)
     with project.retraining(), pytest.raises(vidcodex.InputError, match="Another run"):
         vidcodex.Project(tmp_path).retraining().__enter__()
-
-
-def test_dvc_yaml_lists_the_librarys_stages():
-    assert stage_names(REPOSITORY) == list(STAGES)
 
 
 def test_init_leaves_the_table_and_videos_as_they_are_and_saves_a_data_frame(tmp_path):

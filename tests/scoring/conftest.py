@@ -42,8 +42,8 @@ def trained(tmp_path_factory):
     write_shards(root / "features", features, shape=features[0].shape, appearance_width=width)
     shards, rows = FeatureShards(root / "features"), np.arange(60)
 
-    pca = FeaturePCA(shards, rows)
-    examples = examples_of(pca.reduce(shards), labels, np.eye(2)[labels])
+    pca = FeaturePCA.fit(shards, rows)
+    examples = examples_of(pca.transform(shards), labels, np.eye(2)[labels])
     network, looks = train(examples), shards.mean_appearance(rows)
     detector = ConceptDetector(
         pca, network, ConceptLocalizer(examples, RECIPE), Novelty(looks[:30], looks[30:])

@@ -21,8 +21,11 @@ class Mentions:
     said: Counter[str]  # How many training explanations state each phrase in just those words.
 
 
-def find_mentions(parses: list[Parse], uses: list[int]) -> Mentions:
-    """`uses` counts the training rows with each explanation. The others teach nothing."""
+def find_mentions(parses: list[Parse], uses: list[int], validates: list[bool]) -> Mentions:
+    """`uses` counts the training rows with each explanation. The others teach nothing.
+
+    `validates` marks those of validation clips, whose phrases no test clip's parse may decide.
+    """
     statements: dict[str, Statement] = {}
 
     def add(parses: Iterable[Parse]) -> None:
@@ -31,6 +34,7 @@ def find_mentions(parses: list[Parse], uses: list[int]) -> Mentions:
 
     add(compress(parses, uses))
     finder = PhraseFinder(statements)
+    add(compress(parses, validates))
     add(parses)
 
     found = [finder.find(p.wording) | {s.text for s in p.statements} for p in parses]

@@ -81,7 +81,10 @@ def find_phrases(clips: pd.DataFrame, explanations: pd.DataFrame, params: Phrase
     pairs = (np.ones(len(numbers), np.float32), (explanations["clip"], numbers))
     explained_by = csr_array(pairs, shape=(len(clips), len(distinct)))
     parses = parse_all(list(distinct), params)
-    found = find_mentions(parses, explained_by[training].sum(axis=0).astype(int).tolist())
+    uses, held_out = (
+        explained_by[(clips["split"] == s).to_numpy()].sum(0) for s in ("train", "val")
+    )
+    found = find_mentions(parses, uses.astype(int).tolist(), (held_out > 0).tolist())
     wordings = [parse.wording for parse in parses]
     return _embed(found, list(distinct), wordings, explained_by, clips, params)
 

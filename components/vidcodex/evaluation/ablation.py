@@ -21,6 +21,7 @@ from vidcodex.model.calibration import calibrated_decisions
 from vidcodex.model.corpus import Corpus
 from vidcodex.model.training import train_network
 from vidcodex.params import PAPER_MODEL, Recipe
+from vidcodex.scoring.decision import Floats
 
 SEEDS = 3
 GAMMAS = (0.5, 0.7, 0.8, 0.9, 0.95)
@@ -138,13 +139,16 @@ def run_variant(variant: Variant, inputs: AblationInputs) -> Metrics:
     if variant.backbone is None:
         metrics = _from_text(mentions, inputs.clips, seed=variant.recipe.seed)
     else:
-        corpus, matrix = inputs.corpora[variant.backbone], mentions.toarray()
-        training, held = (corpus.examples(split, matrix) for split in ("train", "val"))
-        network, _ = train_network(training, variant.recipe)
-        truth = Truth(held.labels, held.mentions > 0, held.known)
-        metrics = model_metrics(*calibrated_decisions(network, training, held), truth)
+        metrics = validate(inputs.corpora[variant.backbone], mentions.toarray(), variant.recipe)
     is_black_box = variant.backbone and variant.recipe.train.bottleneck == "none"
     return metrics | {"concepts": None if is_black_box else mentions.shape[1]}
+
+
+def validate(corpus: Corpus, mentions: Floats, recipe: Recipe) -> Metrics:
+    """Train a network on these concepts, and give its metrics on validation."""
+    training, held = (corpus.examples(split, mentions) for split in ("train", "val"))
+    decided = calibrated_decisions(train_network(training, recipe)[0], training, held)
+    return model_metrics(*decided, Truth(held.labels, held.mentions > 0, held.known))
 
 
 def _mentions(variant: Variant, inputs: AblationInputs) -> csc_array:

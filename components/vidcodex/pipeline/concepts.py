@@ -82,7 +82,7 @@ def make_vocabulary(
         log.warning("%s", warning)
     if out:
         vocabulary.save(out, clips)
-        fates = phrase_fates(phrases, discovery)
+        fates = phrase_fates(phrases, clips, discovery)
         rows = row_fates(rows, phrases, fates)
         write_vocabulary_page(out, vocabulary, fates, rows, curation=curation, warnings=warnings)
     return vocabulary

@@ -26,10 +26,8 @@ def write_vocabulary_page(
     warnings: list[str],
 ) -> None:
     """`phrases` and `rows` hold fates. Of a large corpus, the page has part and the CSVs all."""
-    texts, by_clips = (
-        phrases["phrase"].tolist(),
-        phrases.sort_values("clips", ascending=False, kind="stable"),
-    )
+    texts = phrases["phrase"].to_dict()
+    by_clips = phrases.sort_values("clips", ascending=False, kind="stable")
     _write_csv(folder / "phrases.csv", by_clips)
     listed = rows.assign(
         phrases=["; ".join(texts[index] for index in held) for held in rows["phrases"]],

@@ -26,6 +26,7 @@ from vidcodex.utils.logs import note, open_log, recording_failures
 from vidcodex.utils.processes import POLL_S, claim_process, end_session, end_with_parent
 
 GRACE_S = 5
+REPLIED = 117  # A fork's exit status once it has replied. With any other, even 0, it has not.
 
 
 class ForkServer(ExitStack):
@@ -109,9 +110,9 @@ def serve(descriptor: int, parent: int, log_file: str) -> None:
     waiting, forks = deque[str](), multiprocessing.get_context("fork")
     fork = None
     while True:
-        if fork and fork.exitcode:  # It may have sent half a message, so the pipe is of no use.
-            end_session(os.getpid())
-            os._exit(128 - fork.exitcode if fork.exitcode < 0 else fork.exitcode)
+        if fork and (status := fork.exitcode) is not None and status != REPLIED:
+            end_session(os.getpid())  # It may have sent half a message, so the pipe is of no use.
+            os._exit(128 - status if status < 0 else status)
         if pipe.poll(0 if waiting else POLL_S):
             modules, call = pipe.recv()
             waiting += modules
@@ -139,6 +140,7 @@ def _call(server: int, pipe: Connection, log_file: Path, function: str, argument
     except VidcodexError as error:
         reply = error
     pipe.send(reply)
+    os._exit(REPLIED)
 
 
 def _ending(status: int, log_file: Path) -> VidcodexError:

@@ -10,8 +10,8 @@ from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Self
 
-from infra.local.container import Container, Service
-from infra.local.network import Network
+from drills.deployment.local.container import Container, Service
+from drills.deployment.local.network import Network
 
 STAND_IN = "vidcodex-stand-in"  # For every image that is not ours.
 PROGRAMS = ("postgres", "weed")

@@ -11,7 +11,7 @@ from typing import Any
 
 import psutil
 
-from infra.local.network import WITH_PARENT
+from drills.deployment.local.network import WITH_PARENT
 
 Service = dict[str, Any]  # As `docker compose config` gives it.
 

@@ -1,4 +1,5 @@
 import os
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from vidcodex.utils.parallel import core_count
 pytestmark = pytest.mark.slow
 
 
-def test_known_trials_are_not_redone_laggards_stop_and_a_vocabulary_is_made_once(tmp_path):
+def test_known_trials_are_not_redone_laggards_stop_and_a_fault_is_retried(tmp_path):
     from vidcodex.ops.ray.cluster import MAX_AT_ONCE
     from vidcodex.ops.ray.tune import search
 
@@ -28,13 +29,14 @@ def test_known_trials_are_not_redone_laggards_stop_and_a_vocabulary_is_made_once
         @property
         def corpus(self):
             (tmp_path / f"{os.getpid()}.worker").touch()
+            with suppress(FileExistsError):
+                (tmp_path / "failed").touch(exist_ok=False)
+                raise OSError("a passing fault")
             return toys
 
         def mentions(self, params):
             with made.open("a") as file:
                 file.write("x")
-            if len(made.read_text()) == 1:
-                raise OSError("a passing fault")
             return csc_array(held)
 
     unbeatable = {"metrics": {"objective": 2.0}, "early_objective": 2.0}
@@ -47,7 +49,7 @@ def test_known_trials_are_not_redone_laggards_stop_and_a_vocabulary_is_made_once
     assert sorted(recorded, key=lambda trial: trial.number) == trials
     assert [trial.number for trial in trials] == list(range(1, at_once + 3))
     assert {(trial.status, len(trial.losses)) for trial in trials[1:at_once]} == {("finished", 400)}
-    assert len(made.read_text()) <= at_once  # Those of the first round cannot wait for each other.
+    assert (made.read_text(), (tmp_path / "failed").exists()) == ("x", True)  # One vocabulary.
     assert len(list(tmp_path.glob("*.worker"))) <= at_once + 1  # One may replace the faulty one.
     if at_once == 2:  # With more, the median is an ordinary trial's.
         assert {(trial.status, len(trial.losses)) for trial in trials[2:]} == {("stopped", 133)}

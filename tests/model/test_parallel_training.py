@@ -9,7 +9,7 @@ pytestmark = pytest.mark.slow
 
 
 def test_a_network_that_trains_beside_another_is_the_one_that_trains_alone(monkeypatch):
-    monkeypatch.setattr("vidcodex.startup.is_our_process", True)
+    monkeypatch.setattr("vidcodex.utils.processes.is_our_process", True)
     held = np.eye(4, dtype=np.float32)[np.arange(40) % 4]
     examples = examples_of(stills_of(held), np.arange(40) % 2, held)
     large = torch.ones(500, 500)

@@ -45,7 +45,7 @@ def test_work_that_is_cut_short_is_kept(empty, monkeypatch):
         yield from shout(texts[:2])
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("vidcodex.cache.TEXTS_PER_TRANSACTION", 1)
+    monkeypatch.setattr("vidcodex.utils.cache.TEXTS_PER_TRANSACTION", 1)
     with pytest.raises(KeyboardInterrupt):
         memoize_texts(failing, list("abc"), key="k")
     assert memoize_texts(lambda texts: [b"late"], list("abc"), key="k") == [b"A", b"B", b"late"]

@@ -4,28 +4,20 @@ import sys
 import pytest
 
 from helpers import command, processes_in, wait_for
-from vidcodex.pipeline.layout import Layout
-from vidcodex.project.flow_runner import prefect_settings
 
 pytestmark = pytest.mark.slow
 
 PROGRAM = """
-import os, httpx
-from vidcodex.project.temporary_server import temporary_server
+import os, pathlib, httpx
+from vidcodex.ops.prefect import temporary_server
 
-with temporary_server("its home"):
+with temporary_server(pathlib.Path("its home").absolute()):
     url, password = os.environ["PREFECT_API_URL"], os.environ["PREFECT_API_AUTH_STRING"]
     for auth in (None, tuple(password.split(":"))):
         print(httpx.post(f"{url}/flow_runs/count", auth=auth, timeout=180).status_code)
     print(httpx.URL(url).host)
     raise SystemExit(7)
 """
-
-
-@pytest.fixture(autouse=True)
-def settings(tmp_path, monkeypatch):
-    for name, value in prefect_settings(Layout(tmp_path)).items():
-        monkeypatch.setenv(name, value)
 
 
 def test_it_wants_its_password_and_ends_with_a_run_that_fails(tmp_path):
@@ -41,6 +33,7 @@ def test_it_ends_with_a_run_that_is_killed(tmp_path):
 
 
 def test_a_damaged_database_is_named(tmp_path):
-    (Layout(tmp_path).prefect / "prefect.db").write_text("no database" * 100)
+    (tmp_path / "its home").mkdir()
+    (tmp_path / "its home/prefect.db").write_text("no database" * 100)
     done = command(sys.executable, "-c", PROGRAM, cwd=tmp_path, status=1)
-    assert "delete its home" in done.stderr.splitlines()[-1]
+    assert f"delete {tmp_path}/its home" in done.stderr.splitlines()[-1]

@@ -1,1 +1,0 @@
-"""What runs vidcodex on servers. None of it is in the wheel."""

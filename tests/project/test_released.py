@@ -1,0 +1,133 @@
+"""A project that release 0.1.0 made, trained and scored with. Its code comes from git."""
+
+import json
+import shutil
+import subprocess
+
+import pandas as pd
+import pytest
+
+import vidcodex
+from helpers import REPOSITORY, command, free_port, processes_in, wait_for
+from projects import TINY, copy_project, roles, set_params
+from schedules import Prefect, is_up, running
+from vidcodex.concepts.vocabulary import Vocabulary
+from vidcodex.data.sample.generate import generate_sample
+from vidcodex.utils.files import read_json
+
+pytestmark = pytest.mark.slow
+
+RELEASE = "db64680"
+HOOK = """
+def tell(flow, flow_run, state):
+    open("told", "w").write(state.message)
+
+@flow(on_failure=[tell], on_crashed=[tell])
+"""
+
+
+@pytest.fixture(scope="module")
+def released(tmp_path_factory):
+    """It has two versions. 1.jsonl and 2.jsonl hold their scores, the second with a journal."""
+    home = tmp_path_factory.mktemp("released")
+    archive = subprocess.run(["git", "archive", RELEASE], cwd=REPOSITORY, capture_output=True)
+    assert archive.stdout, f"This needs a clone whose history reaches {RELEASE}."
+    subprocess.run(["tar", "-x"], cwd=home, input=archive.stdout, check=True)
+    generate_sample((folder := home / "pitches") / "data", clips=80)
+
+    def old(*arguments):
+        env = {"PYTHONPATH": str(home / "components")}
+        return command("vidcodex", *arguments, cwd=folder, env=env).stdout
+
+    assert old("--version").strip() == "0.1.0"
+    settings = (f"--set={name}={json.dumps(value)}" for name, value in TINY.items())
+    old("init", ".", "--annotations", "data/annotations.csv", *settings)
+    old("run")
+    old("score", "data/new", "--out", "1.jsonl")
+    set_params(folder, {"train.beta": 2})
+    assert "Version 2 is the new champion" in old("run")
+    old("score", "data/new", "--out", "2.jsonl", "--update")
+    return folder
+
+
+@pytest.fixture
+def project(released, tmp_path, monkeypatch):
+    return copy_project(released, tmp_path)
+
+
+def held_out(folder):
+    clips = pd.read_parquet(folder / "build/data/clips.parquet")
+    return list(clips["video"][clips["split"] == "test"])
+
+
+def test_its_versions_score_as_before_from_its_registry(project, tmp_path):
+    no_cache = {"VIDCODEX_CACHE": str(tmp_path / "cache")}
+    for version in "12":
+        arguments = ["data/new", "--model", f"models:/pitches/{version}", "--out", "now.jsonl"]
+        command("vidcodex", "score", *arguments, cwd=project, env=no_cache)
+        assert (project / "now.jsonl").read_text() == (project / f"{version}.jsonl").read_text()
+
+
+def test_its_score_journal_is_taken_up(released):
+    """In place, since a copy of a clip counts as changed."""
+    before = (released / "2.jsonl").read_text()
+    done = command("vidcodex", "score", "data/new", "--out", "2.jsonl", "--update", cwd=released)
+    assert "Kept 5 from an earlier run" in done.stdout
+    assert (released / "2.jsonl").read_text() == before
+
+
+def test_its_vocabulary_metrics_and_history_open(project):
+    names = [concept.name for concept in vidcodex.load_model(project=project).manifest.concepts]
+    assert [c.name for c in Vocabulary.load(project / "build/concepts").concepts] == names
+    champion, first = vidcodex.Project(project).models().entries
+    metrics = read_json(project / "reports/metrics.json")
+    assert champion.metrics["model.macro_f1"] == metrics["model"]["macro_f1"]
+    assert (champion.role, champion.rival, first.version) == ("champion", 1, 1)
+
+
+def test_it_upgrades_and_retrains_on_the_same_splits_and_a_rollback_holds(project, released):
+    command("vidcodex", "rollback", cwd=project)
+    done = command("vidcodex", "run", cwd=project)
+    assert "Brought up to date for vidcodex" in done.stderr
+    for name in ("dvc.yaml", "flows/retrain.py"):
+        assert (project / name).read_text() == (REPOSITORY / name).read_text()
+    for name in ("params.yaml", "prefect.yaml", "reports/metrics.json"):
+        assert (project / name).read_text() == (released / name).read_text()
+    assert held_out(project) == held_out(released)
+    # Version 3 is version 2 again, in a bundle with another hash.
+    assert roles(project) == {3: "set aside", 2: "set aside", 1: "champion"}
+    command("vidcodex", "score", "data/new", "--out", "now.jsonl", cwd=project)
+    assert (project / "now.jsonl").read_text() == (project / "1.jsonl").read_text()
+
+
+def test_its_schedule_upgrades_and_retrains_it_and_keeps_a_hook(project):
+    flow, port = project / "flows/retrain.py", free_port()
+    flow.write_text(edited := flow.read_text().replace("\n@flow\n", HOOK))
+    every_few_seconds = "* * * * * */15"
+    with running("vidcodex", "schedule", "--cron", every_few_seconds, "--port", port, cwd=project):
+        wait_for(lambda: is_up(port))
+        prefect = Prefect(port, (project / ".vidcodex/prefect/password").read_text())
+        run, summary = prefect.ended()
+        assert run["state"]["type"] == "COMPLETED", summary
+        assert "Version 3 is the new champion" in summary
+        assert "Compared with version 2" in summary
+        assert "up to date for vidcodex" in summary
+        assert "flows/retrain.py has your edits" in summary
+
+        (project / "curation.yaml").write_text("renam: {}")
+        wait_for(lambda: (project / "told").exists() and (project / "told").read_text())
+    assert "Did you mean 'rename'" in (project / "told").read_text()
+    assert flow.read_text() == edited
+    wait_for(lambda: not processes_in(project), 15)
+
+
+def test_dvc_repro_says_what_to_type_and_then_works(project, released):
+    shutil.copy(project / "data/new/foul.mp4", project / "data/videos/0001.mp4")
+    assert "vidcodex upgrade" in command("dvc", "repro", cwd=project, status=255).stderr
+    command("vidcodex", "upgrade", cwd=project)
+    shutil.copy(released / "data/videos/0001.mp4", project / "data/videos")
+    command("dvc", "repro", cwd=project)
+    assert "up to date" in command("dvc", "status", cwd=project).stdout
+    assert read_json(project / "reports/metrics.json") == read_json(
+        released / "reports/metrics.json"
+    )

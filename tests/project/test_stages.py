@@ -1,0 +1,44 @@
+"""Which stages run again, and which failures are tried again."""
+
+import sys
+
+import pytest
+
+import vidcodex
+from helpers import command
+from projects import forks_of, set_params
+
+pytestmark = pytest.mark.slow
+
+
+def test_a_new_library_makes_stale_just_the_stages_that_rest_on_it(tiny, tmp_path):
+    (newer := tmp_path / "site/timm-99.0.dist-info").mkdir(parents=True)
+    (newer / "METADATA").write_text("Name: timm\nVersion: 99.0\n")
+    command("vidcodex", "stage", "prepare", cwd=tiny, env={"PYTHONPATH": str(newer.parent)})
+    lines = command("dvc", "status", cwd=tiny).stdout.splitlines()
+    assert [line for line in lines if not line.startswith("\t")] == ["prepare:", "backbone:"]
+
+
+def test_a_stage_of_the_users_own_runs_in_the_project_from_any_folder(tiny):
+    with (tiny / "dvc.yaml").open("a") as pipeline:
+        pipeline.write("  count:\n    cmd: ls build/model > count.txt\n    outs: [count.txt]\n")
+        pipeline.write("  fail:\n    cmd: exit 7\n")
+    with (project := vidcodex.Project(tiny)).retraining() as stages:
+        project.reproduce(stages[-2])
+        with pytest.raises(vidcodex.VidcodexError, match="`exit 7` ended with status 7"):
+            project.reproduce(stages[-1])
+    assert "manifest.json" in (tiny / "count.txt").read_text()
+
+
+def test_a_graph_that_differs_from_torch_is_trained_once(tiny, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import sys\n"
+        "if any('fork_server' in word for word in sys.orig_argv):\n"
+        "    from vidcodex.utils import onnx_export\n"
+        "    onnx_export.TOLERANCE = -1\n"
+    )
+    set_params(tiny, {"train.beta": 2, "search.trials": 0})
+    before, path = len(forks_of(tiny, "train")), {"PYTHONPATH": str(tmp_path)}
+    done = command(sys.executable, "-m", "vidcodex", "run", cwd=tiny, env=path, status=1)
+    assert "differs from torch" in done.stderr
+    assert len(forks_of(tiny, "train")) == before + 1
