@@ -3,7 +3,7 @@
 
 vars:
   - vidcodex: env PATH="$PATH:.vidcodex/bin:.venv/bin" vidcodex
-    definition: sha-549c541c3aee
+    definition: sha-992e6844f6c5
 stages:
   prepare:
     cmd: ${vidcodex} stage prepare
@@ -129,16 +129,16 @@ stages:
     params:
       - build/recipe.json:
           - seed
+          - train.batch_size
           - train.classifier
-          - train.temporal
-          - train.oversampling
+          - train.dropout
+          - train.epochs
+          - train.hidden
+          - train.learning_rate
           - train.mixup
           - train.noise
-          - train.epochs
-          - train.batch_size
-          - train.learning_rate
-          - train.hidden
-          - train.dropout
+          - train.oversampling
+          - train.temporal
       - build/versions.json:
           - black_box
     outs:

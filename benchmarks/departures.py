@@ -20,7 +20,7 @@ from discovery import cross_validate
 from vidcodex.concepts.complete import Wording
 from vidcodex.concepts.extract import extract_by_paper_rules
 from vidcodex.concepts.group import label_distance
-from vidcodex.concepts.opposites import Stance
+from vidcodex.concepts.guards import Stance
 from vidcodex.concepts.prune import prune
 from vidcodex.data.clean import read_annotations
 from vidcodex.params import PRESETS, parse_settings, preset_params
@@ -35,7 +35,7 @@ UNDONE: dict[str, tuple[dict[str, object], list[str]]] = {
     "completion": (
         {
             "complete.Wording.of": lambda doc, guarded: WORDING_OF(doc, guarded=False),
-            "mentions.MIN_STANDALONE_SHARE": -1,
+            "complete.MIN_STANDALONE_SHARE": -1,
         },
         [],
     ),
@@ -48,7 +48,7 @@ UNDONE: dict[str, tuple[dict[str, object], list[str]]] = {
         },
         ["concepts.lambda", "concepts.threshold"],
     ),
-    "opposites": ({"opposites.Contrasts.stance": lambda self, phrase: Stance()}, []),
+    "opposites": ({"guards.Contrasts.stance": lambda self, phrase: Stance()}, []),
     "grouping": ({"group.CENTRE_SHARE": 0}, []),
     "restatements": ({"phrases.restate_labels": lambda texts, labels: [False] * len(texts)}, []),
     "information": (

@@ -17,8 +17,8 @@ import pandas as pd
 import vidcodex  # noqa: F401  # Switches telemetry off.
 from vidcodex.concepts.discovery import discover_concepts
 from vidcodex.concepts.edits import Edits
+from vidcodex.concepts.guards import restate_labels
 from vidcodex.concepts.phrases import find_phrases
-from vidcodex.concepts.restatement import restate_labels
 from vidcodex.data.annotations import Annotations
 from vidcodex.data.clean import read_annotations
 from vidcodex.params import Params, parse_settings, preset_params

@@ -15,9 +15,8 @@ import torch
 from torch import Tensor, nn
 
 from vidcodex.features.shards import FeatureShards, write_shards
-from vidcodex.model.examples import Examples
-from vidcodex.model.inference import label_logits
-from vidcodex.model.network import Network, new_network
+from vidcodex.model.corpus import Examples
+from vidcodex.model.network import Network, label_logits, new_network
 from vidcodex.model.pca import FeaturePCA
 from vidcodex.model.training import fit
 from vidcodex.ops.ray.train import fit_distributed

@@ -13,8 +13,8 @@ from clock import wall_seconds
 from interfaces_user import User
 
 import vidcodex
+from vidcodex.concepts.parse import load_parser
 from vidcodex.concepts.phrases import Phrases
-from vidcodex.concepts.spacy_pipeline import load_parser
 from vidcodex.concepts.vocabulary import Vocabulary
 from vidcodex.data.footage import clips_at
 from vidcodex.evaluation.ablation import plan_tables, variants_to_run
@@ -24,9 +24,9 @@ from vidcodex.features.cache import extract
 from vidcodex.model.corpus import Corpus
 from vidcodex.model.training import train_network
 from vidcodex.utils.files import read_json
-from vidcodex.utils.hub import from_disk_first
 from vidcodex.utils.parallel import core_count, map_on_cores
-from vidcodex.video.survey import survey
+from vidcodex.utils.privacy import from_disk_first
+from vidcodex.video.timeline import survey
 
 CLIPS_TIMED = 100
 OTHER_FINAL_FITS = 3  # Beside the black boxes: the model, its localizer and the shuffled one.
@@ -74,7 +74,7 @@ def _video(project: vidcodex.Project) -> dict[str, float]:
 def _text(project: vidcodex.Project) -> dict[str, float]:
     from sentence_transformers import SentenceTransformer
 
-    from vidcodex.concepts.encoder_graph import as_graph
+    from vidcodex.concepts.encoder import as_graph
 
     phrases, params = Phrases.load(project.layout.phrases), project.params.phrases
     parser = load_parser(params.parser)

@@ -10,7 +10,7 @@ import av
 import pandas as pd
 from interfaces_user import Needs, User, answers, free_port
 
-from vidcodex.data.sample.ballpark import HEIGHT, WIDTH
+from vidcodex.data.sample.animation import HEIGHT, WIDTH
 from vidcodex.data.sample.generate import FPS, NO_LABEL, generate_sample
 
 NEW_SHARE = 0.05  # Of the clips, which come after the first run.

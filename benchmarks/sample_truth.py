@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 import vidcodex
-from vidcodex.data.sample.explanations import WORDINGS
+from vidcodex.data.sample.plays import WORDINGS
 from vidcodex.features.shards import FeatureShards
 from vidcodex.scoring.decision import Classifier, Floats
 from vidcodex.scoring.records import Score

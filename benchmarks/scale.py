@@ -16,8 +16,7 @@ import pandas as pd
 from interfaces import TIMES_LARGER
 from interfaces_user import User
 
-from vidcodex.data.sample.explanations import explain
-from vidcodex.data.sample.plays import LABELS, invent_play
+from vidcodex.data.sample.plays import LABELS, explain, invent_play
 from vidcodex.utils.parallel import map_on_cores
 
 SIDE = 32

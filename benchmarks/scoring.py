@@ -20,7 +20,7 @@ from vidcodex.params import PRESETS
 from vidcodex.scoring.bundle import Bundle
 from vidcodex.utils.parallel import as_done, core_count
 from vidcodex.video.frames import Clip, read_frames
-from vidcodex.video.listing import videos_in
+from vidcodex.video.sources import videos_in
 
 MAX_PROBABILITY_GAP = 0.02
 HEADINGS = "clips", "peer", "vidcodex", "times the peer", "decode", "backbone", "over the floors"

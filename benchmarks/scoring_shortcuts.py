@@ -16,8 +16,7 @@ import pandas as pd
 
 import vidcodex
 from vidcodex.data.sample import generate
-from vidcodex.data.sample.animation import draw_frame
-from vidcodex.data.sample.ballpark import HEIGHT, WIDTH, invent_ballpark
+from vidcodex.data.sample.animation import HEIGHT, WIDTH, draw_frame, invent_ballpark
 from vidcodex.data.sample.plays import SECONDS, Play
 from vidcodex.features.backbone import Backbone
 from vidcodex.features.shards import write_shards

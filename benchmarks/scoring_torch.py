@@ -13,8 +13,7 @@ import torch
 
 import vidcodex
 from vidcodex.data.footage import clips_at
-from vidcodex.features.export import FrameEncoder
-from vidcodex.features.pretrained import load_image_model
+from vidcodex.features.export import FrameEncoder, load_image_model
 from vidcodex.pipeline import train
 from vidcodex.scoring.inputs import Job
 from vidcodex.video.frames import read_frames

@@ -15,10 +15,10 @@ import pandas as pd
 import vidcodex
 from vidcodex.evaluation.ablation import validate
 from vidcodex.ops.ray.tune import search
+from vidcodex.pipeline.prepare import labelled_clips
 from vidcodex.pipeline.search import read_trial_inputs
-from vidcodex.registry.compare import labelled_clips
-from vidcodex.search.objective import objective
 from vidcodex.search.results import select_winner
+from vidcodex.search.trial import objective
 
 
 def main() -> None:

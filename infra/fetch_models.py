@@ -4,8 +4,8 @@ import sys
 from pathlib import Path
 
 from vidcodex.concepts.encoder import load_encoder
-from vidcodex.concepts.spacy_pipeline import load_parser
-from vidcodex.features.pretrained import load_image_model
+from vidcodex.concepts.parse import load_parser
+from vidcodex.features.export import load_image_model
 from vidcodex.params import Params, read_params
 
 if __name__ == "__main__":

@@ -4,9 +4,7 @@ import os
 
 import pytest
 
-from vidcodex.utils.cache import (
-    cache_folder,  # This switches telemetry off, before any library loads.
-)
+from vidcodex.utils.cache import cache_folder  # It switches telemetry off, before all else.
 
 SERVERS = ("MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI", "PREFECT_API_URL", "RAY_ADDRESS")
 for name in (*SERVERS, "MLFLOW_RUN_ID"):

@@ -18,7 +18,7 @@ TINY = {
     "video.frames": 4,
     "video.size": 64,
     "train.hidden": 16,
-    "train.batch_size": 16,
+    "train.batch_size": 8,
     "search.trials": 0,
     "promotion.min_clips": 5,
     "promotion.max_f1_loss": 1,

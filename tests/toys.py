@@ -3,9 +3,8 @@
 import numpy as np
 
 from vidcodex.features.shards import FeatureShards, write_shards
-from vidcodex.model.examples import Examples
-from vidcodex.model.inference import classifier_of, encode
-from vidcodex.model.network import new_network
+from vidcodex.model.corpus import Examples
+from vidcodex.model.network import classifier_of, encode, new_network
 from vidcodex.model.pca import FeaturePCA, Inputs
 from vidcodex.model.training import fit
 from vidcodex.params import Recipe

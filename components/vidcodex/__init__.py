@@ -10,17 +10,8 @@ if TYPE_CHECKING:
     from vidcodex.api import Project, check, discover, explain, init, load_model, score
 
 __version__ = "0.2.0"
-__all__ = [
-    "InputError",
-    "Project",
-    "VidcodexError",
-    "check",
-    "discover",
-    "explain",
-    "init",
-    "load_model",
-    "score",
-]
+__all__ = ["InputError", "Project", "VidcodexError"]
+__all__ += ["check", "discover", "explain", "init", "load_model", "score"]
 
 # The only work done on import: the libraries read their switches as they load.
 switch_off_telemetry()

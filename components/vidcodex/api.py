@@ -16,12 +16,12 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from vidcodex.concepts.vocabulary import Vocabulary
-    from vidcodex.data.sources import Source
+    from vidcodex.data.formats import Source
     from vidcodex.data.validate import Check
+    from vidcodex.scoring.batch import Summary
     from vidcodex.scoring.bundle import Bundle
     from vidcodex.scoring.explanation import Explanation
     from vidcodex.scoring.inputs import Inputs, Options
-    from vidcodex.scoring.summary import Summary
     from vidcodex.utils.onnx_runtime import Device
 
 __all__ = ["Project", "check", "demo_project", "discover", "explain", "init", "load_model", "score"]
@@ -59,7 +59,7 @@ def check(
     Raises:
         InputError: The table cannot be read, or a parameter is not valid.
     """
-    from vidcodex.data.load import usable_annotations
+    from vidcodex.data.validate import usable_annotations
     from vidcodex.project.check import check_data
 
     chosen, source = preset_params(preset, params), _source(table)
@@ -183,21 +183,17 @@ def load_model(
         InputError: There is no such model, or it is damaged or of a later format.
     """
     from vidcodex.ops.addresses import ray_address
-    from vidcodex.ops.ray.scoring import ClusterScorer
+    from vidcodex.ops.mlflow.bundles import fetch_bundle
     from vidcodex.scoring.bundle import Bundle
 
-    remote_scorer = ClusterScorer if ray_address() and not local else None
-    return Bundle(_bundle_folder(ref, project), device=device, remote_scorer=remote_scorer)
+    if ref is None or str(ref).startswith(("models:/", "runs:/")):
+        ref = fetch_bundle(Path(project).resolve(), str(ref or Project(project).champion))
+    if local or not ray_address():
+        return Bundle(Path(ref), device=device)
 
+    from vidcodex.ops.ray.data import ClusterScorer
 
-def _bundle_folder(ref: PathLike | None, project: PathLike) -> Path:
-    if ref is not None and not str(ref).startswith(("models:/", "runs:/")):
-        return Path(ref)
-    uri = str(ref or Project(project).champion)
-
-    from vidcodex.ops.mlflow.bundles import fetch_bundle
-
-    return fetch_bundle(Path(project).resolve(), uri)
+    return Bundle(Path(ref), device=device, remote_scorer=ClusterScorer)
 
 
 def score(
@@ -232,7 +228,7 @@ def score(
     start_decoder()
 
     from vidcodex.scoring.bundle import Bundle
-    from vidcodex.scoring.output import require_writable
+    from vidcodex.scoring.records import require_writable
     from vidcodex.video.sources import locate
 
     require_writable(locate(out))

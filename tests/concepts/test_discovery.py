@@ -61,7 +61,7 @@ def test_remembered_parses_and_vectors_change_nothing(discover, tmp_path, monkey
     afresh = files("empty", factory_rows())
     assert files("filled", factory_rows()[::5], factory_rows()) == afresh
     monkeypatch.setattr(parse, "_parse", None)
-    monkeypatch.setattr("vidcodex.concepts.encoder_graph.as_graph", None)
+    monkeypatch.setattr("vidcodex.concepts.encoder.as_graph", None)
     assert discover().concepts  # Neither is needed now.
 
 

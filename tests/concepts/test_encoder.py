@@ -6,7 +6,7 @@ import pytest
 from helpers import command
 from vidcodex.concepts.encoder import load_encoder
 from vidcodex.params import PhraseParams
-from vidcodex.utils.hub import from_disk_first
+from vidcodex.utils.privacy import from_disk_first
 
 pytestmark = pytest.mark.slow
 
@@ -22,7 +22,7 @@ def model():
 
 
 def test_the_graph_gives_the_librarys_vectors_whatever_else_is_in_the_batch(model):
-    from vidcodex.concepts.encoder_graph import as_graph
+    from vidcodex.concepts.encoder import as_graph
 
     encode = as_graph(model, lambda texts: model.encode(texts, normalize_embeddings=True))
     vectors = encode(TEXTS)

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from vidcodex.concepts.anchors import Anchors
 from vidcodex.concepts.group import UNGROUPED, group
-from vidcodex.concepts.opposites import opposed
+from vidcodex.concepts.guards import opposed
 from vidcodex.params import ConceptParams
 
 

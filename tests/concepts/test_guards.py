@@ -2,9 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vidcodex.concepts.opposites import Contrasts, opposed, opposition
-from vidcodex.concepts.restatement import restate_labels
-from vidcodex.concepts.rewording import PronounReader
+from vidcodex.concepts.anchors import PronounReader
+from vidcodex.concepts.guards import Contrasts, opposed, opposition, restate_labels
 from vidcodex.concepts.words import as_phrase
 
 stance = Contrasts(

@@ -8,15 +8,15 @@ from scipy.sparse import csc_array
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, mutual_info_score
 
-from vidcodex.concepts.information import (
+from vidcodex.concepts.prune import (
     RIDGE,
     held_out_curve,
     plug_in_information,
+    prune,
     select,
     select_by_plug_in,
     shares,
 )
-from vidcodex.concepts.prune import prune
 from vidcodex.params import ConceptParams
 
 generators = st.integers(0, 10_000).map(np.random.default_rng)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csc_array
 
 from toys import crossing_spots, pca_of
-from vidcodex.concepts.candidates import shortlist
+from vidcodex.concepts.discovery import shortlist
 from vidcodex.model.visibility import VisibilityProbe
 from vidcodex.params import ConceptParams
 

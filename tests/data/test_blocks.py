@@ -4,7 +4,7 @@ import pandas as pd
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vidcodex.data.load import usable_annotations
+from vidcodex.data.validate import usable_annotations
 from vidcodex.params import DataParams
 
 

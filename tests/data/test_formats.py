@@ -11,7 +11,7 @@ import pytest
 import vidcodex
 from helpers import write_table
 from vidcodex import InputError
-from vidcodex.data.formats import sheet
+from vidcodex.data import formats as sheet
 from vidcodex.data.table import read_table
 from vidcodex.params import Columns
 

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from vidcodex.data.paths import with_video_paths
+from vidcodex.data.clip_keys import with_video_paths
 from vidcodex.data.table import read_table
 from vidcodex.params import Columns
 

@@ -6,8 +6,7 @@ import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vidcodex.data.sample.animation import draw_frame
-from vidcodex.data.sample.ballpark import invent_ballpark
+from vidcodex.data.sample.animation import draw_frame, invent_ballpark
 from vidcodex.data.sample.generate import generate_sample
 from vidcodex.data.sample.plays import LABELS, SECONDS, Event, invent_play
 

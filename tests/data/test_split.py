@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from vidcodex.data.clip_keys import with_times
 from vidcodex.data.split import carve_splits, marked_splits
 from vidcodex.data.table import read_table
-from vidcodex.data.times import with_times
 from vidcodex.params import Columns, DataParams
 
 

@@ -4,8 +4,7 @@ import pytest
 
 from helpers import counting_images, save_untrained, write_video
 from vidcodex import InputError
-from vidcodex.features.backbone import Backbone
-from vidcodex.features.fp16 import in_fp16, runner
+from vidcodex.features.backbone import Backbone, in_fp16, runner
 from vidcodex.features.shards import EXTRACTION, FeatureShards
 from vidcodex.params import Sampling, VideoParams
 from vidcodex.pipeline.features import write_features

@@ -6,8 +6,7 @@ from hypothesis import strategies as st
 
 from toys import examples_of
 from vidcodex.model.calibration import fit_inverse_temperature
-from vidcodex.model.classifier import EvidenceHead
-from vidcodex.model.support import support
+from vidcodex.model.classifier import EvidenceHead, support
 
 generators = st.integers(0, 10_000).map(np.random.default_rng)
 

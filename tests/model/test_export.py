@@ -8,9 +8,8 @@ from toys import RECIPE, crossing_spots, examples_of, pca_of
 from vidcodex import VidcodexError
 from vidcodex.model.export import ConceptDetector
 from vidcodex.model.localizer import ConceptLocalizer
-from vidcodex.model.network import new_network
+from vidcodex.model.network import MOTION_LAYERS, new_network
 from vidcodex.model.novelty import Novelty
-from vidcodex.model.temporal import MOTION_LAYERS
 from vidcodex.utils.onnx_export import check_graph, export_graph
 
 pytestmark = pytest.mark.slow

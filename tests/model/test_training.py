@@ -7,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from toys import RECIPE, crossing_spots, decisions, examples_of, pca_of, stills_of, train
-from vidcodex.model.network import new_network
-from vidcodex.model.temporal import MOTION_LAYERS
+from vidcodex.model.network import MOTION_LAYERS, new_network
 from vidcodex.model.training import fit
 from vidcodex.params import PAPER_MODEL
 from vidcodex.utils.parallel import core_count

@@ -9,9 +9,9 @@ pytestmark = pytest.mark.slow
 
 PROGRAM = """
 import os, pathlib, httpx
-from vidcodex.ops.prefect import temporary_server
+from vidcodex.ops.prefect import own_server
 
-with temporary_server(pathlib.Path("its home").absolute()):
+with own_server(pathlib.Path("its home").absolute()):
     url, password = os.environ["PREFECT_API_URL"], os.environ["PREFECT_API_AUTH_STRING"]
     for auth in (None, tuple(password.split(":"))):
         print(httpx.post(f"{url}/flow_runs/count", auth=auth, timeout=180).status_code)

@@ -10,7 +10,7 @@ pytestmark = pytest.mark.slow
 
 def test_a_killed_run_leaves_no_process_and_whoever_comes_next_has_the_project_alone(tiny):
     champion = vidcodex.load_model(project=tiny).hash
-    set_params(tiny, {"search.trials": 0})
+    set_params(tiny, {"search.trials": 0, "train.beta": 2})
     with (tiny / "data/annotations.csv").open("a") as table:
         table.write("new/ball.mp4,ball,the pitch sailed over the catcher\n")
     run = start("vidcodex", "run", cwd=tiny)

@@ -52,8 +52,7 @@ LABELS = ["ball", "foul", "retreat", "steal", "strike"]
 def demo(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo") / "my pitches"
     demo_project(folder, params={"search.trials": 2})
-    for ignored_by_git in (".vidcodex", "logs"):  # Start as a fresh clone does.
-        shutil.rmtree(folder / ignored_by_git)
+    shutil.rmtree(folder / ".vidcodex")  # Start as a fresh clone does.
     return folder, command("vidcodex", "demo", folder)
 
 

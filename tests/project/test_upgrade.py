@@ -76,9 +76,8 @@ def test_edits_to_a_file_that_the_release_has_not_changed_stay(project):
     assert (project.folder / "prefect.yaml").read_text().endswith("# Mine.\n")
 
 
-@pytest.mark.parametrize(
-    "mine", ["stages: {prepare: {cmd: vidcodex stage prepare}}\n", "stages: ["]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("mine", ["stages: {prepare: {cmd: vidcodex stage prepare}}", "stages: ["])
 def test_an_edited_pipeline_of_another_release_stops_with_what_to_type(project, mine):
     project.layout.dvc_yaml.write_text(mine)
     for arguments in (["run"], ["stage", "train"]):

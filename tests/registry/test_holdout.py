@@ -4,7 +4,7 @@ import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vidcodex.registry.holdout import fates, unseen
+from vidcodex.registry.compare import fates, unseen
 
 COLUMNS = ["video", "sha256", "group", "split", "label", "clip_start_s", "clip_end_s"]
 

@@ -18,12 +18,11 @@ def trained(tmp_path_factory):
     from helpers import save_untrained
     from toys import RECIPE, examples_of, train
     from vidcodex.features.backbone import Backbone
-    from vidcodex.features.export import FrameEncoder, export_backbone
-    from vidcodex.features.pretrained import load_image_model
+    from vidcodex.features.export import FrameEncoder, export_backbone, load_image_model
     from vidcodex.features.shards import FeatureShards, write_shards
     from vidcodex.model.export import ConceptDetector, concept_entries, export_bundle
-    from vidcodex.model.inference import classifier_of
     from vidcodex.model.localizer import ConceptLocalizer
+    from vidcodex.model.network import classifier_of
     from vidcodex.model.novelty import Novelty
     from vidcodex.model.pca import FeaturePCA
     from vidcodex.params import Columns, VideoParams

@@ -1,7 +1,7 @@
 import pytest
 
 from vidcodex import InputError
-from vidcodex.scoring.fixes import number_fixes, parse_fixes
+from vidcodex.scoring.explanation import number_fixes, parse_fixes
 from vidcodex.scoring.manifest import ConceptEntry
 
 NAMES = {"swung": "The batter swung", "x-y": "x = y", "twin": "a twin", "twin-2": "a twin"}

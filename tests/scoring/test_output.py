@@ -5,8 +5,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from vidcodex import InputError
-from vidcodex.scoring.output import WRITERS, require_writable, write_scores
-from vidcodex.scoring.records import Score, ShownConcept
+from vidcodex.scoring.records import WRITERS, Score, ShownConcept, require_writable, write_scores
 
 LABELS = ["+1", "b"]
 SCORES = [

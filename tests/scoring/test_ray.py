@@ -17,7 +17,7 @@ PROGRAM = """
 import sys, pandas as pd, vidcodex
 from pathlib import Path
 from vidcodex.utils.files import file_hash
-from vidcodex.ops.ray import clips as ray_clips, parcels as ray_parcels
+from vidcodex.ops.ray import data as ray_clips, object_store as ray_parcels
 from vidcodex.pipeline import features
 
 ray_parcels.PIECE_BYTES, ray_clips.BYTES_A_ROUND = 1000, int(sys.argv[3])

@@ -4,7 +4,7 @@ import pytest
 from helpers import linear_classifier
 from vidcodex.evaluation.metrics import Truth, model_metrics
 from vidcodex.scoring.decision import Classifier, decide
-from vidcodex.search.objective import objective
+from vidcodex.search.trial import objective
 
 LABELS = np.arange(400) % 2
 KINDS = np.arange(400) % 8  # Each label has four kinds of reason.

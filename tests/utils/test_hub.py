@@ -12,7 +12,7 @@ from helpers import free_port
 
 LOAD = """
 from huggingface_hub import hf_hub_download
-from vidcodex.utils.hub import from_disk_first
+from vidcodex.utils.privacy import from_disk_first
 print(open(from_disk_first(lambda: hf_hub_download("our/model", "config.json"))).read())
 """
 

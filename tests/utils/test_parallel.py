@@ -4,7 +4,7 @@ from itertools import count, islice
 import numpy as np
 import pytest
 
-from vidcodex.features.batching import SharedBatches
+from vidcodex.features.backbone import SharedBatches
 from vidcodex.utils import parallel
 from vidcodex.utils.parallel import as_done, in_order, map_on_cores
 

@@ -12,7 +12,7 @@ from helpers import counting_images, write_video
 from vidcodex.errors import VideoError
 from vidcodex.params import Sampling
 from vidcodex.video.frames import Clip, read_frames
-from vidcodex.video.survey import survey
+from vidcodex.video.timeline import survey
 
 FOUR = Sampling(frames=4, size=48)
 

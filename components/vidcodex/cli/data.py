@@ -5,18 +5,18 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from typer import Argument, Option
 
 import vidcodex
-from vidcodex.cli.console import log
+from vidcodex.cli.console import log, next_steps, say, wrote
 from vidcodex.cli.options import AsJson, Preset, Settings, Table, Videos
-from vidcodex.cli.text import next_steps, say, wrote
 from vidcodex.errors import InputError
 from vidcodex.utils.logs import output_to
 
 
 def init(
-    folder: Annotated[Path, typer.Argument(help="Where to make the project.")],
-    annotations: Annotated[Path, typer.Option(help="The annotation table, or a folder of them.")],
+    folder: Annotated[Path, Argument(help="Where to make the project.")],
+    annotations: Annotated[Path, Option(help="The annotation table, or a folder of them.")],
     videos: Videos = None,
     settings: Settings = None,
     preset: Preset = "fast",
@@ -39,16 +39,14 @@ def init(
 
 
 def check(
-    table: Annotated[Path | None, typer.Argument(help="A table. Default: this project's.")] = None,
+    table: Annotated[Path | None, Argument(help="A table. Default: this project's.")] = None,
     videos: Videos = None,
-    text_only: Annotated[bool, typer.Option("--text-only", help="Open no video.")] = False,
+    text_only: Annotated[bool, Option("--text-only", help="Open no video.")] = False,
     as_json: AsJson = False,
     preview: Annotated[
-        Path | None, typer.Option(help="Write a page of clips as the model will see them.")
+        Path | None, Option(help="Write a page of clips as the model will see them.")
     ] = None,
-    row: Annotated[
-        list[int] | None, typer.Option(help="A row to preview. May be repeated.")
-    ] = None,
+    row: Annotated[list[int] | None, Option(help="A row to preview. May be repeated.")] = None,
     settings: Settings = None,
     preset: Preset = "fast",
 ) -> None:
@@ -79,8 +77,8 @@ def check(
 
 def discover(
     table: Table,
-    out: Annotated[Path, typer.Option(help="The folder for the vocabulary and its page.")],
-    curation: Annotated[Path | None, typer.Option(help="A curation.yaml to apply.")] = None,
+    out: Annotated[Path, Option(help="The folder for the vocabulary and its page.")],
+    curation: Annotated[Path | None, Option(help="A curation.yaml to apply.")] = None,
     settings: Settings = None,
     preset: Preset = "fast",
 ) -> None:

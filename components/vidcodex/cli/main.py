@@ -11,23 +11,10 @@ from vidcodex.cli.console import log, show_records
 from vidcodex.errors import PATH_MISTAKES, InputError, VidcodexError
 from vidcodex.utils.processes import claim_process
 
-COMMANDS = (
-    project.demo,
-    data.init,
-    data.check,
-    data.discover,
-    project.run,
-    scoring.score,
-    scoring.explain,
-    registry.models,
-    registry.promote,
-    registry.rollback,
-    project.schedule,
-    project.upgrade,
-    project.clean,
-    project.ablate,
-    project.ui,
-    project.stage,
+COMMANDS = (  # In the order of a project's life.
+    *(project.demo, data.init, data.check, data.discover, project.run),
+    *(scoring.score, scoring.explain, registry.models, registry.promote, registry.rollback),
+    *(project.schedule, project.upgrade, project.clean, project.ablate, project.ui, project.stage),
 )
 FOR_TRAINING = "dvc fastcluster prefect ray sentence_transformers spacy timm torch".split()
 ONLY_SCORES = (

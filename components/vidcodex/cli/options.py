@@ -3,23 +3,22 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-import typer
+from typer import Argument, Option
 
-Table = Annotated[Path, typer.Argument(help="A table with video, label and explanation columns.")]
+Table = Annotated[Path, Argument(help="A table with video, label and explanation columns.")]
 Videos = Annotated[
-    Path | None, typer.Option(help="The folder that video paths start from. Default: the table's.")
+    Path | None, Option(help="The folder that video paths start from. Default: the table's.")
 ]
 Settings = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="Set a parameter. May be repeated."),
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Set a parameter. May be repeated.")
 ]
-Preset = Annotated[str, typer.Option(help="A named set of parameters: fast, accurate or paper.")]
+Preset = Annotated[str, Option(help="A named set of parameters: fast, accurate or paper.")]
 Model = Annotated[
     str | None,
-    typer.Option(help="A bundle folder or an MLflow model URI. Default: the project's champion."),
+    Option(help="A bundle folder or an MLflow model URI. Default: the project's champion."),
 ]
 Device = Annotated[
     Literal["auto", "cpu", "cuda"],
-    typer.Option(help="What runs the backbone. cuda fails if it cannot, and auto falls back."),
+    Option(help="What runs the backbone. cuda fails if it cannot, and auto falls back."),
 ]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]

@@ -1,24 +1,22 @@
 """Commands that train, schedule, upgrade and clean a project."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
 import vidcodex
+from vidcodex.cli.console import describe_outcome, describe_score, nearby, next_steps, say
 from vidcodex.cli.options import Preset, Settings
-from vidcodex.cli.text import describe_outcome, describe_score, nearby, next_steps, say
 from vidcodex.errors import InputError
 from vidcodex.utils.logs import output_to
 
 AUTO = "auto"  # MLproject has to pass some value for each of its parameters.
-Fixed = Annotated[str, typer.Option(metavar="NUMBER", help="Fix it, for this run alone.")]
+Fixed = Annotated[str, Option(metavar="NUMBER", help="Fix it, for this run alone.")]
 
 
 def demo(
-    folder: Annotated[Path, typer.Argument(help="Where to make the project.")] = Path("demo"),
+    folder: Annotated[Path, Argument(help="Where to make the project.")] = Path("demo"),
     settings: Settings = None,
     preset: Preset = "fast",
 ) -> None:
@@ -27,7 +25,7 @@ def demo(
     from vidcodex.params import parse_settings
 
     project = demo_project(folder, params=parse_settings(settings or []), preset=preset)
-    with _logged(project):
+    with output_to(project.layout.log):
         outcome, name = project.run(), project.params.registry.name
         model = vidcodex.load_model(f"models:/{name}/{outcome.version}", project=project.folder)
         scores = model.score(nearby(project.layout.sample / "new"))
@@ -43,31 +41,27 @@ def demo(
 
 def run(
     lambda_: Annotated[
-        str, typer.Option("--lambda", metavar="NUMBER", help="Fix it, for this run alone.")
+        str, Option("--lambda", metavar="NUMBER", help="Fix it, for this run alone.")
     ] = AUTO,
     alpha: Fixed = AUTO,
     gamma: Fixed = AUTO,
     beta: Fixed = AUTO,
 ) -> None:
     """Retrain the project in this folder, and promote the result if it passes the gates."""
-    given = {
-        "concepts.lambda": lambda_,
-        "concepts.alpha": alpha,
-        "concepts.gamma": gamma,
-        "train.beta": beta,
-    }
+    names = "concepts.lambda", "concepts.alpha", "concepts.gamma", "train.beta"
+    given = zip(names, (lambda_, alpha, gamma, beta), strict=True)
     project = vidcodex.Project()
-    texts = {name: text for name, text in given.items() if text != AUTO}
+    texts = {name: text for name, text in given if text != AUTO}
     numbers = project.params.updated(texts).flat()
-    with _logged(project):
+    with output_to(project.layout.log):
         outcome = project.run({name: numbers[name] for name in texts})
     steps = next_steps(project.folder, "score CLIPS --out scores.csv", "models")
     say("", *describe_outcome(outcome), steps)
 
 
 def schedule(
-    cron: Annotated[str, typer.Option(help="When, in local time: '0 2 * * *' is 2 each night.")],
-    port: Annotated[int, typer.Option(min=1, max=65535, help="For Prefect's UI.")] = 4200,
+    cron: Annotated[str, Option(help="When, in local time: '0 2 * * *' is 2 each night.")],
+    port: Annotated[int, Option(min=1, max=65535, help="For Prefect's UI.")] = 4200,
 ) -> None:
     """Retrain the project in this folder on a schedule, until stopped."""
     vidcodex.Project().schedule(cron, port=port)
@@ -84,9 +78,9 @@ def upgrade() -> None:
 
 def clean(
     keep: Annotated[
-        int, typer.Option(min=0, metavar="N", help="Keep this many of the newest versions.")
+        int, Option(min=0, metavar="N", help="Keep this many of the newest versions.")
     ] = 5,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only say what would go.")] = False,
 ) -> None:
     """Free disk. A version with an alias stays, and so does the one that rollback needs."""
     cleaning = vidcodex.Project().clean(keep=keep, dry_run=dry_run)
@@ -100,13 +94,13 @@ def clean(
 
 def ablate(
     backbone: Annotated[
-        list[str] | None, typer.Option(help="Compare it with the project's own. May be repeated.")
+        list[str] | None, Option(help="Compare it with the project's own. May be repeated.")
     ] = None,
-    text_only: Annotated[bool, typer.Option("--text-only", help="Open no video.")] = False,
+    text_only: Annotated[bool, Option("--text-only", help="Open no video.")] = False,
 ) -> None:
     """Make the CoDEX paper's tables on this project's validation clips, over three seeds."""
     project = vidcodex.Project()
-    with _logged(project):
+    with output_to(project.layout.log):
         results = project.ablate(backbones=backbone or [], text_only=text_only)
 
     from vidcodex.reports.ablation_page import as_tables
@@ -115,7 +109,7 @@ def ablate(
     say("", f"Report    {nearby(project.layout.ablation / 'tables.html')}")
 
 
-def ui(port: Annotated[int, typer.Option(min=1, max=65535)] = 5000) -> None:
+def ui(port: Annotated[int, Option(min=1, max=65535)] = 5000) -> None:
     """Serve the MLflow UI for this project, on this machine alone."""
     project = vidcodex.Project()
 
@@ -128,20 +122,13 @@ def ui(port: Annotated[int, typer.Option(min=1, max=65535)] = 5000) -> None:
     serve_ui(project.folder, uri, port=port)
 
 
-def stage(name: Annotated[str, typer.Argument(help="As dvc.yaml names it.")]) -> None:
+def stage(name: Annotated[str, Argument(help="As dvc.yaml names it.")]) -> None:
     """Run one stage of dvc.yaml. DVC calls this."""
     from vidcodex.pipeline.runner import require_stage, run_stage
     from vidcodex.utils.processes import end_with_parent
 
     require_stage(name)
     end_with_parent()
-    with _logged(project := vidcodex.Project()):
+    project = vidcodex.Project()
+    with output_to(project.layout.log):
         run_stage(project.layout, name)
-
-
-@contextmanager
-def _logged(project: "vidcodex.Project") -> Iterator[None]:
-    from vidcodex.utils.disk import naming_a_full_disk
-
-    with naming_a_full_disk(project.folder), output_to(project.layout.log):
-        yield

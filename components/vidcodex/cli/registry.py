@@ -3,10 +3,10 @@
 import textwrap
 from typing import TYPE_CHECKING, Annotated
 
-import typer
+from typer import Argument, Option
 
 import vidcodex
-from vidcodex.cli.text import say
+from vidcodex.cli.console import say
 
 if TYPE_CHECKING:
     from vidcodex.registry.history import Entry, Event, History
@@ -22,7 +22,7 @@ COLUMNS = {
 
 
 def models(
-    everything: Annotated[bool, typer.Option("--all", help=f"Not just the last {RECENT}.")] = False,
+    everything: Annotated[bool, Option("--all", help=f"Not just the last {RECENT}.")] = False,
 ) -> None:
     """Compare the registered versions, and show why the champion is the champion."""
     history = vidcodex.Project().models(last=None if everything else RECENT)
@@ -36,7 +36,7 @@ def models(
         say(_event(history.failure, "Unfinished last run: "))
 
 
-def promote(version: Annotated[int, typer.Argument(help="From `vidcodex models`.")]) -> None:
+def promote(version: Annotated[int, Argument(help="From `vidcodex models`.")]) -> None:
     """Make a version the champion, whatever the gates say."""
     before = vidcodex.Project().promote(version)
     if before == version:

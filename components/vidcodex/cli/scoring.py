@@ -5,14 +5,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from typer import Argument, Option
 
 import vidcodex
+from vidcodex.cli.console import describe_explanation, say, wrote
 from vidcodex.cli.options import AsJson, Device, Model
-from vidcodex.cli.text import describe_explanation, say, wrote
 from vidcodex.errors import InputError
 
 if TYPE_CHECKING:
-    from vidcodex.scoring.summary import Summary
+    from vidcodex.scoring.batch import Summary
 
 SOME_CLIPS_FAILED = 3
 
@@ -20,26 +21,21 @@ SOME_CLIPS_FAILED = 3
 def score(
     paths: Annotated[
         list[str],
-        typer.Argument(help="Videos, folders of them, tables of clips, or URLs like s3://clips/."),
+        Argument(help="Videos, folders of them, tables of clips, or URLs like s3://clips/."),
     ],
-    out: Annotated[
-        str, typer.Option(help="A file, such as scores.csv. Its ending picks the format.")
-    ],
+    out: Annotated[str, Option(help="A file, such as scores.csv. Its ending picks the format.")],
     model: Model = None,
     videos: Annotated[
-        str | None, typer.Option(help="The folder or URL that a table's paths start from.")
+        str | None, Option(help="The folder or URL that a table's paths start from.")
     ] = None,
-    window: Annotated[
-        float | None, typer.Option(help="Score windows of this many seconds.")
-    ] = None,
-    step: Annotated[float | None, typer.Option(help="Seconds between windows' starts.")] = None,
+    window: Annotated[float | None, Option(help="Score windows of this many seconds.")] = None,
+    step: Annotated[float | None, Option(help="Seconds between windows' starts.")] = None,
     device: Device = "auto",
     update: Annotated[
-        bool,
-        typer.Option("--update", help="Keep the last update's records, and score what changed."),
+        bool, Option("--update", help="Keep the last update's records, and score what changed.")
     ] = False,
     html: Annotated[
-        Path | None, typer.Option(help="Also write a page of the least certain clips.")
+        Path | None, Option(help="Also write a page of the least certain clips.")
     ] = None,
 ) -> None:
     """Give each clip a label, and the concepts behind it. With RAY_ADDRESS, a cluster does."""
@@ -74,22 +70,18 @@ def _describe_summary(summary: "Summary", out: str) -> list[str]:
 
 
 def explain(
-    video: Annotated[str, typer.Argument(help="A video file.")],
+    video: Annotated[str, Argument(help="A video file.")],
     model: Model = None,
     device: Device = "auto",
     fix: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="CONCEPT=0|1", help="Correct a concept, and decide again. May be repeated."
-        ),
+        Option(metavar="CONCEPT=0|1", help="Correct a concept, and decide again. May be repeated."),
     ] = None,
     as_json: AsJson = False,
-    html: Annotated[
-        Path | None, typer.Option(help="Also write a page with the clip's frames.")
-    ] = None,
+    html: Annotated[Path | None, Option(help="Also write a page with the clip's frames.")] = None,
 ) -> None:
     """Show one clip's label, and the concepts behind it."""
-    from vidcodex.scoring.fixes import parse_fixes
+    from vidcodex.scoring.explanation import parse_fixes
 
     fixes = parse_fixes(fix or [])
     explanation = vidcodex.explain(video, model=model, device=device, fix=fixes, html=html)

@@ -2,16 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from typing import TYPE_CHECKING
 
-from vidcodex.concepts.negation import HEDGES
-from vidcodex.concepts.words import NEGATIONS, word
+from vidcodex.concepts.words import HEDGES, HYPOTHETICAL_MARKS, NEGATIONS, is_word, word
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token
 
 Tokens = list["Token"]
 
+MAX_WORDS_AS_TYPED = 7
 CLAUSES = frozenset("ROOT conj advcl ccomp relcl acl parataxis dep".split())
 SUBJECTS = frozenset("nsubj nsubjpass expl".split())
 AUXILIARIES = frozenset("aux auxpass neg".split())
@@ -49,6 +50,18 @@ def clauses(doc: "Doc") -> Iterator[Clause]:
                 tokens = _complement(fragment)
                 if not any(token.text == "," for token in doc[tokens[0].i : tokens[-1].i]):
                     yield Clause([], tokens, _extensions(fragment), has_object=False)
+
+
+def short_parts(doc: "Doc") -> Iterator[Tokens]:
+    """Give the short stretches between punctuation marks, but for guesses and opinions."""
+    for _, run in groupby(doc, key=lambda token: token.is_punct and token.text != "-"):
+        part = [token for token in run if is_word(token) and word(token) not in FILLERS]
+        hedged = any(word(token) in HEDGES for token in part)
+        conditional = bool(part) and word(part[0]) in HYPOTHETICAL_MARKS
+        if len(part) <= MAX_WORDS_AS_TYPED and not (
+            hedged or conditional or any(map(is_opinion, part))
+        ):
+            yield part
 
 
 def is_opinion(verb: "Token") -> bool:

@@ -11,7 +11,7 @@ from scipy.sparse import hstack
 from vidcodex.concepts.complete import PhraseFinder
 from vidcodex.concepts.curation import Curation
 from vidcodex.concepts.group import UNGROUPED
-from vidcodex.concepts.opposites import Stance
+from vidcodex.concepts.guards import Stance
 from vidcodex.concepts.phrases import Phrases, indicator
 from vidcodex.concepts.words import as_phrase
 

@@ -7,18 +7,16 @@ into the stands" also gives "the batter hit the ball".
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from vidcodex.concepts.clauses import FILLERS, VERBS, Clause, Tokens, clauses, is_opinion
-from vidcodex.concepts.negation import HEDGES, HYPOTHETICAL_MARKS, cues
-from vidcodex.concepts.words import NEGATIONS, PRONOUNS, is_word, text_of, word
+from vidcodex.concepts.clauses import VERBS, Clause, Tokens, clauses, short_parts
+from vidcodex.concepts.words import NEGATIONS, PRONOUNS, cues, is_word, text_of, word
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc
 
 MAX_WORDS = 12
-MAX_WORDS_AS_TYPED = 7
 SUBSTANCE = frozenset("NOUN VERB ADJ".split())
 CONTENT = frozenset("NOUN PROPN VERB ADJ ADV NUM ADP".split())
 FINITE = frozenset("VBD VBP VBZ MD".split())
@@ -53,7 +51,7 @@ def extract_statements(doc: "Doc") -> list[Statement]:
     for clause in clauses(doc):
         take(clause)
     # The parser stumbles on notes such as "batter swings and misses", so take those as they stand.
-    for part in _short_parts(doc):
+    for part in short_parts(doc):
         if any(t.pos_ in SUBSTANCE and t.i not in used for t in part):
             take(Clause([], part, [], has_object=False))
     # A sentence of one word is a note too: "Smoke."
@@ -61,18 +59,6 @@ def extract_statements(doc: "Doc") -> list[Statement]:
         if len(words) == 1 and words[0].pos_ in {*SUBSTANCE, "PROPN"} and not doubts[words[0].i]:
             statements.append(_statement(Clause([], words, [], has_object=False), []))
     return statements
-
-
-def _short_parts(doc: "Doc") -> Iterator[Tokens]:
-    """Give the short stretches between punctuation marks, but for guesses and opinions."""
-    for _, run in groupby(doc, key=lambda token: token.is_punct and token.text != "-"):
-        part = [token for token in run if is_word(token) and word(token) not in FILLERS]
-        hedged = any(word(token) in HEDGES for token in part)
-        conditional = bool(part) and word(part[0]) in HYPOTHETICAL_MARKS
-        if len(part) <= MAX_WORDS_AS_TYPED and not (
-            hedged or conditional or any(map(is_opinion, part))
-        ):
-            yield part
 
 
 def extract_by_paper_rules(doc: "Doc") -> list[Statement]:

@@ -11,7 +11,7 @@ from scipy.spatial.distance import squareform
 from scipy.special import xlogy
 
 from vidcodex.concepts.anchors import Anchors
-from vidcodex.concepts.opposites import Side, Stance, opposed, opposition
+from vidcodex.concepts.guards import Side, Stance, opposed, opposition
 from vidcodex.params import ConceptParams, Method
 
 UNGROUPED = -1

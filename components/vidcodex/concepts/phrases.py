@@ -10,15 +10,11 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, load_npz, save_npz
 
-from vidcodex.concepts.anchors import Anchors, find_anchors
-from vidcodex.concepts.complete import Wording
-from vidcodex.concepts.encoder import load_encoder
+from vidcodex.concepts.anchors import Anchors, as_meant, find_anchors
+from vidcodex.concepts.complete import Mentions, Wording, find_mentions
 from vidcodex.concepts.extract import Statement
-from vidcodex.concepts.mentions import Mentions, find_mentions
-from vidcodex.concepts.opposites import Contrasts, Stance
+from vidcodex.concepts.guards import Contrasts, Stance, restate_labels
 from vidcodex.concepts.parse import parse_all
-from vidcodex.concepts.restatement import restate_labels
-from vidcodex.concepts.rewording import as_meant
 from vidcodex.data.split import label_names
 from vidcodex.errors import InputError
 from vidcodex.params import PhraseParams
@@ -108,6 +104,8 @@ def _embed(
     clips: pd.DataFrame,
     params: PhraseParams,
 ) -> Phrases:
+    from vidcodex.concepts.encoder import load_encoder  # It loads torch.
+
     training = (clips["split"] == "train").to_numpy()
     texts = sorted(set().union(*found.by_explanation))
     mentions = indicator(found.by_explanation, texts)

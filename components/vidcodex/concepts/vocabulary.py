@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from vidcodex.data.annotations import CLIP_KEY
-from vidcodex.utils.files import atomic_write, read_json, write_json
+from vidcodex.utils.files import read_json, write_json, write_text
 from vidcodex.utils.spreadsheet import as_key
 
 FORMAT = 1
@@ -50,8 +50,7 @@ class Vocabulary:
         np.save(folder / "mentions.npy", self.mentions)
         columns = pd.DataFrame(self.matrix.astype(int), columns=[c.id for c in self.concepts])
         keys = clips[CLIP_KEY].assign(video=clips["video"].map(as_key))
-        with atomic_write(folder / "matrix.csv") as draft:
-            keys.join(columns).to_csv(draft, index=False)
+        write_text(folder / "matrix.csv", keys.join(columns).to_csv(index=False))
 
     @classmethod
     def load(cls, folder: Path) -> "Vocabulary":

@@ -3,12 +3,11 @@
 from pathlib import Path
 
 from vidcodex.data.annotations import CLIP_KEY, Annotations
-from vidcodex.data.paths import with_video_paths
-from vidcodex.data.sources import Source
+from vidcodex.data.clip_keys import with_times, with_video_paths
+from vidcodex.data.formats import Source
 from vidcodex.data.spelling import fold, is_placeholder, one_spelling
 from vidcodex.data.split import marked_splits
 from vidcodex.data.table import read_table
-from vidcodex.data.times import with_times
 from vidcodex.errors import InputError
 from vidcodex.params import DataParams
 

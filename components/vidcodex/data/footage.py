@@ -15,7 +15,7 @@ from vidcodex.utils.parallel import map_on_cores
 from vidcodex.utils.progress import track
 from vidcodex.video.frames import OVERRUN_S, Clip
 from vidcodex.video.sources import Remote, version_of
-from vidcodex.video.survey import survey
+from vidcodex.video.timeline import survey
 
 FACTS = ["sha256", "footage", "duration_s", "damage", "problem"]
 MISSING = "there is no such file"

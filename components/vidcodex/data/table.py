@@ -9,8 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from vidcodex.data.annotations import CLIP_KEY, Annotations
-from vidcodex.data.formats.sheet import Row, Sheet, require_within_limits
-from vidcodex.data.sources import Source, is_folder, read_sheets
+from vidcodex.data.formats import Row, Sheet, Source, is_folder, read_sheets, require_within_limits
 from vidcodex.errors import InputError
 from vidcodex.params import Columns
 

@@ -4,14 +4,19 @@ import difflib
 import logging
 import re
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from vidcodex.data.annotations import SPLITS, Annotations, Dropped, Finding, by_reason
+from vidcodex.data.clean import read_annotations
+from vidcodex.data.footage import with_readable_videos, without_copies
+from vidcodex.data.formats import Source
 from vidcodex.data.spelling import is_placeholder
-from vidcodex.data.split import label_names, unexplained_labels
+from vidcodex.data.split import carve_splits, label_names, unexplained_labels
 from vidcodex.errors import InputError
+from vidcodex.params import DataParams
 
 MAX_LOST_SHARE = 0.3
 MIN_TRAINING_CLIPS = 3
@@ -218,3 +223,13 @@ def _doubt(label: str, counts: dict[str, int]) -> str | None:
 
 def _digits(label: str) -> list[str]:
     return re.findall(r"\d+", label)
+
+
+def usable_annotations(
+    table: Source, videos: Path | None, params: DataParams, *, memo: Path | None = None
+) -> Annotations:
+    """Read, clean and split a table, and check its videos unless `videos` is None."""
+    data = carve_splits(read_annotations(table, params, videos=videos), params)
+    if videos is not None:
+        data = without_copies(with_readable_videos(data, videos, memo=memo))
+    return with_warnings(data)

@@ -10,8 +10,7 @@ from scipy.sparse import csc_array
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
-from vidcodex.concepts.candidates import Visibility, find_candidates
-from vidcodex.concepts.discovery import choose
+from vidcodex.concepts.discovery import Visibility, choose, find_candidates
 from vidcodex.concepts.edits import Edits
 from vidcodex.concepts.phrases import Phrases
 from vidcodex.data.split import concepts_known, label_names, label_numbers, split_rows

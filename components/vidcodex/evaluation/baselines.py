@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from vidcodex.data.annotations import SPLITS
 from vidcodex.features.shards import FeatureShards
 from vidcodex.model.calibration import calibrate
-from vidcodex.model.corpus import Corpus
-from vidcodex.model.examples import Examples
-from vidcodex.model.inference import label_logits
+from vidcodex.model.corpus import Corpus, Examples
+from vidcodex.model.network import label_logits
 from vidcodex.model.pca import Inputs
 from vidcodex.model.training import train_in_parallel, train_network
 from vidcodex.params import Recipe

@@ -131,8 +131,8 @@ class Assessment:
 
     @property
     def concept_aucs(self) -> NDArray[np.float64]:
-        has_concepts = len(self.classifier.prior) > 0
-        return concept_aucs(self.decisions.concepts, self.truth) if has_concepts else np.zeros(0)
+        concepts = self.decisions.concepts
+        return concept_aucs(concepts, self.truth) if concepts.size else np.zeros(0)
 
     @cached_property
     def metrics(self) -> dict[str, Any]:

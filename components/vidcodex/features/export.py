@@ -1,17 +1,98 @@
-"""Turn a pretrained image model into the graph that training and scoring both run."""
+"""Load a pretrained image model, and export the graph that training and scoring both run."""
 
+import math
 from pathlib import Path
+from typing import Any
 
 import onnx
+import timm
 import torch
+import torchvision
 from torch import Tensor, nn
 from torch.nn.functional import batch_norm
+from torchvision.models.feature_extraction import create_feature_extractor, get_graph_node_names
 
 from vidcodex.errors import InputError
 from vidcodex.features.backbone import APPEARANCE_WIDTH
-from vidcodex.features.pretrained import ImageModel, load_image_model
 from vidcodex.params import Pooling, VideoParams
 from vidcodex.utils.onnx_export import export_graph
+from vidcodex.utils.privacy import from_disk_first
+
+TORCHVISION = "torchvision/"
+
+
+class ImageModel(nn.Module):
+    """From normalised pixels to a summary [N, width] and a grid [N, channels, rows, columns]."""
+
+    mean: list[float]
+    std: list[float]
+
+
+class TimmModel(ImageModel):
+    def __init__(self, name: str, size: int) -> None:
+        super().__init__()
+        source = f"local-dir:{name}" if Path(name).is_dir() else name
+        model: Any = timm.create_model(source, pretrained=True, num_classes=0)
+        if model.pretrained_cfg.get("fixed_input_size"):
+            model = timm.create_model(source, pretrained=True, num_classes=0, img_size=size)
+        self.model: Any = model
+        self.mean, self.std = model.pretrained_cfg["mean"], model.pretrained_cfg["std"]
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+        encoded = grid = self.model.forward_features(pixels)
+        if encoded.ndim == 3:
+            grid = _as_grid(encoded[:, getattr(self.model, "num_prefix_tokens", 0) :])
+        elif getattr(self.model, "output_fmt", "NCHW") == "NHWC":
+            grid = encoded.permute(0, 3, 1, 2)
+        return self.model.forward_head(encoded, pre_logits=True), grid
+
+
+class TorchvisionModel(ImageModel):
+    def __init__(self, name: str, size: int) -> None:
+        super().__init__()
+        weights = torchvision.models.get_model_weights(name)["DEFAULT"]
+        model = torchvision.models.get_model(name, weights=weights).eval()
+        self.mean, self.std = weights.transforms().mean, weights.transforms().std
+        self.is_transformer = isinstance(model, torchvision.models.VisionTransformer)
+        last = "encoder.ln" if self.is_transformer else _last_grid(model, size)
+        self.model = create_feature_extractor(model, {last: "encoded"})
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+        encoded = self.model(pixels)["encoded"]
+        if self.is_transformer:
+            return encoded[:, 0], _as_grid(encoded[:, 1:])
+        return encoded.mean((2, 3)), encoded
+
+
+def load_image_model(name: str, *, size: int) -> ImageModel:
+    """A name that both libraries know is timm's, unless it starts with `torchvision/`."""
+    only_there = name in torchvision.models.list_models(torchvision.models) and not (
+        timm.is_model(name) or Path(name).is_dir()
+    )
+    try:
+        if only_there or name.startswith(TORCHVISION):
+            return TorchvisionModel(name.removeprefix(TORCHVISION), size)
+        return from_disk_first(lambda: TimmModel(name, size))
+    except (OSError, RuntimeError, ValueError, AssertionError) as error:
+        raise InputError(
+            f"Cannot load the backbone '{name}': {error}\n"
+            "Set video.backbone to the name of a timm or torchvision model, or to a folder that "
+            "holds a timm model."
+        ) from error
+
+
+def _as_grid(patches: Tensor) -> Tensor:
+    side = math.isqrt(int(patches.shape[1]))
+    return patches.transpose(1, 2).reshape(-1, int(patches.shape[2]), side, side)
+
+
+@torch.no_grad()
+def _last_grid(model: nn.Module, size: int) -> str:
+    """Name the last step of the model whose output still has rows and columns."""
+    steps = [name for name in get_graph_node_names(model)[1] if not name.startswith("classifier")]
+    outputs = create_feature_extractor(model, steps)(torch.zeros(1, 3, size, size))
+    grids = (n for n in reversed(steps) if getattr(outputs[n], "ndim", 0) == 4)
+    return next(name for name in grids if outputs[name].shape[-1] > 1)
 
 
 class FrameEncoder(nn.Module):

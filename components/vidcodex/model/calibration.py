@@ -7,9 +7,8 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
-from vidcodex.model.examples import Examples
-from vidcodex.model.inference import classifier_of, encode, label_logits
-from vidcodex.model.network import Network
+from vidcodex.model.corpus import Examples
+from vidcodex.model.network import Network, classifier_of, encode, label_logits
 from vidcodex.scoring.decision import Classifier, Decisions, Floats, decide
 
 LIMITS = (0.05, 20.0)

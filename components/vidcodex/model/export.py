@@ -12,18 +12,8 @@ from vidcodex.model.localizer import ConceptLocalizer
 from vidcodex.model.network import Network
 from vidcodex.model.novelty import Novelty
 from vidcodex.model.pca import FeaturePCA
-from vidcodex.params import Columns, Sampling
 from vidcodex.scoring.decision import Classifier, Floats
-from vidcodex.scoring.manifest import (
-    BACKBONE,
-    CLASSIFIER,
-    CONCEPTS,
-    GRAPHS,
-    MANIFEST,
-    ConceptEntry,
-    Manifest,
-    Training,
-)
+from vidcodex.scoring.manifest import GRAPHS, MANIFEST, ConceptEntry, Manifest
 from vidcodex.utils.files import file_hash, write_json
 from vidcodex.utils.onnx_export import export_graph
 
@@ -45,36 +35,18 @@ class ConceptDetector(nn.Module):
 
 @torch.no_grad()
 def export_bundle(
-    detector: ConceptDetector,
-    folder: Path,
-    *,
-    backbone: Path,
-    examples: Floats,
-    labels: list[str],
-    concepts: list[ConceptEntry],
-    sampling: Sampling,
-    training: Training,
-    columns: Columns,
-    provenance: dict[str, Any],
+    detector: ConceptDetector, folder: Path, *, backbone: Path, examples: Floats, **facts: Any
 ) -> None:
-    """Write the graphs and the manifest. Each graph must match torch on the `examples` features."""
+    """Write the graphs, which must match torch on `examples`, and a manifest of the `facts`."""
     folder.mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(backbone, folder / BACKBONE)
+    backbone_file, detector_file, classifier_file = (folder / name for name in GRAPHS)
+    shutil.copyfile(backbone, backbone_file)
     features, classifier = torch.from_numpy(examples), detector.network.classifier
     gives = ["concepts", "beliefs", "novelty"]
-    export_graph(detector, folder / CONCEPTS, examples=features, takes="features", gives=gives)
+    export_graph(detector, detector_file, examples=features, takes="features", gives=gives)
     detected, gives = detector(features)[0], ["logits", "attention", "weights"]
-    export_graph(classifier, folder / CLASSIFIER, examples=detected, takes="concepts", gives=gives)
-
-    manifest = Manifest(
-        labels=labels,
-        concepts=concepts,
-        sampling=sampling,
-        training=training,
-        columns=columns,
-        graphs={graph: file_hash(folder / graph) for graph in GRAPHS},
-        provenance=provenance,
-    )
+    export_graph(classifier, classifier_file, examples=detected, takes="concepts", gives=gives)
+    manifest = Manifest(**facts, graphs={graph: file_hash(folder / graph) for graph in GRAPHS})
     write_json(folder / MANIFEST, manifest.model_dump(mode="json"))
 
 

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import gelu, max_pool1d, pad
 
-from vidcodex.model.examples import Batch, Examples
+from vidcodex.model.corpus import Batch, Examples
 from vidcodex.model.network import ConceptLayer
 from vidcodex.model.training import fit
 from vidcodex.params import Recipe

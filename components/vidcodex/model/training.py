@@ -12,7 +12,7 @@ from torch import distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from vidcodex.errors import InputError
-from vidcodex.model.examples import Batch, Examples
+from vidcodex.model.corpus import Batch, Examples
 from vidcodex.model.network import Network, new_network
 from vidcodex.params import Recipe
 from vidcodex.utils.parallel import core_count, map_in_forks

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csc_array
 from scipy.special import betaincinv
 
-from vidcodex.model.examples import strength
+from vidcodex.model.corpus import strength
 from vidcodex.model.pca import Inputs
 from vidcodex.scoring.decision import Floats
 from vidcodex.utils.stats import column_aucs

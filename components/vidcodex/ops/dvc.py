@@ -7,8 +7,9 @@ import json
 import logging
 import subprocess
 import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, chdir, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -31,15 +32,15 @@ OUTPUTS = ("build", "reports")
 CLOCK_SLACK_S = 2  # A process's start is known only to the second.
 
 log = logging.getLogger(__name__)
+_one_at_a_time = threading.RLock()
 
 
 def initialise(project: Path) -> None:
     """Make a DVC repository, which uses git if git tracks the folder."""
     if not (project / ".dvc").exists():
         in_git = _tracked_by_git(project)
-        is_below = in_git and not (project / ".git").exists()
-        with _quietly(), _explained():
-            Repo.init(str(project), no_scm=not in_git, subdir=is_below).close()
+        with _in_dvc(project):
+            Repo.init(no_scm=not in_git, subdir=in_git and not Path(".git").exists()).close()
         (project / ".dvc/config").write_text(NO_CALLS_HOME if in_git else NO_CALLS_HOME + NO_GIT)
 
 
@@ -49,35 +50,34 @@ def claim(project: Path) -> Iterator["Pipeline"]:
 
     DVC lets this process's own stages through, and tells others that the files are busy.
     """
-    with _quietly(), ExitStack() as stack:
-        with _explained():
-            repo = stack.enter_context(Repo(str(project), _wait_for_lock=True))
-            outputs = [str(project / name) for name in OUTPUTS]
+    outputs = [str(project / name) for name in OUTPUTS]
+    with ExitStack() as stack:
+        with _in_dvc(project), (repo := stack.enter_context(Repo(_wait_for_lock=True))).lock:
+            _drop_dead_claims(Path(repo.tmp_dir, RWLOCK_FILE), outputs[0])
             by_hardlink = repo.config["core"].get("hardlink_lock", False)
-            with repo.lock:
-                _drop_dead_claims(Path(repo.tmp_dir, RWLOCK_FILE), outputs[0])
-                held = rwlock(repo.tmp_dir, repo.fs, " ".join(sys.argv), [], outputs, by_hardlink)
-                try:
-                    stack.enter_context(held)
-                except LockError as error:
-                    raise busy(project) from error
-                _drop_if_damaged(project / "dvc.lock")
+            held = rwlock(repo.tmp_dir, repo.fs, " ".join(sys.argv), [], outputs, by_hardlink)
+            try:
+                stack.enter_context(held)
+            except LockError as error:
+                raise busy(project) from error
+            _drop_if_damaged(project / "dvc.lock")
         yield Pipeline(repo, project)
 
 
 class Pipeline:
     def __init__(self, repo: Repo, project: Path) -> None:
-        self._repo, self._file = repo, str(project / "dvc.yaml")
+        self._repo, self._project = repo, project
         self._stages: list[Any] = []  # Reading dvc.yaml and dvc.lock takes a tenth of a second.
+        self.has_remote = bool(repo.config["core"].get("remote"))
 
-    @property
-    def has_remote(self) -> bool:
-        return bool(self._repo.config["core"].get("remote"))
+    def stage_names(self) -> list[str]:
+        with _in_dvc(self._project), lock_repo(self._repo):
+            return [stage.name for stage in self._load()]
 
     def stale_stages(self) -> list[str]:
-        with _explained(), lock_repo(self._repo):
-            self._stages = self._repo.stage.load_all(self._file)
-            return [stage.name for stage in self._stages if stage.status()]
+        with _in_dvc(self._project), lock_repo(self._repo):
+            self._stages = []
+            return [stage.name for stage in self._load() if stage.status()]
 
     def reproduce(self, name: str, execute: Callable[[str, str], None], *, force: bool) -> bool:
         """Do as `dvc repro` does for one stage, but let `execute(command, folder)` run it.
@@ -89,27 +89,20 @@ class Pipeline:
             for command in stage.cmd if isinstance(stage.cmd, list) else stage.cmd.splitlines():
                 execute(command, stage.wdir)
 
-        repo, ran, stages, self._stages = (
-            self._repo,
-            False,
-            self._stages,
-            [],
-        )  # Until all is well.
-        with _explained(), lock_repo(repo), repo.scm_context(quiet=True):
-            stages = stages or repo.stage.load_all(self._file)
-            if not (named := [s for s in stages if s.name.partition("@")[0] == name]):
+        with _in_dvc(self._project), lock_repo(self._repo), self._repo.scm_context(quiet=True):
+            # A failure would leave it with hashes that were never committed.
+            stages, self._stages = self._load(), []
+            if not (stage := next((stage for stage in stages if stage.name == name), None)):
                 raise InputError(f"There is no stage '{name}' in dvc.yaml.")
-            for stage in named:  # Several, if it has `foreach`.
-                with mock.patch("dvc.stage.run.cmd_run", run):
-                    if stage.reproduce(force=force):
-                        stage.dump(update_pipeline=False)
-                        ran = True
+            with mock.patch("dvc.stage.run.cmd_run", run):
+                if ran := bool(stage.reproduce(force=force)):
+                    stage.dump(update_pipeline=False)
         self._stages = stages
         return ran
 
     def pull(self) -> None:
         """Unlike `dvc pull`, leave alone whatever was changed here, even by deleting a file."""
-        with _explained(remote=True), lock_repo(self._repo):
+        with _in_dvc(self._project, remote=True), lock_repo(self._repo):
             self._repo.fetch()
             outs = [out for out in self._repo.index.outs if out.use_cache and out.hash_info]
             differing = [out for out in outs if not out.exists or out.changed_checksum()]
@@ -118,12 +111,12 @@ class Pipeline:
             wanted = [out for out in differing if out not in edited and not out.changed_cache()]
             for out in edited:
                 if out.stage.is_data_source:
-                    log.warning("%s has local changes, so it was not pulled.", out.def_path)
+                    log.warning("%s has local changes, so it was not pulled.", out)
             if wanted:
                 self._repo.checkout([out.fs_path for out in wanted])
 
     def push(self) -> None:
-        with _explained(remote=True):
+        with _in_dvc(self._project, remote=True):
             self._repo.push()
 
     def leftovers(self, lock_files: Iterable[Path]) -> list[Path]:
@@ -143,7 +136,7 @@ class Pipeline:
             listed = (entry for f in files if f.suffix == ".dir" for entry in read_json(f))
             return files | {Path(cache.oid_to_path(entry["md5"])) for entry in listed}
 
-        with _explained(), lock_repo(repo):
+        with _in_dvc(self._project), lock_repo(repo):
             in_git = not repo.config["core"].get("no_scm") and not repo.scm.no_commits
             used = repo.used_objs(all_commits=in_git, all_experiments=in_git, force=True)
             kept = {Path(cache.oid_to_path(h.value)) for hashes in used.values() for h in hashes}
@@ -152,6 +145,10 @@ class Pipeline:
             runs = Path(repo.stage_cache.cache_dir).glob("*/*/[!.]*")
             unused = {run: files_of(load_yaml(run)) - kept for run in runs}
         return [*set[Path]().union(*unused.values()), *filter(unused.get, unused)]
+
+    def _load(self) -> list[Any]:
+        self._stages = self._stages or self._repo.stage.load_all("dvc.yaml")
+        return self._stages
 
 
 def _drop_dead_claims(path: Path, ours: str) -> None:
@@ -195,24 +192,16 @@ def _tracked_by_git(folder: Path) -> bool:
 
 
 @contextmanager
-def _quietly() -> Iterator[None]:
-    """This level hides DVC's progress bars too."""
-    level = (logger := logging.getLogger("dvc")).level
-    logger.setLevel(logging.CRITICAL)
-    try:
-        yield
-    finally:
-        logger.setLevel(level)
-
-
-@contextmanager
-def _explained(*, remote: bool = False) -> Iterator[None]:
-    """DVC puts the cause at the end of a chain. A remote's client raises errors of its own."""
+def _in_dvc(project: Path, *, remote: bool = False) -> Iterator[None]:
+    """DVC works from the current folder. Keep it quiet, and raise its errors as ours."""
     caught, kind = (Exception, TransientError) if remote else (DvcException, VidcodexError)
-    try:
-        yield
-    except caught as error:
-        causes: list[BaseException] = [error]
-        while causes[-1].__cause__:
-            causes.append(causes[-1].__cause__)
-        raise kind("DVC: " + ": ".join(str(cause) or repr(cause) for cause in causes)) from error
+    with _one_at_a_time, chdir(project), ExitStack() as restoring:
+        restoring.callback((logger := logging.getLogger("dvc")).setLevel, logger.level)
+        logger.setLevel(logging.CRITICAL)  # This hides its progress bars too.
+        try:
+            yield
+        except caught as error:  # A remote's client has errors of its own.
+            causes: list[BaseException] = [error]
+            while causes[-1].__cause__:
+                causes.append(causes[-1].__cause__)
+            raise kind("DVC: " + ": ".join(str(c) or repr(c) for c in causes)) from error

@@ -10,9 +10,6 @@ import multiprocessing
 import os
 import secrets
 import socket
-import subprocess
-import sys
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from datetime import datetime
@@ -25,56 +22,52 @@ from vidcodex.errors import InputError, VidcodexError
 from vidcodex.ops.addresses import prefect_url
 from vidcodex.utils.processes import end_with_parent
 
-STARTUP_S, GRACE_S = 180, 5
+GRACE_S = 5
 SECONDS_TO_END = 1  # From closing its socket.
 
 log = logging.getLogger(__name__)
 
 
 def run_flow(entrypoint: str, home: Path, *arguments: object) -> Any:
-    with nullcontext() if prefect_url() else temporary_server(home):
+    with nullcontext() if prefect_url() else own_server(home):
         return _load_flow(entrypoint)(*arguments)
 
 
 def serve_flow(entrypoint: str, home: Path, name: str, cron: str, port: int) -> None:
-    """Run until stopped. The caller ends the server, with all else that this process starts."""
-    if is_own := not prefect_url():
-        _configure_lasting_server(home, port)
+    """Run the flow on a schedule, until stopped."""
+    is_own, zone = not prefect_url(), get_localzone_name()
+    with own_server(home, port=port) if is_own else nullcontext():
+        from prefect.schedules import Cron
 
-    from prefect.schedules import Cron
-
-    zone = get_localzone_name()
-    first = _first_time(cron, zone)
-    if is_own:
-        _start_lasting_server(port)
-        log.info(
-            "Runs are shown at http://127.0.0.1:%d. Its password is in %s/password", port, home
-        )
-    log.info("The next run is at %s. Stop with Ctrl-C.", f"{first:%a %F %H:%M %Z}")
-    # Runs get no folder but the current one: those that are overdue may come from a copy's past.
-    _load_flow(entrypoint).serve(
-        name,
-        schedule=Cron(cron, timezone=zone),
-        limit=1,
-        print_starting_message=False,
-        pause_on_shutdown=False,  # A pause would delete the runs that fall due meanwhile.
-    )
+        first = _first_time(cron, zone)
+        if is_own:
+            ui = f"http://127.0.0.1:{port}"
+            log.info("Runs are shown at %s. Its password is in %s", ui, home / "password")
+        log.info("The next run is at %s. Stop with Ctrl-C.", f"{first:%a %F %H:%M %Z}")
+        # Runs get no folder but the current one: those that are overdue may be from a copy's past.
+        # A pause at the end would delete the runs that fall due meanwhile.
+        options = {"limit": 1, "print_starting_message": False, "pause_on_shutdown": False}
+        _load_flow(entrypoint).serve(name, schedule=Cron(cron, timezone=zone), **options)
 
 
 @contextmanager
-def temporary_server(home: Path) -> Iterator[None]:
-    """Fork a server for one run. Requests wait in its socket until it is ready.
+def own_server(home: Path, *, port: int = 0) -> Iterator[None]:
+    """Fork a server, in whose socket requests wait. Only with a `port` has it a UI and a scheduler.
 
     Prefect's own ephemeral server would import everything again, and outlive a run that is killed.
     """
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        _configure(home, listener.getsockname()[1], _new_password(), UI_ENABLED="false")
+    try:
+        listener = socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        raise InputError(f"Port {port} is taken. Choose another with --port.") from error
+    with listener:
+        _configure(home, f"http://127.0.0.1:{listener.getsockname()[1]}", lasting=bool(port))
 
         from prefect.events.worker import EventsWorker
         from prefect.logging.handlers import APILogWorker
 
         forks = multiprocessing.get_context("fork")
-        (server := forks.Process(target=_serve, args=[listener, os.getpid()])).start()
+        (server := forks.Process(target=_serve, args=[listener, os.getpid(), not port])).start()
     try:
         yield
     except Exception as error:
@@ -93,59 +86,34 @@ def temporary_server(home: Path) -> Iterator[None]:
         server.kill()
 
 
-def _serve(listener: socket.socket, parent: int) -> None:
+def _serve(listener: socket.socket, parent: int, ephemeral: bool) -> None:
     end_with_parent(parent)
 
     import uvicorn
     from prefect.server.api.server import create_app
 
-    app = create_app(ephemeral=True, final=True)
+    app = create_app(ephemeral=ephemeral, final=True)
     uvicorn.Server(uvicorn.Config(app, log_level="error", lifespan="on")).run([listener])
 
 
-def _configure(home: Path, port: int, password: str, **others: str) -> None:
+def _configure(home: Path, address: str, *, lasting: bool) -> None:
+    """Without a password, any user or web page on this machine could call the server."""
     home.mkdir(parents=True, exist_ok=True)  # Prefect makes no parent folders.
-    settings = {
-        "HOME": str(home),
-        "API_URL": f"http://127.0.0.1:{port}/api",
-        "API_AUTH_STRING": password,  # Or any user or web page here could call it.
-        "SERVER_API_AUTH_STRING": password,
-        "API_REQUEST_TIMEOUT": str(STARTUP_S),  # The first waits for the server to start.
-    }
-    os.environ.update({f"PREFECT_{name}": value for name, value in (settings | others).items()})
-
-
-def _configure_lasting_server(home: Path, port: int) -> None:
-    """Schedules never fire on a temporary server."""
-    try:
-        socket.create_server(("127.0.0.1", port)).close()
-    except OSError as error:
-        raise InputError(f"Port {port} is taken. Choose another with --port.") from error
-    if not (password := home / "password").exists() or not password.stat().st_size:
-        home.mkdir(parents=True, exist_ok=True)
-        password.touch(mode=0o600)
-        password.write_text(_new_password())
-    _configure(
-        home,
-        port,
-        password.read_text().strip(),
-        SERVER_API_HOST="127.0.0.1",
-        SERVER_API_PORT=str(port),
-        SERVER_API_CORS_ALLOWED_ORIGINS=f"http://127.0.0.1:{port}",
-        SERVER_UI_SHOW_PROMOTIONAL_CONTENT="false",
-        UI_STATIC_DIRECTORY=str(home / "ui"),  # Or it goes in site-packages.
+    password, file = f"vidcodex:{secrets.token_hex(16)}", home / "password"
+    if lasting:
+        file.touch(mode=0o600)
+        file.write_text(password := file.read_text().strip() or password)
+    os.environ.update(
+        PREFECT_HOME=str(home),
+        PREFECT_API_URL=f"{address}/api",
+        PREFECT_API_AUTH_STRING=password,
+        PREFECT_API_REQUEST_TIMEOUT="180",  # The first waits for the server to start.
+        PREFECT_SERVER_API_AUTH_STRING=password,
+        PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS=address,
+        PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT="false",
+        PREFECT_UI_ENABLED=str(lasting),
+        PREFECT_UI_STATIC_DIRECTORY=str(home / "ui"),  # Or it goes in site-packages.
     )
-
-
-def _start_lasting_server(port: int) -> None:
-    server = subprocess.Popen([sys.executable, "-m", "prefect", "server", "start"])
-    deadline = time.monotonic() + STARTUP_S
-    while server.poll() is None and time.monotonic() < deadline:
-        with socket.socket() as probe:
-            if not probe.connect_ex(("127.0.0.1", port)):
-                return
-        time.sleep(0.3)
-    raise VidcodexError("The Prefect server did not start. logs/vidcodex.log says why.")
 
 
 def _first_time(cron: str, zone: str) -> datetime:
@@ -158,10 +126,6 @@ def _first_time(cron: str, zone: str) -> datetime:
             f"'{cron}' is not a cron schedule that ever fires.\n"
             "Give the minute, hour, day, month and weekday, in quotes: '0 2 * * *' is 2 each night."
         ) from None
-
-
-def _new_password() -> str:
-    return f"vidcodex:{secrets.token_hex(16)}"
 
 
 def _load_flow(entrypoint: str) -> Any:

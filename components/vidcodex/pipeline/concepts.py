@@ -9,16 +9,14 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
-from vidcodex.concepts.candidates import Visibility
 from vidcodex.concepts.curation import Curation, read_curation
-from vidcodex.concepts.discovery import discover_concepts
+from vidcodex.concepts.discovery import Visibility, discover_concepts
 from vidcodex.concepts.edits import resolve
-from vidcodex.concepts.fates import phrase_fates, row_fates
 from vidcodex.concepts.phrases import Phrases, find_phrases
 from vidcodex.concepts.vocabulary import Vocabulary
 from vidcodex.params import ConceptParams, Params, Recipe
 from vidcodex.pipeline.layout import Layout
-from vidcodex.reports.vocabulary_page import write_vocabulary_page
+from vidcodex.reports.vocabulary_page import phrase_fates, row_fates, write_vocabulary_page
 from vidcodex.utils.files import read_json
 
 TABLES_WRITTEN = ("matrix.csv", "phrases.csv", "rows.csv")

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
 
 from vidcodex.errors import InputError
 from vidcodex.params import TrainParams
@@ -43,18 +42,19 @@ class Stage:
 
 
 at = Layout(Path())
+TABLES = [at.rows, at.footage, at.clips, at.explanations, at.test_labels]
+REDUCED = [at.clips, at.features, at.pca]
 VOCABULARY = [at.vocabulary, at.concepts / "mentions.npy"]
-BLACK_BOX_IGNORES = ("bottleneck", "beta", "targets", "workers")
+FATES = [at.concepts / f"{name}.csv" for name in ("matrix", "phrases", "rows")]
+BASELINES = [at.concept_baselines, at.black_boxes]
+BLACK_BOX = sorted(set(TrainParams.model_fields) - {"bottleneck", "beta", "targets", "workers"})
 
 STAGES = {  # Each comes after those that it depends on.
     "prepare": Stage(
         "prepare",
         CodeVersion(1),
         params=["data"],
-        outs=[
-            *(at.versions, at.fixed, at.rows, at.footage),
-            *(at.clips, at.explanations, at.test_labels),
-        ],
+        outs=[at.versions, at.fixed, *TABLES],
         uncached=[at.watched / "table", at.watched / "videos"],
     ),
     "phrases": Stage(
@@ -82,35 +82,26 @@ STAGES = {  # Each comes after those that it depends on.
         CodeVersion(1, "fastcluster"),
         deps=[at.clips, at.rows, at.phrases, at.pca, at.curation],
         recipe=["concepts"],
-        outs=[
-            *(*VOCABULARY, at.vocabulary_page),
-            *(at.concepts / f"{name}.csv" for name in ("matrix", "phrases", "rows")),
-        ],
+        outs=[*VOCABULARY, at.vocabulary_page, *FATES],
     ),
     "train": Stage(
         "train",
         CodeVersion(1, "torch"),
-        deps=[at.clips, at.features, at.pca, *VOCABULARY, at.recipe, at.backbone],
+        deps=[*REDUCED, *VOCABULARY, at.recipe, at.backbone],
         params=["video", "data.columns"],
         outs=[at.model, at.losses, at.concept_baselines],
     ),
     "black_box": Stage(
         "train",
         CodeVersion(1, "scikit-learn torch"),
-        deps=[at.clips, at.features, at.pca],
-        recipe=[
-            "seed",
-            *(f"train.{key}" for key in TrainParams.model_fields if key not in BLACK_BOX_IGNORES),
-        ],
+        deps=REDUCED,
+        recipe=["seed", *(f"train.{key}" for key in BLACK_BOX)],
         outs=[at.black_boxes],
     ),
     "evaluate": Stage(
         "evaluate",
         CodeVersion(1),
-        deps=[
-            *(at.clips, at.test_labels, at.features, *VOCABULARY),
-            *(at.model, at.concept_baselines, at.black_boxes),
-        ],
+        deps=[at.clips, at.test_labels, at.features, *VOCABULARY, at.model, *BASELINES],
         params=["data.annotations"],
         uncached=[at.report],
         metrics=[at.metrics],
@@ -121,35 +112,33 @@ STAGES = {  # Each comes after those that it depends on.
 
 def dvc_yaml() -> str:
     """Give the text of dvc.yaml."""
-    yaml, stages = YAML(), {name: _entry(name, stage) for name, stage in STAGES.items()}
+    yaml, variables = YAML(), {"vidcodex": LAUNCHER, "definition": _digest()}
     yaml.indent(sequence=4, offset=2)
-    variables = {"vidcodex": LAUNCHER, "definition": f"sha-{value_hash(stages)[:12]}"}
+    stages = {name: _entry(name) for name in STAGES}
     yaml.dump({"vars": [variables], "stages": stages}, text := io.StringIO())
     return HEADER + text.getvalue()
 
 
-def read_dvc_yaml(layout: Layout) -> dict[str, Any]:
-    try:
-        return dict(YAML(typ="safe").load(layout.dvc_yaml))
-    except (YAMLError, TypeError, ValueError) as error:
-        remedy = "Mend it, or let `vidcodex upgrade` write it again."
-        raise InputError(f"{layout.dvc_yaml} is not valid. {remedy}\n{error}") from None
+def is_current(layout: Layout) -> bool:
+    """Tell whether a project's dvc.yaml came from this definition, edited since or not."""
+    return _digest().encode() in layout.dvc_yaml.read_bytes()
 
 
 def require_current(layout: Layout) -> None:
-    """Refuse a dvc.yaml that came from another definition. One that was only edited passes."""
-    wanted = YAML(typ="safe").load(dvc_yaml())["vars"][0]["definition"]
-    if wanted not in str(read_dvc_yaml(layout).get("vars")):
-        raise InputError(
-            f"{layout.dvc_yaml} is from another release of vidcodex. In that folder, type:\n"
-            "  vidcodex upgrade"
-        )
+    if not is_current(layout):
+        remedy = "In its folder, type `vidcodex upgrade`."
+        raise InputError(f"{layout.dvc_yaml} is from another release of vidcodex. {remedy}")
 
 
-def _entry(name: str, stage: Stage) -> dict[str, Any]:
+def _digest() -> str:
+    return f"sha-{value_hash(*map(_entry, STAGES))[:12]}"
+
+
+def _entry(name: str) -> dict[str, Any]:
     def uncached(paths: Sequence[Path]) -> list[object]:
         return [{str(path): {"cache": False}} for path in paths]
 
+    stage = STAGES[name]
     # `prepare` writes the versions, so it cannot depend on them. Every run begins with it.
     keys = {at.recipe: stage.recipe, at.versions: [] if at.versions in stage.outs else [name]}
     entry = {

@@ -1,7 +1,6 @@
 """Measure the exported bundle and its baselines on the test split, and write the report."""
 
 import numpy as np
-import pandas as pd
 
 from vidcodex.concepts.vocabulary import Vocabulary
 from vidcodex.data.footage import clips_at
@@ -11,8 +10,8 @@ from vidcodex.evaluation.metrics import Assessment, Truth
 from vidcodex.features.shards import FeatureShards
 from vidcodex.params import SAMPLE, Params
 from vidcodex.pipeline.layout import Layout
-from vidcodex.reports.gallery import HeldOut
-from vidcodex.reports.model_report import write_model_report, write_plots
+from vidcodex.pipeline.prepare import labelled_clips
+from vidcodex.reports.model_report import HeldOut, write_model_report, write_plots
 from vidcodex.scoring.bundle import Bundle
 from vidcodex.scoring.decision import decide
 from vidcodex.utils.files import write_json
@@ -20,8 +19,7 @@ from vidcodex.utils.files import write_json
 
 def evaluate(layout: Layout, params: Params) -> None:
     bundle, features = Bundle(layout.model), FeatureShards(layout.features)
-    clips = pd.read_parquet(layout.clips).fillna(pd.read_parquet(layout.test_labels))
-    matrix = Vocabulary.load(layout.concepts).matrix
+    clips, matrix = labelled_clips(layout), Vocabulary.load(layout.concepts).matrix
 
     def look_at(split: str) -> HeldOut:
         part = clips.iloc[rows := split_rows(clips, split, features.readable)]

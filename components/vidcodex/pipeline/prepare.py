@@ -5,13 +5,13 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
+import pandas as pd
 from filelock import FileLock
 
 from vidcodex.data.annotations import CLIP_KEY, Annotations
-from vidcodex.data.load import usable_annotations
+from vidcodex.data.formats import table_files
 from vidcodex.data.sample.generate import NO_LABEL, generate_sample
-from vidcodex.data.sources import table_files
-from vidcodex.data.validate import require_usable
+from vidcodex.data.validate import require_usable, usable_annotations
 from vidcodex.params import SAMPLE, Params
 from vidcodex.pipeline.definition import STAGES
 from vidcodex.pipeline.layout import Layout
@@ -35,6 +35,12 @@ def prepare(layout: Layout, params: Params) -> None:
     _watch(layout, "videos", [videos / name for name in clips["video"].unique()])
     write_json(layout.versions, {name: stage.version.resolve() for name, stage in STAGES.items()})
     write_json(layout.fixed, {})  # A run fills it in, if it fixes any parameters.
+
+
+def labelled_clips(layout: Layout) -> pd.DataFrame:
+    """Give the clips with their test labels and content hashes."""
+    clips = pd.read_parquet(layout.clips).fillna(pd.read_parquet(layout.test_labels))
+    return clips.assign(sha256=pd.read_parquet(layout.footage)["sha256"])
 
 
 def read_data(layout: Layout, params: Params, *, with_videos: bool) -> Annotations:

@@ -3,17 +3,22 @@
 import logging
 import time
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
+import pandas as pd
+
+from vidcodex.concepts.curation import read_curation
+from vidcodex.concepts.edits import resolve
+from vidcodex.concepts.phrases import Phrases
 from vidcodex.errors import InputError, VidcodexError
+from vidcodex.model.corpus import Corpus
+from vidcodex.ops.mlflow.tracking import Tracker, retraining_run
+from vidcodex.ops.ray import tune
 from vidcodex.params import Params
 from vidcodex.pipeline.layout import Layout
 from vidcodex.search.results import SearchResults, Trial, select_winner
+from vidcodex.search.trial import TrialInputs
 from vidcodex.utils import progress
 from vidcodex.utils.files import file_hash, read_json, value_hash, write_json
-
-if TYPE_CHECKING:
-    from vidcodex.search.trial import TrialInputs
 
 log = logging.getLogger(__name__)
 
@@ -38,15 +43,7 @@ def _key(layout: Layout, params: Params) -> str:
     return value_hash(*map(file_hash, [*files, layout.curation]), code, settings)
 
 
-def read_trial_inputs(layout: Layout) -> "TrialInputs":
-    import pandas as pd
-
-    from vidcodex.concepts.curation import read_curation
-    from vidcodex.concepts.edits import resolve
-    from vidcodex.concepts.phrases import Phrases
-    from vidcodex.model.corpus import Corpus
-    from vidcodex.search.trial import TrialInputs
-
+def read_trial_inputs(layout: Layout) -> TrialInputs:
     clips = pd.read_parquet(layout.clips)
     corpus = Corpus.load(clips, layout.pca)
     phrases, edits = resolve(read_curation(layout.curation), Phrases.load(layout.phrases), clips)
@@ -55,10 +52,6 @@ def read_trial_inputs(layout: Layout) -> "TrialInputs":
 
 
 def _search(layout: Layout, params: Params, key: str) -> SearchResults:
-    from vidcodex.ops.mlflow.retraining_run import retraining_run
-    from vidcodex.ops.mlflow.tracking import Tracker
-    from vidcodex.ops.ray.tune import search
-
     inputs = read_trial_inputs(layout)
     journal, started = _read_journal(layout, key), time.monotonic()
     known = list(journal.trials)
@@ -72,11 +65,11 @@ def _search(layout: Layout, params: Params, key: str) -> SearchResults:
                 write_json(layout.journal, journal.model_dump(), indent=None)
             parent.add_trials([trial])
             if params.search.trials:
-                progress.report("Searching", parent.trial_count, params.search.trials)
+                progress.report("Searching", len(parent.recorded), params.search.trials)
             elif seconds := round(60 * (params.search.minutes or 0)):
                 progress.report("Searching", round(time.monotonic() - started), seconds)
 
-        trials = search(params.recipe, params.search, inputs, known=known, record=record)
+        trials = tune.search(params.recipe, params.search, inputs, known=known, record=record)
         parent.add_trials(trials)
         _report_failures(trials)
     return select_winner(key, trials)

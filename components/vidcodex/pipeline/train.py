@@ -13,11 +13,10 @@ from vidcodex.data.split import label_names
 from vidcodex.evaluation.baselines import shuffled_concepts, train_black_boxes
 from vidcodex.features.shards import EXTRACTION, FeatureShards
 from vidcodex.model.calibration import calibrate
-from vidcodex.model.corpus import PCA_WEIGHTS, Corpus, fit_pca
-from vidcodex.model.examples import Examples
+from vidcodex.model.corpus import PCA_WEIGHTS, Corpus, Examples, fit_pca
 from vidcodex.model.export import ConceptDetector, concept_entries, export_bundle
-from vidcodex.model.inference import classifier_of
 from vidcodex.model.localizer import train_localizer
+from vidcodex.model.network import classifier_of
 from vidcodex.model.novelty import Novelty
 from vidcodex.model.pca import FeaturePCA, Inputs
 from vidcodex.model.training import train_in_parallel, train_network

@@ -10,19 +10,12 @@ from vidcodex.concepts.curation import read_curation
 from vidcodex.concepts.edits import resolve
 from vidcodex.concepts.phrases import Phrases, find_phrases, find_words
 from vidcodex.data.validate import require_usable
-from vidcodex.evaluation.ablation import (
-    FIGURE,
-    AblationInputs,
-    plan_tables,
-    run_variant,
-    tabulate,
-    variants_to_run,
-)
+from vidcodex.evaluation import ablation
 from vidcodex.features.export import export_backbone
 from vidcodex.features.shards import FeatureShards
 from vidcodex.model.corpus import Corpus, fit_pca
 from vidcodex.ops.mlflow.tracking import Tracker
-from vidcodex.ops.ray.tasks import map_on_ray
+from vidcodex.ops.ray.cluster import map_on_ray
 from vidcodex.params import Params, Recipe
 from vidcodex.pipeline.features import write_features
 from vidcodex.pipeline.layout import Layout
@@ -48,18 +41,22 @@ def ablate(layout: Layout, params: Params, backbones: list[str]) -> pd.DataFrame
     phrases, edits = resolve(read_curation(layout.curation), phrases, clips)
     visibility = corpora[backbones[0]].probe() if backbones else None
     phrases, words = (replace(found, wordings=[]) for found in (phrases, words))  # Done with.
-    inputs = AblationInputs(clips, phrases, edits, words, corpora, visibility)
+    inputs = ablation.AblationInputs(clips, phrases, edits, words, corpora, visibility)
 
     recipe = Recipe.checked(read_json(layout.recipe)) if backbones else params.recipe
-    plan = plan_tables(recipe, backbones)
-    variants = variants_to_run(plan)
+    plan = ablation.plan_tables(recipe, backbones)
+    variants = ablation.variants_to_run(plan)
     results = progress.track(
-        map_on_ray(run_variant, variants, inputs), "Ablating", total=len(variants)
+        map_on_ray(ablation.run_variant, variants, inputs), "Ablating", total=len(variants)
     )
-    tables = tabulate(plan, dict(zip(variants, results, strict=True)))
+    tables = ablation.tabulate(plan, dict(zip(variants, results, strict=True)))
     clips_measured = int((clips["split"] == "val").sum())
     write_ablation(
-        layout.ablation, tables, figure=FIGURE, clips=clips_measured, text_only=not backbones
+        layout.ablation,
+        tables,
+        figure=ablation.FIGURE,
+        clips=clips_measured,
+        text_only=not backbones,
     )
     _record(
         Tracker(layout.root, params.registry.name), tables, layout, params.updated(recipe.flat())

@@ -16,8 +16,8 @@ from vidcodex.data.footage import clips_at
 from vidcodex.data.validate import Check
 from vidcodex.errors import InputError, VideoError
 from vidcodex.params import Params, VideoParams
+from vidcodex.reports.clip_pages import write_preview
 from vidcodex.reports.page import page_path
-from vidcodex.reports.preview_page import write_preview
 from vidcodex.utils.files import PathLike
 from vidcodex.utils.parallel import core_count
 from vidcodex.video.frames import read_frames
@@ -47,7 +47,8 @@ def check_data(
     if preview is not None:
         if videos is None:
             raise InputError("A preview needs the videos, so it cannot be text-only.")
-        write_preview(page_path(preview), _to_preview(data, rows), videos, params.video.sampling)
+        shown, sampling = _to_preview(data, rows), params.video.sampling
+        write_preview(page_path(preview), shown.itertuples(), clips_at(shown, videos), sampling)
     return Check.of(data, estimate_s=estimate_seconds(data, videos, params) if videos else None)
 
 

@@ -11,7 +11,7 @@ from vidcodex.ops.addresses import has_registry
 from vidcodex.ops.mlflow.tracking import Tracker
 from vidcodex.ops.mlflow.versions import Version, Versions
 from vidcodex.pipeline.runner import Runner
-from vidcodex.registry.lineage import tag_inputs
+from vidcodex.registry.record import tag_inputs
 from vidcodex.utils.cache import cache_folder
 
 RETIRED_CACHES = ("features", "parses", "vectors")  # Release 0.1.0 kept these, with no limit.

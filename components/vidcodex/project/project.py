@@ -14,7 +14,7 @@ from vidcodex.concepts.curation import read_curation
 from vidcodex.errors import InputError
 from vidcodex.ops.addresses import has_registry
 from vidcodex.params import Params, read_params
-from vidcodex.pipeline.definition import read_dvc_yaml, require_current
+from vidcodex.pipeline.definition import require_current
 from vidcodex.pipeline.layout import Layout
 from vidcodex.pipeline.runner import ALWAYS, FOR_SEARCH, Runner, exclusive, hold, log_step
 from vidcodex.project.scaffold import link_launcher, require_plain_path
@@ -22,9 +22,9 @@ from vidcodex.project.summary import RunSummary
 from vidcodex.project.upgrade import FileUpdate, upgrade
 from vidcodex.registry.result import PromotionResult
 from vidcodex.utils import processes
-from vidcodex.utils.disk import naming_a_full_disk
 from vidcodex.utils.files import PathLike, file_hash, read_json
 from vidcodex.utils.fork_server import ForkServer
+from vidcodex.utils.logs import naming_a_full_disk
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -193,7 +193,7 @@ class Project:
             raise InputError("The tables vary a model's concepts, but train.bottleneck is none.")
         self._check({})
         with self._hold() as runner:
-            stages = list(read_dvc_yaml(self.layout)["stages"])
+            stages = runner.pipeline.stage_names()
             for stage in [] if text_only else stages[: stages.index("search") + 1]:
                 runner.reproduce(stage)
             compared = [] if text_only else list(dict.fromkeys([params.video.backbone, *others]))
@@ -202,14 +202,14 @@ class Project:
     @contextmanager
     def retraining(self, fixed: Mapping[str, object] | None = None) -> Iterator[list[str]]:
         """Hold the project for one run, and yield its stages in order. Flows call this."""
-        self._summary, self._fixed, runner = RunSummary(), fixed or {}, _flow_runner.get()
+        self._summary, self._fixed, held = RunSummary(), fixed or {}, _flow_runner.get()
         with self._summary.listening(self.layout), naming_a_full_disk(self.folder):
             self._check(self._fixed)
-            is_held = runner and runner.layout.root == self.folder
-            with nullcontext(runner) if is_held else self._hold() as self._runner:
+            is_here = held and held.layout.root == self.folder
+            with nullcontext(held) if held and is_here else self._hold() as self._runner:
                 self.layout.failure.write_text("It is under way, or was killed.")
                 try:
-                    yield list(read_dvc_yaml(self.layout)["stages"])
+                    yield self._runner.pipeline.stage_names()
                 finally:
                     self._runner = None
 

@@ -22,19 +22,9 @@ def create_project(folder: Path, params: Params, *, own_files: Mapping[str, str]
         raise InputError(f"{folder} is a file. Name a folder for the project.")
     require_plain_path(folder)
     # DVC empties a stage's outputs before it runs, so those must not be the user's either.
-    reserved = (
-        "params.yaml",
-        "curation.yaml",
-        "vidcodex.json",
-        *MANAGED,
-        *own_files,
-        "build",
-        "reports/metrics.json",
-        "reports/report.html",
-        "reports/plots",
-        "reports/ablation",
-    )
-    if taken := [name for name in reserved if (folder / name).exists()]:
+    results = (f"reports/{name}" for name in ("metrics.json", "report.html", "plots", "ablation"))
+    reserved = "params.yaml", "curation.yaml", "vidcodex.json", "build", *MANAGED, *own_files
+    if taken := [name for name in (*reserved, *results) if (folder / name).exists()]:
         raise InputError(f"{folder} already holds {', '.join(taken)}. Choose another folder.")
 
     from vidcodex.ops.dvc import initialise

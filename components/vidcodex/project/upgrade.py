@@ -18,9 +18,9 @@ from ruamel.yaml import YAML
 
 from vidcodex import __version__
 from vidcodex.errors import InputError
-from vidcodex.pipeline.definition import STAGES, dvc_yaml, require_current
+from vidcodex.pipeline.definition import STAGES, dvc_yaml, is_current
 from vidcodex.pipeline.layout import Layout
-from vidcodex.utils.files import atomic_write, write_json
+from vidcodex.utils.files import atomic_write, write_json, write_text
 
 # In the repository these are links to the files at its root, so that there is one copy of each.
 TEMPLATE = Path(__file__).with_name("template")
@@ -58,7 +58,7 @@ class FileUpdate:
 
 def write_managed_files(layout: Layout, model_name: str) -> None:
     for name in MANAGED:
-        _write(layout.root / name, _wanted(name, f'"{model_name}"'))
+        write_text(layout.root / name, _wanted(name, f'"{model_name}"'))
     _write_stamp(layout, {name: _fingerprint(_wanted(name)) for name in MANAGED})
 
 
@@ -74,7 +74,8 @@ def upgrade(layout: Layout, model_name: str, *, replace_edited: bool) -> list[Fi
         found, wanted = _fingerprint(text), _fingerprint(_wanted(name))
         written[name] = base = stamp.files.get(name, _fingerprint(""))
         is_edited = found not in (base, UNSTAMPED.files.get(name))
-        if found == wanted or (is_edited and base == wanted and _is_usable(layout, name)):
+        is_usable = path.exists() and (path != layout.dvc_yaml or is_current(layout))
+        if found == wanted or (is_edited and base == wanted and is_usable):
             written[name] = wanted
         elif replace_edited or not is_edited:
             own_name = next(iter(DEPLOYMENT.findall(text)), f'"{model_name}"')
@@ -102,22 +103,13 @@ def _fingerprint(text: str) -> str:
     return hashlib.sha256(DEPLOYMENT.sub("vidcodex", text).encode()).hexdigest()[:16]
 
 
-def _is_usable(layout: Layout, name: str) -> bool:
-    try:
-        if name == "dvc.yaml":
-            require_current(layout)
-    except InputError:
-        return False
-    return (layout.root / name).exists()
-
-
 def _replace(layout: Layout, name: str, old: str, new: str, *, keep: bool) -> FileUpdate:
     path, backup = layout.root / name, None
     if keep and path.exists():
         backup = path.with_name(f"{path.name}.{_fingerprint(old)[:8]}.bak")
         with atomic_write(backup) as draft:
             shutil.copy(path, draft)
-    _write(path, new)
+    write_text(path, new)
     lines = old.splitlines(), new.splitlines(), f"{name}, before", f"{name}, now"
     return FileUpdate(name, "\n".join(difflib.unified_diff(*lines, lineterm="")), backup)
 
@@ -157,8 +149,3 @@ def _read_stamp(layout: Layout) -> Stamp:
 
 def _write_stamp(layout: Layout, files: dict[str, str]) -> None:
     write_json(layout.stamp, Stamp(release=__version__, files=files).model_dump())
-
-
-def _write(path: Path, text: str) -> None:
-    with atomic_write(path) as draft:
-        draft.write_text(text, encoding="utf-8")

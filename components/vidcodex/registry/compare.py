@@ -1,4 +1,7 @@
-"""Score a run's bundle and the champion on the same test clips, and put them through the gates."""
+"""Score a run's bundle and the champion on a holdout that is fair to both, and apply the gates.
+
+A table of clips has each one's key, `sha256`, `group`, `split` and `label`.
+"""
 
 import tempfile
 from collections.abc import Iterator
@@ -17,12 +20,15 @@ from vidcodex.features.shards import FeatureShards
 from vidcodex.params import Params
 from vidcodex.pipeline.features import write_features
 from vidcodex.pipeline.layout import Layout
+from vidcodex.pipeline.prepare import labelled_clips
 from vidcodex.registry import gates
-from vidcodex.registry.holdout import fates, unseen
 from vidcodex.scoring.bundle import Bundle
 from vidcodex.scoring.decision import Decisions, decide
 from vidcodex.scoring.manifest import BACKBONE
 from vidcodex.utils.files import read_json
+
+TIMES = ["clip_start_s", "clip_end_s"]
+IDENTITIES = ("sha256", "video")  # A video may be renamed, or encoded again.
 
 
 @dataclass(frozen=True)
@@ -39,11 +45,6 @@ class GateResult:
     passed: bool
     reason: str
     losses: dict[str, float] = field(default_factory=dict)
-
-
-def labelled_clips(layout: Layout) -> pd.DataFrame:
-    clips = pd.read_parquet(layout.clips).fillna(pd.read_parquet(layout.test_labels))
-    return clips.assign(sha256=pd.read_parquet(layout.footage)["sha256"])
 
 
 def compare(layout: Layout, params: Params, champion: Champion | None) -> GateResult:
@@ -140,3 +141,44 @@ def _measure(
         "macro_f1": gates.macro_f1(np.array(bundle.labels)[decisions.labels], _labels(clips, rows)),
         "shown_detail": shown_detail(decisions.shown_present, rates, truth),
     }
+
+
+def unseen(today: pd.DataFrame, then: pd.DataFrame) -> NDArray[np.bool_]:
+    """Mark the test clips of `today` that have nothing in common with what was learned `then`."""
+    learned = then[then["split"] != "test"]
+    # A recording that is split by time is a group on both sides, so only its seconds count.
+    whole_groups = set(learned["group"]) - set(today["group"][today["split"] != "test"])
+    seen = today["group"].isin(whole_groups).to_numpy()
+    for identity in IDENTITIES:
+        seen = seen | _overlaps(today, learned, identity)
+    return (today["split"] == "test").to_numpy() & ~seen
+
+
+def fates(today: pd.DataFrame, then: pd.DataFrame) -> pd.DataFrame:
+    """Give each test clip of `then` its `label`, and its label `now`, missing if it has gone."""
+    tested = then[then["split"] == "test"]
+    by_content, by_name = (
+        tested[key].merge(today.drop_duplicates(key)[[*key, "label"]], how="left")["label"]
+        for key in ([identity, *TIMES] for identity in IDENTITIES)
+    )
+    return pd.DataFrame({"label": tested["label"].to_numpy(), "now": by_content.fillna(by_name)})
+
+
+def _overlaps(clips: pd.DataFrame, others: pd.DataFrame, identity: str) -> NDArray[np.bool_]:
+    """Mark the clips that share a moment of a video with any of the others."""
+    clips, others = (
+        table[[identity, *TIMES]].fillna(dict(zip(TIMES, (0, np.inf), strict=True)))
+        for table in (clips.reset_index(), others)
+    )
+    others = others.sort_values("clip_start_s")
+    reached = others.groupby(identity)["clip_end_s"].cummax()
+    # Of the others that start before a clip ends, the one that reaches furthest settles it.
+    found = pd.merge_asof(
+        clips.sort_values("clip_end_s").reset_index(),
+        pd.DataFrame({identity: others[identity], "from": others[TIMES[0]], "to": reached}),
+        left_on="clip_end_s",
+        right_on="from",
+        by=identity,
+        allow_exact_matches=False,
+    ).sort_values("index")
+    return (found["to"] > found["clip_start_s"]).to_numpy()

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from vidcodex.ops.mlflow.tracking import Tracker
 from vidcodex.ops.mlflow.versions import CHALLENGER, CHAMPION, Version, Versions
 from vidcodex.pipeline.layout import Layout
-from vidcodex.registry.lineage import VOCABULARY
+from vidcodex.registry.record import VOCABULARY
 from vidcodex.registry.register import RIVAL
 from vidcodex.utils.files import read_json
 

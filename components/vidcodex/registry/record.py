@@ -1,4 +1,7 @@
-"""Log a finished retraining in MLflow, with all that it takes to rebuild it."""
+"""What a version's run records: all that rebuilds it, and a hash of what it was made from.
+
+That hash lets a rollback hold when the same model is trained again, as after a new release.
+"""
 
 import subprocess
 import tempfile
@@ -6,15 +9,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import pandas as pd
+
 from vidcodex import __version__
-from vidcodex.ops.mlflow.retraining_run import RetrainingRun, retraining_run
-from vidcodex.ops.mlflow.tracking import Tracker
+from vidcodex.ops.mlflow.tracking import RetrainingRun, Tracker, retraining_run
+from vidcodex.ops.mlflow.versions import INPUTS, Version, Versions
 from vidcodex.params import Params, Recipe
 from vidcodex.pipeline.layout import Layout
-from vidcodex.registry.compare import labelled_clips
-from vidcodex.registry.lineage import CLIPS
+from vidcodex.pipeline.prepare import labelled_clips
 from vidcodex.search.results import SearchResults
-from vidcodex.utils.files import read_json
+from vidcodex.utils.files import read_json, value_hash
+
+CLIPS, VOCABULARY = "clips.parquet", "concepts.json"  # Artifacts of a version's run.
+CLIP_FACTS = ["sha256", "clip_start_s", "clip_end_s", "label", "split"]
+SETTINGS = ("seed", "concepts.", "train.", "video.")
 
 
 @contextmanager
@@ -57,3 +65,25 @@ def _git_tags(project: Path) -> dict[str, str]:
     command = ["git", "rev-parse", "--verify", "--quiet", "HEAD"]
     commit = subprocess.run(command, cwd=project, capture_output=True, text=True).stdout.strip()
     return {"mlflow.source.git.commit": commit} if commit else {}
+
+
+def inputs_hash(versions: Versions, version: Version) -> str:
+    """Hash its clips, vocabulary and settings, or give "" if its run does not record them."""
+    with tempfile.TemporaryDirectory() as scratch:
+        clips, words = (versions.artifact(version, n, Path(scratch)) for n in (CLIPS, VOCABULARY))
+        if not (clips and words and (run := versions.run_of(version))):
+            return ""
+        return value_hash(
+            pd.read_parquet(clips)[CLIP_FACTS].to_csv(index=False),
+            [(c["name"], c["phrases"], c["support"]) for c in read_json(words)["concepts"]],
+            {name: value for name, value in run.data.params.items() if name.startswith(SETTINGS)},
+        )
+
+
+def tag_inputs(versions: Versions, new: Version | None = None) -> None:
+    """Tag `new` with its inputs, and likewise each version that is set aside and lacks the tag."""
+    untagged = [version for version in versions.all() if INPUTS not in version.tags]
+    for version in untagged:
+        is_aside = version.has_served and versions.is_set_aside(version)
+        if is_aside or (new and version.number == new.number):
+            versions.tag_inputs(version, inputs_hash(versions, version), aside=is_aside)

@@ -11,7 +11,7 @@ from vidcodex.ops.mlflow.tracking import Tracker
 from vidcodex.ops.mlflow.versions import Version, Versions
 from vidcodex.params import read_params
 from vidcodex.pipeline.layout import Layout
-from vidcodex.registry.lineage import CLIPS, VOCABULARY, tag_inputs
+from vidcodex.registry.record import CLIPS, VOCABULARY, recorded_run, tag_inputs
 from vidcodex.registry.result import PromotionResult
 from vidcodex.scoring.manifest import bundle_hash
 from vidcodex.utils.files import file_hash, value_hash
@@ -58,8 +58,6 @@ class Registrar:
         return version.tags.get(LOGGED) == self._results and not self._versions.tracker.outer_run
 
     def _log(self, version: Version | None, champion: Version | None) -> Version:
-        from vidcodex.registry.record import recorded_run
-
         versions = self._versions
         with recorded_run(versions.tracker, self._layout, self._params) as run:
             tags = {HASH_TAG: self._bundle, RIVAL: str(champion.number) if champion else ""}

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from vidcodex.errors import InputError
-from vidcodex.utils.files import PathLike, atomic_write
+from vidcodex.utils.files import PathLike, write_text
 from vidcodex.video.frames import Frames
 
 
@@ -38,8 +38,7 @@ def write_page(path: Path, template: str, **values: object) -> None:
         lstrip_blocks=True,
     )
     environment.filters |= {"percent": percent, "fraction": fraction}
-    with atomic_write(path) as draft:
-        draft.write_text(environment.get_template(template).render(values), encoding="utf-8")
+    write_text(path, environment.get_template(template).render(values))
 
 
 def data_url(content: bytes, kind: str) -> str:

@@ -1,27 +1,92 @@
-"""Score many clips into one file, in a way that survives being killed."""
+"""Score many clips into one file, in a way that survives being killed, and sum them up."""
 
+import heapq
 import logging
+import pickle
 import shutil
+import tempfile
 import time
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import Generic, Protocol, TypeVar
 
 from vidcodex.errors import InputError
+from vidcodex.scoring.explanation import UNFAMILIAR
 from vidcodex.scoring.inputs import Job, Windows
 from vidcodex.scoring.journal import IS_UPDATED, Journal
-from vidcodex.scoring.output import has_added_columns, write_scores
-from vidcodex.scoring.records import Score
-from vidcodex.scoring.summary import Summary
+from vidcodex.scoring.records import Score, has_added_columns, write_scores
 from vidcodex.utils.cache import cache_folder
 from vidcodex.utils.files import atomic_write, file_hash, value_hash
 from vidcodex.utils.progress import track
-from vidcodex.utils.spool import Spool
+from vidcodex.video.frames import Clip
 from vidcodex.video.sources import Remote, reaching
 
+MAX_DOUBTFUL, MAX_FAILURES = 24, 10
+MIN_UNFAMILIAR_SHARE = 0.25  # About one in a hundred validation clips is flagged.
+T = TypeVar("T")
 WRITTEN = "written"  # The journal's note of the output file's hash.
 
 log = logging.getLogger(__name__)
+
+
+@dataclass
+class Summary:
+    """The counts are of the whole file. `scored` and `seconds` are of this run alone."""
+
+    model: str
+    statuses: Counter[str] = field(default_factory=Counter)
+    labels: Counter[str] = field(default_factory=Counter)
+    scored: int = 0
+    unfamiliar: int = 0  # Of those scored.
+    seconds: float = 0.0
+    provider: str = ""
+    failures: list[Score] = field(default_factory=list)  # The first few.
+    _doubtful: list[tuple[float, int, Clip, Score]] = field(default_factory=list, repr=False)
+
+    @property
+    def has_drifted(self) -> bool:
+        return self.unfamiliar >= max(MIN_UNFAMILIAR_SHARE * self.scored, 1)
+
+    @property
+    def doubtful(self) -> list[tuple[Clip, Score]]:
+        """Give the least certain clips, the very least first."""
+        return [(clip, score) for *_, clip, score in sorted(self._doubtful, reverse=True)]
+
+    def count_scored(self, score: Score) -> None:
+        self.scored += 1
+        self.unfamiliar += UNFAMILIAR in score.warnings
+
+    def count_written(self, score: Score, clip: Clip | None) -> None:
+        """`clip` is None for the record of a file that has gone."""
+        self.statuses[score.status] += 1
+        self.labels.update([score.label] if score.label is not None else [])
+        if clip and score.error and len(self.failures) < MAX_FAILURES:
+            self.failures.append(score)
+        if clip and score.confidence is not None:
+            keep = heapq.heappushpop if len(self._doubtful) == MAX_DOUBTFUL else heapq.heappush
+            keep(self._doubtful, (-score.confidence, -self.statuses.total(), clip, score))
+
+
+class Spool(ExitStack, Generic[T]):
+    """A list on disk. Its file has no name, so no one else can write it, and a kill leaves none."""
+
+    def __init__(self, items: Iterable[T]) -> None:
+        super().__init__()
+        self._file, self._count = self.enter_context(tempfile.TemporaryFile()), 0  # noqa: SIM115
+        for item in items:
+            pickle.dump(item, self._file)
+            self._count += 1
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[T]:
+        """Start again from the first item. One pass runs at a time."""
+        self._file.seek(0)
+        return (pickle.load(self._file) for _ in range(self._count))
 
 
 class Scorer(Protocol):

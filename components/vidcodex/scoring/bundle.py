@@ -10,34 +10,17 @@ import numpy as np
 
 from vidcodex.errors import VideoError
 from vidcodex.features.backbone import Backbone
-from vidcodex.scoring.batch import Scorer, score_batch
-from vidcodex.scoring.decision import Classifier, Floats, decide, is_present
-from vidcodex.scoring.explanation import (
-    ConceptPrediction,
-    Correction,
-    Explanation,
-    fill_record,
-    warnings_about,
-)
-from vidcodex.scoring.fixes import number_fixes
+from vidcodex.scoring import explanation
+from vidcodex.scoring.batch import Scorer, Spool, Summary, score_batch
+from vidcodex.scoring.decision import Classifier, Floats
+from vidcodex.scoring.explanation import ConceptPrediction, Explanation
 from vidcodex.scoring.inputs import Inputs, Job, Options, find_clips, job_for, windows_of
-from vidcodex.scoring.manifest import (
-    BACKBONE,
-    CLASSIFIER,
-    CONCEPTS,
-    MANIFEST,
-    bundle_hash,
-    damaged,
-    read_manifest,
-)
-from vidcodex.scoring.output import require_writable
-from vidcodex.scoring.records import Score, Scores
-from vidcodex.scoring.summary import Summary
+from vidcodex.scoring.manifest import GRAPHS, MANIFEST, bundle_hash, damaged, read_manifest
+from vidcodex.scoring.records import Score, Scores, require_writable
 from vidcodex.utils.files import PathLike
 from vidcodex.utils.onnx_runtime import Device, open_graph, require_known
 from vidcodex.utils.parallel import as_done, in_order
 from vidcodex.utils.progress import track
-from vidcodex.utils.spool import Spool
 from vidcodex.video.frames import read_frames
 from vidcodex.video.sources import locate
 
@@ -68,8 +51,8 @@ class Bundle:
         self.manifest = read_manifest(folder)
         self.hash = bundle_hash(folder)
         self.labels = self.manifest.labels
-        self._concepts = open_graph(folder / CONCEPTS)
-        graph = open_graph(folder / CLASSIFIER)
+        self._backbone_file, *heads = (self.folder / name for name in GRAPHS)
+        self._concepts, graph = map(open_graph, heads)
         self.classifier = Classifier(
             run=lambda concepts: graph.run(None, {"concepts": concepts}),
             prior=self.manifest.prior,
@@ -78,12 +61,12 @@ class Bundle:
         self._require_fit()
         self._remote = remote_scorer(self) if remote_scorer else None
         if not remote_scorer and self.backbone.size != self.manifest.sampling.size:
-            raise damaged(folder, f"{MANIFEST} does not fit {BACKBONE}")
+            raise damaged(folder, f"{MANIFEST} does not fit {self._backbone_file.name}")
 
     @cached_property
     def backbone(self) -> Backbone:
         precision = self.manifest.training.precision
-        return Backbone(self.folder / BACKBONE, device=self.device, precision=precision)
+        return Backbone(self._backbone_file, device=self.device, precision=precision)
 
     @property
     def provider(self) -> str:
@@ -134,7 +117,7 @@ class Bundle:
 
     def explain(self, video: PathLike, *, fix: Mapping[str, bool] | None = None) -> Explanation:
         """Score one video. `fix` says which concepts, by name or id, are present or absent."""
-        fixes = number_fixes(fix or {}, self.manifest.concepts)
+        fixes = explanation.number_fixes(fix or {}, self.manifest.concepts)
         return self._explain(job_for(locate(video)), fixes)
 
     def detect_concepts(self, features: Floats) -> tuple[Floats, Floats]:
@@ -169,32 +152,5 @@ class Bundle:
             blank = replace(blank, status="partial", error=frames.damage)
         features = self.backbone.features(frames).astype(np.float32)
         concepts, beliefs, novelty = self._concepts.run(None, {"features": features[None]})
-        blank = replace(blank, warnings=warnings_about(frames, float(novelty[0]), self.manifest))
-        prediction = ConceptPrediction(frames, concepts[0], beliefs[0])
-        score = fill_record(blank, prediction, decide(concepts, self.classifier), self.manifest)
-        return (
-            self._correct(blank, prediction, fixes, score) if fixes else Explanation(score, frames)
-        )
-
-    def _correct(
-        self,
-        blank: Score,
-        prediction: ConceptPrediction,
-        fixes: dict[int, bool],
-        uncorrected: Score,
-    ) -> Explanation:
-        concepts = prediction.concepts.copy()
-        concepts[list(fixes)] = list(fixes.values())
-        note = f"without corrections, the label is {uncorrected.label}"
-        blank = replace(blank, warnings=[note, *blank.warnings])
-        score = fill_record(
-            blank, prediction, decide(concepts[None], self.classifier), self.manifest
-        )
-        seen, entries = is_present(prediction.concepts, self.manifest.prior), self.manifest.concepts
-        corrections = (
-            Correction(
-                entries[k].id, entries[k].name, float(prediction.concepts[k]), seen[k], present
-            )
-            for k, present in fixes.items()
-        )
-        return Explanation(score, prediction.frames, tuple(corrections), uncorrected)
+        prediction = ConceptPrediction(frames, concepts[0], beliefs[0], float(novelty[0]))
+        return explanation.explain(blank, prediction, fixes, self.classifier, self.manifest)

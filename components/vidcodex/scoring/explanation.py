@@ -1,12 +1,15 @@
-"""Put a decision about one clip into a record that a person can read, with each concept's time."""
+"""Put a decision about one clip into a record, with each concept's time and a person's fixes."""
 
+import difflib
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vidcodex.scoring.decision import Decisions, Floats, is_present, softmax
-from vidcodex.scoring.manifest import Manifest
+from vidcodex.errors import InputError
+from vidcodex.scoring.decision import Classifier, Decisions, Floats, decide, is_present, softmax
+from vidcodex.scoring.manifest import ConceptEntry, Manifest
 from vidcodex.scoring.records import Score, ShownConcept
 from vidcodex.video.frames import Frames
 
@@ -23,6 +26,7 @@ class ConceptPrediction:
     frames: Frames
     concepts: Floats  # [concepts], their probabilities
     beliefs: Floats  # [frames, concepts], after each frame
+    novelty: float  # Above 1 for an unfamiliar clip.
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,31 @@ class Explanation:
         return {fix.id for fix in self.corrections if fix.present and not fix.was_present}
 
 
-def warnings_about(frames: Frames, novelty: float, manifest: Manifest) -> list[str]:
+def explain(
+    blank: Score,
+    prediction: ConceptPrediction,
+    fixes: Mapping[int, bool],
+    classifier: Classifier,
+    manifest: Manifest,
+) -> Explanation:
+    """Decide, and fill in the `blank` record. With `fixes`, decide again on the fixed concepts."""
+    frames, detected = prediction.frames, prediction.concepts
+    blank = replace(blank, warnings=_warnings(frames, prediction.novelty, manifest))
+    score = _fill(blank, prediction, decide(detected[None], classifier), manifest)
+    if not fixes:
+        return Explanation(score, frames)
+    fixed, seen, named = detected.copy(), is_present(detected, manifest.prior), manifest.concepts
+    fixed[list(fixes)] = list(fixes.values())
+    note = f"without corrections, the label is {score.label}"
+    blank = replace(blank, warnings=[note, *blank.warnings])
+    again = _fill(blank, prediction, decide(fixed[None], classifier), manifest)
+    made = (
+        Correction(named[k].id, named[k].name, float(detected[k]), seen[k], fixes[k]) for k in fixes
+    )
+    return Explanation(again, frames, tuple(made), score)
+
+
+def _warnings(frames: Frames, novelty: float, manifest: Manifest) -> list[str]:
     warnings = [UNFAMILIAR] if novelty > 1 else []
     longest_s = manifest.training.longest_clip_s
     if frames.duration_s > FAR_LONGER * longest_s:
@@ -60,7 +88,7 @@ def warnings_about(frames: Frames, novelty: float, manifest: Manifest) -> list[s
     return warnings
 
 
-def fill_record(
+def _fill(
     blank: Score, prediction: ConceptPrediction, decision: Decisions, manifest: Manifest
 ) -> Score:
     """`decision` is about this clip alone. Its concepts differ from the sighting's if corrected."""
@@ -124,3 +152,48 @@ def frame_reaching(belief: Floats, part: float) -> int:
 
 def _climb(belief: Floats) -> Floats:
     return belief - np.minimum.accumulate(belief)
+
+
+def parse_fixes(typed: Iterable[str]) -> dict[str, bool]:
+    """Read `CONCEPT=0` and `CONCEPT=1`."""
+    fixes: dict[str, bool] = {}
+    for text in typed:
+        concept, _, value = (part.strip() for part in text.rpartition("="))
+        if not concept or value not in ("0", "1"):
+            raise InputError(f"--fix takes CONCEPT=0 or CONCEPT=1, not '{text}'.")
+        if fixes.setdefault(concept, value == "1") != (value == "1"):
+            raise InputError(f"'{concept}' cannot be both present and absent.")
+    return fixes
+
+
+def number_fixes(fixes: Mapping[str, bool], concepts: list[ConceptEntry]) -> dict[int, bool]:
+    """Key corrections, given by concept id or name, by the concept's place in the model."""
+    numbered: dict[int, bool] = {}
+    for typed, present in fixes.items():
+        if present not in (0, 1):
+            raise InputError(f"Correct '{typed}' to True or False, not {present!r}.")
+        number = _find(typed, concepts)
+        if numbered.setdefault(number, bool(present)) != present:
+            raise InputError(f"'{concepts[number].name}' cannot be both present and absent.")
+    return numbered
+
+
+def _find(typed: str, concepts: list[ConceptEntry]) -> int:
+    if not concepts:
+        raise InputError("This model has no bottleneck, so it has no concepts to correct.")
+    found = [k for k, concept in enumerate(concepts) if concept.id == typed] or [
+        k for k, concept in enumerate(concepts) if _fold(concept.name) == _fold(typed)
+    ]
+    if len(found) > 1:
+        ids = ", ".join(concepts[k].id for k in found)
+        raise InputError(f"{len(found)} concepts are named '{typed}'. Use one's id: {ids}.")
+    if not found:
+        nearest = difflib.get_close_matches(typed, [c.name for c in concepts], n=3, cutoff=0)
+        raise InputError(
+            f"The model has no concept '{typed}'. The nearest are: {'; '.join(nearest)}."
+        )
+    return found[0]
+
+
+def _fold(name: str) -> str:
+    return " ".join(name.casefold().split())

@@ -14,14 +14,13 @@ from vidcodex.utils.files import VIDEO_ENDINGS, PathLike, table_kind, videos_bes
 from vidcodex.utils.parallel import map_on_cores
 from vidcodex.video.frames import Clip
 from vidcodex.video.isolation import isolated
-from vidcodex.video.listing import is_folder, videos_in, with_version
-from vidcodex.video.sources import Remote, locate, version_of
+from vidcodex.video.sources import Remote, is_folder, locate, version_of, videos_in, with_version
 from vidcodex.video.timeline import Timeline, timeline_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from vidcodex.data.sources import Source
+    from vidcodex.data.formats import Source
 
 MIN_WINDOW_S = 0.1
 Inputs: TypeAlias = "PathLike | Iterable[PathLike] | pd.DataFrame"
@@ -141,10 +140,9 @@ def _in_windows(jobs: Iterable[Job], windows: Windows) -> Iterator[Job]:
 def _from_table(table: "Source", folder: Path | Remote, columns: Columns) -> Iterator[Job]:
     """Give each distinct clip once, and a job that fails for each row that names none."""
     from vidcodex.data.annotations import CLIP_KEY
+    from vidcodex.data.clip_keys import with_times, with_video_paths
     from vidcodex.data.footage import clips_at
-    from vidcodex.data.paths import with_video_paths
     from vidcodex.data.table import read_clip_table
-    from vidcodex.data.times import with_times
 
     local = folder if isinstance(folder, Path) else None
     data = with_times(with_video_paths(read_clip_table(table, columns), local))

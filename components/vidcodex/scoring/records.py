@@ -1,12 +1,27 @@
-"""What scoring says about a clip."""
+"""What scoring says about a clip, and the files that hold it, in the format of their ending."""
 
+import csv
+import io
+import json
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field, fields, replace
+from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
+from vidcodex.errors import InputError
 from vidcodex.scoring.decision import MAX_SHOWN
+from vidcodex.utils.files import atomic_write
+from vidcodex.utils.spreadsheet import as_key, as_text
+from vidcodex.video.sources import Remote, open_file, reaching
 
 if TYPE_CHECKING:
     import pandas as pd
+
+ROWS_PER_GROUP = 1_000
+SNIFFED_BYTES = 1 << 20
+
+Writer = Callable[[Iterable["Score"], Path, list[str]], None]
 
 
 def statement(name: str, present: bool) -> str:
@@ -72,3 +87,101 @@ class Scores(list[Score]):
 
         labels = next((list(score.probabilities) for score in self if score.probabilities), [])
         return pd.DataFrame([score.to_row(labels) for score in self])
+
+
+def write_scores(scores: Iterable[Score], path: Path, labels: list[str]) -> None:
+    """Write the records as they come. The file is whole or absent."""
+    write = _writer_for(path)
+    with atomic_write(path) as draft:
+        write(scores, draft, labels)
+
+
+def require_writable(out: Path | Remote) -> None:
+    """Refuse an unknown ending, and a file that holds no scores: it may be the annotations."""
+    _writer_for(out)
+    if isinstance(out, Remote):
+        with reaching(out) as storage:
+            exists = storage.isfile(out.path)
+    else:
+        exists = out.is_file()
+    if exists and not _holds_only_scores(out):
+        raise InputError(f"{out} exists, and does not hold scores. Name another file.")
+
+
+def has_added_columns(out: Path) -> bool:
+    """Tell whether a person has added to earlier scores, in a spreadsheet."""
+    if _ending(out) != ".csv":
+        return False
+    with out.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+        header = next(csv.reader(file), [])
+    return any(not name.startswith("probability_") for name in set(header) - set(_csv_columns([])))
+
+
+def _holds_only_scores(out: Path | Remote) -> bool:
+    with open_file(out) as file:
+        if _ending(out) == ".parquet":  # Its columns are named at its end.
+            file.seek(max(file.seek(0, io.SEEK_END) - SNIFFED_BYTES, 0))
+        text = file.read(SNIFFED_BYTES)
+    return not text or all(name in text for name in (b"clip_end_s", b"confidence", b"logit"))
+
+
+def _ending(out: Path | Remote) -> str:
+    return Path(str(out)).suffix.lower()
+
+
+def _writer_for(out: Path | Remote) -> Writer:
+    if _ending(out) not in WRITERS or (isinstance(out, Path) and out.is_dir()):
+        raise InputError(f"Cannot write scores to {out}. Name a file: {', '.join(WRITERS)}.")
+    return WRITERS[_ending(out)]
+
+
+def _write_jsonl(scores: Iterable[Score], path: Path, labels: list[str]) -> None:
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(json.dumps(score.to_dict()) + "\n" for score in scores)
+
+
+def _csv_columns(labels: list[str]) -> list[str]:
+    return list(Score(video="", status="ok", model="").to_row(labels))
+
+
+def _write_csv(scores: Iterable[Score], path: Path, labels: list[str]) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(_csv_columns(labels))
+        for score in scores:
+            row = {
+                k: as_text(v) if isinstance(v, str) else v for k, v in score.to_row(labels).items()
+            }
+            writer.writerow((row | {"video": as_key(score.video)}).values())
+
+
+def _write_parquet(scores: Iterable[Score], path: Path, labels: list[str]) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    text, number = pa.string(), pa.float64()
+    simple: dict[object, object] = {
+        str: text,
+        str | None: text,
+        bool: pa.bool_(),
+        float: number,
+        float | None: number,
+    }
+    special = {
+        "status": text,
+        "warnings": pa.list_(text),
+        "probabilities": pa.struct([(label, number) for label in labels]),
+        "concepts": pa.list_(pa.struct([(f.name, simple[f.type]) for f in fields(ShownConcept)])),
+    }
+    schema = pa.schema([(f.name, special.get(f.name) or simple[f.type]) for f in fields(Score)])
+    records = (score.to_dict() for score in scores)
+    with pq.ParquetWriter(path, schema) as writer:
+        while group := list(islice(records, ROWS_PER_GROUP)):
+            writer.write_table(pa.Table.from_pylist(group, schema))
+
+
+WRITERS: dict[str, Writer] = {
+    ".jsonl": _write_jsonl,
+    ".csv": _write_csv,
+    ".parquet": _write_parquet,
+}

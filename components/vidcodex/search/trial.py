@@ -1,20 +1,27 @@
-"""One trial: group and prune with a recipe, train a network, and measure it on validation."""
+"""One trial: group and prune with a recipe, train a network, and take its objective."""
 
+import math
 from dataclasses import dataclass
 
+import numpy as np
+import pandas as pd
 from scipy.sparse import csc_array
 
-from vidcodex.concepts.candidates import Visibility, find_candidates
-from vidcodex.concepts.discovery import choose
+from vidcodex.concepts.discovery import Visibility, choose, find_candidates
 from vidcodex.concepts.edits import Edits
 from vidcodex.concepts.phrases import Phrases
-from vidcodex.evaluation.metrics import Truth, model_metrics
+from vidcodex.evaluation.metrics import Metrics, Truth, model_metrics
 from vidcodex.model.calibration import calibrated_decisions
 from vidcodex.model.corpus import Corpus
 from vidcodex.model.network import Network
 from vidcodex.params import ConceptParams
 from vidcodex.scoring.decision import Classifier, Decisions, Floats
-from vidcodex.search.objective import jackknife, objective
+from vidcodex.utils.files import value_hash
+from vidcodex.utils.stats import rows_of
+
+FLOOR = 0.02  # Where the data holds one term at 0, the others still count.
+COST_OF_DOUBLING = 0.01  # The share of the objective that twice the concepts cost.
+PARTS = 20
 
 
 @dataclass(frozen=True)
@@ -53,3 +60,34 @@ class TrialEvaluator:
 
     def _decide(self, network: Network) -> tuple[Decisions, Classifier]:
         return calibrated_decisions(network, self.training, self._validation)
+
+
+def objective(metrics: Metrics, concepts: int) -> float:
+    """Give a geometric mean, so that no term can be given up for the others.
+
+    Accuracy alone would choose the model that leaks most. Precision would choose concepts so broad
+    that they always hold, and those have no `shown_detail`.
+    """
+    auc = metrics["concept_auc"]
+    terms = [metrics["macro_f1"]]
+    if concepts:
+        terms += [metrics["shown_accuracy"], metrics["shown_detail"], auc and 2 * auc - 1]
+    mean = math.prod(max(term or 0, FLOOR) for term in terms) ** (1 / len(terms))
+    return mean * (1 - COST_OF_DOUBLING) ** math.log2(max(concepts, 1))
+
+
+def jackknife(
+    decisions: Decisions, classifier: Classifier, truth: Truth, groups: pd.Series
+) -> list[float]:
+    """Give the objective without each of several parts of the clips. Groups stay together."""
+    order = np.argsort(groups.map(value_hash).to_numpy(), kind="stable")
+    if len(order) < 2:
+        return []
+    rests = (np.setdiff1d(order, part) for part in np.array_split(order, min(PARTS, len(order))))
+    return [
+        objective(
+            model_metrics(rows_of(decisions, rest), classifier, rows_of(truth, rest)),
+            len(classifier.prior),
+        )
+        for rest in rests
+    ]

@@ -69,10 +69,13 @@ def link_to_twin(path: Path, others: Iterable[Path]) -> None:
                 return
 
 
-def write_json(path: Path, value: object, *, indent: int | None = 2) -> None:
+def write_text(path: Path, text: str) -> None:
     with atomic_write(path) as draft:
-        text = json.dumps(value, indent=indent, ensure_ascii=False, allow_nan=False)
-        draft.write_text(text + "\n", encoding="utf-8")
+        draft.write_text(text, encoding="utf-8")
+
+
+def write_json(path: Path, value: object, *, indent: int | None = 2) -> None:
+    write_text(path, json.dumps(value, indent=indent, ensure_ascii=False, allow_nan=False) + "\n")
 
 
 def read_json(path: Path) -> Any:

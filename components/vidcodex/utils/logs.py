@@ -1,8 +1,10 @@
-"""The log file, which takes the libraries' output and any traceback, and is rotated."""
+"""The log file, which takes the libraries' output and any traceback, and the naming of faults."""
 
+import errno
 import os
 import shutil
 import sys
+import tempfile
 import time
 import traceback
 from collections.abc import Iterator
@@ -11,9 +13,12 @@ from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from typing import BinaryIO
 
-from vidcodex.errors import TransientError, VidcodexError, is_transient
+from vidcodex.errors import InputError, TransientError, VidcodexError, is_transient
+from vidcodex.utils.cache import cache_folder
 
 MAX_BYTES, OLD_LOGS = 5_000_000, 3
+MIN_FREE_BYTES = 20_000_000
+FULL = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT), "database or disk is full")
 
 
 def open_log(path: Path) -> BinaryIO:
@@ -50,13 +55,13 @@ def recording_failures(log_file: Path) -> Iterator[None]:
 def output_to(log_file: Path) -> Iterator[None]:
     """Divert whatever this process and its children print."""
     screen = {stream: os.dup(stream.fileno()) for stream in (sys.stdout, sys.stderr)}
-    with open_log(log_file) as file:
+    with naming_a_full_disk(log_file.parent), open_log(log_file) as file:
         for stream in screen:
             stream.flush()
             os.dup2(file.fileno(), stream.fileno())
     try:
         note(f"vidcodex {' '.join(sys.argv[1:])}")
-        with recording_failures(log_file):
+        with naming_a_full_disk(log_file.parent), recording_failures(log_file):
             yield
     finally:
         for stream, copy in screen.items():
@@ -72,3 +77,20 @@ def output_to(log_file: Path) -> Iterator[None]:
 def _copy_and_truncate(source: str, target: str) -> None:
     shutil.copyfile(source, target)
     os.truncate(source, 0)
+
+
+@contextmanager
+def naming_a_full_disk(project: Path) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        places = [p for p in (project, cache_folder(""), Path(tempfile.gettempdir())) if p.exists()]
+        free, fullest = min((shutil.disk_usage(place).free, place) for place in places)
+        is_likely = free < MIN_FREE_BYTES and not isinstance(error, InputError)
+        if is_likely or any(text in str(error) for text in FULL):
+            raise VidcodexError(
+                f"There is no room left on the disk that holds {fullest}: {free / 1e6:.0f} MB are "
+                "free. Make room and run again, which takes up what was finished. The champion is "
+                "unharmed."
+            ) from error
+        raise

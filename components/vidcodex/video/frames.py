@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vidcodex.errors import VideoError
-from vidcodex.video.decoding import Decoding
+from vidcodex.video.decoding import Decoding, View
 from vidcodex.video.isolation import isolated
 from vidcodex.video.packets import PacketReader
-from vidcodex.video.pixels import View
 from vidcodex.video.plan import Moment, Planner, moments_of
 from vidcodex.video.sources import Video
 

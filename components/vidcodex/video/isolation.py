@@ -8,7 +8,6 @@ import os
 import signal
 import subprocess
 import sys
-import threading
 import time
 import weakref
 from collections import defaultdict
@@ -18,6 +17,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from vidcodex.errors import VidcodexError, VideoError
+from vidcodex.utils.processes import end_with_parent
 from vidcodex.video.sources import Video
 
 R = TypeVar("R")
@@ -114,7 +114,7 @@ def _stop(process: subprocess.Popen[bytes]) -> int:
 def serve(descriptor: int, parent: int) -> None:
     """Be a decoder, until the caller ends or has had no work for a while."""
     global _caller
-    threading.Thread(target=_end_with, args=[parent], daemon=True).start()
+    end_with_parent(parent)
     import av  # noqa: F401  # Loading is no part of any clip's time.
     import numpy  # noqa: F401
 
@@ -134,9 +134,3 @@ def _attempt(work: Callable[..., R], video: Video, arguments: Any) -> tuple[R | 
         return None, str(error)
     except Exception as error:
         return None, f"the decoder failed ({error!r})"
-
-
-def _end_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(SECONDS_BETWEEN_SIGNS)
-    os._exit(1)

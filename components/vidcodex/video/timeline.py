@@ -1,7 +1,10 @@
 """When a video's frames are shown, from its packets, since headers are often missing or wrong."""
 
+import hashlib
+import io
 from array import array
 from collections import deque
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -13,8 +16,8 @@ from numpy.typing import NDArray
 
 from vidcodex.errors import VideoError
 from vidcodex.video.container import Packet, demux, open_video, seek
-from vidcodex.video.ending import promised_end, stops_inside_a_frame
-from vidcodex.video.sources import Video, version_of
+from vidcodex.video.isolation import isolated, still_working
+from vidcodex.video.sources import Video, open_file, version_of
 
 MAX_HOURS, MAX_FRAMES = 24, 10_000_000
 MISSING_TAIL_S = 0.5  # Headers overstate a sound file's duration by less than this.
@@ -25,6 +28,12 @@ TIMELINES_KEPT = 8
 
 # What says when a packet is shown: its own stamp, its place in decoding order, or its number.
 Clock = Literal["pts", "dts", "count"]
+# MPEG-TS has packets of one length, which open with a sync byte. Some files pad each.
+SYNC, TS_BYTES, TS_STRIDES = b"G", 188, {188: 0, 192: 0, 204: 16}  # The padding after the last.
+TS_PACKETS_SEEN = 8
+STUFFED = 0x20  # In a packet's fourth byte. The one that ends a frame is nearly always filled out.
+GIF_END, GIF_SLACK = b"\0;", 64  # Some writers add a few bytes after it.
+TAIL_S, MAX_TAIL_FRAMES = 12, 600
 
 
 @dataclass(frozen=True)
@@ -166,3 +175,77 @@ def _require_within_limits(seconds: float, frames: int) -> None:
         raise VideoError(
             f"the video is over the limit of {MAX_HOURS} hours or {MAX_FRAMES:,} frames"
         )
+
+
+def promised_end(stream: VideoStream) -> float:
+    """Give the time at which the header says that the file ends, or 0 in formats that do not."""
+    container = stream.container
+    assert isinstance(container, av.container.InputContainer)
+    name, duration = container.format.name, (container.duration or 0) / av.time_base
+    if name == "avi":
+        return float(stream.frames * (stream.time_base or 0))
+    if name.startswith("mov"):
+        return duration + (container.start_time or 0) / av.time_base
+    # FFmpeg guesses the others' from the last packet, or from a bit rate.
+    return duration if name.startswith("matroska") or name in ("flv", "mxf") else 0.0
+
+
+def stops_inside_a_frame(video: Video, stream: VideoStream) -> bool:
+    """Look at the end of a file whose format does not state its length."""
+    name = stream.container.format.name
+    if name not in ("mpegts", "gif"):
+        return name == "mpeg" and _last_frame_is_broken(video)
+    with open_file(video) as file:
+        file.seek(max(file.seek(0, io.SEEK_END) - TS_PACKETS_SEEN * max(TS_STRIDES), 0))
+        tail = file.read()
+    if name == "gif":
+        return GIF_END not in tail[-GIF_SLACK:]
+    for stride, padding in TS_STRIDES.items():
+        last = len(tail) - padding - TS_BYTES
+        if set(tail[last::-stride]) == set(SYNC):
+            return not tail[last + 3] & STUFFED and _last_frame_is_broken(video)
+    return True
+
+
+def _last_frame_is_broken(video: Video) -> bool:
+    with open_video(video) as stream:
+        end = ((stream.start_time or 0) + (stream.duration or 0)) * float(stream.time_base or 0)
+        if end - float((stream.start_time or 0) * (stream.time_base or 0)) > TAIL_S:
+            seek(stream, end - TAIL_S)
+        packets: deque[Packet] = deque(maxlen=MAX_TAIL_FRAMES)
+        for packet in demux(stream):
+            if packet.is_keyframe:
+                packets.clear()
+            packets.append(packet)
+        if not (packets and packets[0].is_keyframe):
+            return False
+        last, broken = packets[-1].pts, False
+        try:
+            for fed in [*packets, None]:
+                still_working()
+                frames = stream.codec_context.decode(fed)
+                broken |= any(frame.is_corrupt and frame.pts == last for frame in frames)
+        except av.FFmpegError:
+            return True
+        return broken
+
+
+@dataclass(frozen=True)
+class Survey:
+    duration_s: float
+    damage: str | None
+    footage: str  # A hash of the coded frames, which new tags or another container leave alone.
+
+
+def survey(video: Path) -> Survey:
+    """Raise `VideoError` unless the file is a video."""
+    return isolated(_survey, video)
+
+
+def _survey(video: Path) -> Survey:
+    timeline, digest = timeline_of(video), hashlib.sha256()
+    with open_video(video) as stream, suppress(av.FFmpegError):  # The timeline tells of that.
+        for packet in demux(stream):
+            if not packet.is_discard:
+                digest.update(memoryview(packet))
+    return Survey(timeline.duration_s, timeline.damage, digest.hexdigest())

@@ -7,10 +7,8 @@ from random import Random
 
 import av
 
-from vidcodex.data.sample.animation import draw_frame
-from vidcodex.data.sample.ballpark import HEIGHT, WIDTH, invent_ballpark
-from vidcodex.data.sample.explanations import EXCUSES, explain
-from vidcodex.data.sample.plays import LABELS, SECONDS, Play, invent_play
+from vidcodex.data.sample.animation import HEIGHT, WIDTH, draw_frame, invent_ballpark
+from vidcodex.data.sample.plays import EXCUSES, LABELS, SECONDS, Play, explain, invent_play
 from vidcodex.utils.files import atomic_write
 from vidcodex.utils.parallel import core_count, map_in_forks
 from vidcodex.utils.progress import track

@@ -13,21 +13,27 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
+import mlflow.pyfunc
 from filelock import FileLock
 from mlflow.entities import Run
 from mlflow.entities.model_registry import ModelVersion, RegisteredModel
+from mlflow.models import ModelSignature
+from mlflow.types import ColSpec, Schema
 
 from vidcodex.errors import InputError, NotInMlflowError, TransientError
 from vidcodex.ops.mlflow.bundles import BUNDLE_IN_MODEL, HASH_TAG
 from vidcodex.ops.mlflow.tracking import Tracker
 from vidcodex.scoring.manifest import BACKBONE
-from vidcodex.utils.cache import cache_folder
+from vidcodex.utils.cache import cache_folder, installed_versions
 from vidcodex.utils.files import link_to_twin, value_hash
 
 CHAMPION, CHALLENGER = "champion", "challenger"
 EVENT = "event "  # Followed by a time, such a tag's name holds what happened then.
 REPLACED, LOSSES, LAST_SUCCESS = "replaced", "losses", "last_success"
 INPUTS, ASIDE = "inputs", "set_aside"
+PACKAGE = Path(__file__).parents[2]
+REQUIREMENTS = "mlflow av numpy onnx platformdirs psutil pydantic ruamel.yaml"
+RUNTIMES = "onnxruntime onnxruntime-gpu"  # One of them is installed.
 
 
 @dataclass(frozen=True)
@@ -100,7 +106,6 @@ class Versions:
 
     def add(self, run_id: str, bundle: Path, tags: Mapping[str, str]) -> Version:
         """The version appears only once all its files are stored."""
-        from vidcodex.ops.mlflow.pyfunc import save_pyfunc
 
         with tempfile.TemporaryDirectory() as folder:
             save_pyfunc(bundle, Path(folder, "model"))
@@ -253,3 +258,16 @@ def _person() -> str:
         return getpass.getuser()
     except (KeyError, OSError):  # A container's user may have no name.
         return "hand"
+
+
+def save_pyfunc(bundle: Path, folder: Path) -> None:
+    """Wrap a bundle as an MLflow model that carries its own code, and needs no torch."""
+    pins = installed_versions(f"{REQUIREMENTS} {RUNTIMES}")
+    mlflow.pyfunc.save_model(
+        str(folder),
+        python_model=str(Path(__file__).with_name("pyfunc_entry.py")),
+        code_paths=[str(PACKAGE)],
+        artifacts={"bundle": str(bundle)},
+        signature=ModelSignature(inputs=Schema([ColSpec("binary", "video")])),
+        pip_requirements=[f"{name}=={version}" for name, version in pins.items()],
+    )

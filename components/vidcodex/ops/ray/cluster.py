@@ -10,9 +10,10 @@ import socket
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 import psutil
 
@@ -42,6 +43,7 @@ import ray  # noqa: E402
 
 from vidcodex.ops.ray import internals  # noqa: E402
 
+R = TypeVar("R")
 _needed: dict[str, float] = {}  # By the session that is open.
 
 
@@ -87,6 +89,21 @@ def gpu_share(jobs_at_once: int) -> float:
     gpus = gpu_count()
     # Rounded down to Ray's precision, or six sixths would be more than one.
     return 10_000 // math.ceil(jobs_at_once / gpus) / 10_000 if gpus else 0
+
+
+def map_on_ray(work: Callable[..., R], jobs: Sequence[object], shared: object) -> Iterator[R]:
+    """Yield `work(job, shared)` in order. `shared` goes through the object store, once."""
+    with ray_session():
+        require(cpus=1)
+        gpus = gpu_share(min(cpu_count(), MAX_AT_ONCE))
+        # Without max_calls, Ray would start a new process for each job on a GPU.
+        options = ray.remote(num_cpus=1, num_gpus=gpus, max_calls=0)
+        task, stored = options(work), ray.put(shared)
+        for result in [task.remote(job, stored) for job in jobs]:
+            try:
+                yield ray.get(result)
+            except ray.exceptions.RayTaskError as error:
+                raise error.cause from error
 
 
 def _connect(scratch: str) -> None:

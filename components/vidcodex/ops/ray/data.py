@@ -22,12 +22,15 @@ from typing import Any, Generic, TypeVar
 import ray
 import ray.data
 
-from vidcodex.errors import VidcodexError, VideoError
+from vidcodex.errors import InputError, VidcodexError, VideoError
 from vidcodex.features.backbone import CLIPS_ON_GPU, Backbone
 from vidcodex.features.cache import Extract, extract
 from vidcodex.ops.ray.object_store import SharedStore, StoredFile, Unpacked, seen_by_all_workers
 from vidcodex.params import Sampling
+from vidcodex.scoring.bundle import Bundle
 from vidcodex.scoring.inputs import Job
+from vidcodex.scoring.manifest import GRAPHS, MANIFEST
+from vidcodex.scoring.records import Score
 from vidcodex.utils.onnx_runtime import Device
 from vidcodex.utils.parallel import as_done
 from vidcodex.video.frames import Clip
@@ -192,3 +195,30 @@ def _load_backbone(
     return lambda job: (
         Extract(None, problem=job.problem) if job.problem else extract(job.clip, backbone, sampling)
     )
+
+
+class ClusterScorer:
+    def __init__(self, bundle: Bundle) -> None:
+        self._bundle = bundle
+        self._providers: set[str] = set()
+
+    @property
+    def provider(self) -> str:
+        return " and ".join(sorted(self._providers)) + ", under Ray Data"
+
+    def score_all(self, jobs: Iterable[Job]) -> Iterator[tuple[int, tuple[Job, Score]]]:
+
+        bundle = self._bundle
+        files = [bundle.folder / name for name in (MANIFEST, *GRAPHS)]
+        for number, job, (score, provider) in map_clips(
+            _load_bundle, files, jobs, device=bundle.device
+        ):
+            if score.model != bundle.hash:
+                raise InputError(f"The bundle {bundle.folder} was replaced. Load it again.")
+            self._providers.add(provider)
+            yield number, (job, score)
+
+
+def _load_bundle(folder: Path, device: Device) -> Callable[[Job], tuple[Score, str]]:
+    bundle = Bundle(folder, device=device)
+    return lambda job: (bundle.score_job(job), bundle.provider)

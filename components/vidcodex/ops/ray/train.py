@@ -16,7 +16,7 @@ from ray import train
 from ray.train.torch import TorchConfig, get_device
 
 from vidcodex.errors import InputError, VidcodexError
-from vidcodex.model.examples import Examples
+from vidcodex.model.corpus import Examples
 from vidcodex.model.network import Network, new_network
 from vidcodex.model.training import Checkpoint, fit
 from vidcodex.ops.addresses import ray_address

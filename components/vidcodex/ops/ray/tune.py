@@ -9,23 +9,76 @@ from vidcodex.ops.ray import cluster, internals
 # isort: split
 import os
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from optuna.samplers import TPESampler
 from ray import tune
 from ray.tune.schedulers import FIFOScheduler
 from ray.tune.search import ConcurrencyLimiter
 from ray.tune.search.optuna import OptunaSearch
+from scipy.sparse import csc_array
 
-from vidcodex.errors import TransientError
-from vidcodex.ops.ray.trainable import TrialContext, trainable
+from vidcodex.errors import InputError, TransientError
+from vidcodex.model.network import new_network
+from vidcodex.model.training import Checkpoint, fit
 from vidcodex.params import Range, Recipe, SearchParams
 from vidcodex.search.results import Trial, is_below_median
-from vidcodex.search.trial import TrialInputs
+from vidcodex.search.trial import TrialEvaluator, TrialInputs
 
+if TYPE_CHECKING:
+    from vidcodex.ops.ray.train import WorkerGroup
+
+EARLY_SHARE = 1 / 3  # Of the epochs. There, a trial may be stopped.
 RANDOM_TRIALS = 4
 UNLIMITED = -1
+
+
+@dataclass(frozen=True)
+class TrialContext:
+    recipe: Recipe
+    known: list[Trial]  # From the same search, before it was interrupted.
+    mentions: csc_array | None  # The vocabulary of all trials, if no parameter of it is searched.
+    group: "WorkerGroup | None"
+
+
+def trainable(values: dict[str, float], context: TrialContext, inputs: TrialInputs) -> None:
+    if known := next((trial for trial in context.known if trial.values == values), None):
+        _report(known)
+        return
+    try:
+        _try(Trial(number=0, values=values, status="running"), context, inputs)
+    except InputError as error:
+        _report(Trial(number=0, values=values, status="refused", error=str(error)))
+
+
+def _try(trial: Trial, context: TrialContext, inputs: TrialInputs) -> None:
+    recipe = context.recipe.updated(trial.values)
+    mentions = inputs.mentions(recipe.concepts) if context.mentions is None else context.mentions
+    evaluator = TrialEvaluator(inputs.corpus, mentions.toarray())
+    network = new_network(evaluator.training, recipe)
+    so_far: Checkpoint = {}
+
+    def report_early(done: int, total: int) -> None:
+        if done == round(EARLY_SHARE * total):
+            trial.metrics, trial.losses = evaluator.metrics(network), list(so_far["losses"])
+            trial.early_objective = trial.objective
+            _report(trial)  # If Tune stops the trial, this does not return.
+
+    if context.group:
+        trial.losses = context.group.fit(network, evaluator.training, recipe)
+    else:
+        trial.losses = fit(
+            network, evaluator.training, recipe, on_epoch=report_early, checkpoint=so_far
+        )
+    trial.metrics, trial.jackknife = evaluator.metrics(network), evaluator.jackknife(network)
+    trial.status = "finished"
+    _report(trial)
+
+
+def _report(trial: Trial) -> None:
+    tune.report({"objective": trial.objective, "trial": trial.model_dump_json()})
 
 
 def search(

@@ -1,0 +1,248 @@
+"""Read a table file, a folder of them or a DataFrame into sheets: rows of cells, as saved.
+
+In JSON Lines, Parquet and DataFrames, the field names stand for row 1.
+"""
+
+import csv
+import datetime
+import gzip
+import json
+import re
+import warnings
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from vidcodex.errors import InputError
+from vidcodex.utils.files import TABLE_ENDINGS, table_kind
+
+MAX_ROWS = 2_000_000
+MAX_BYTES = 1_000_000_000  # Once uncompressed.
+ROWS_ABOVE_HEADER = 20
+
+Row = Sequence[object]
+SEPARATORS = ",;\t|"
+MAX_TOP_LINES, MAX_TOP_LINE_LENGTH = 200, 20_000
+MAX_WORKBOOK_BYTES = 200_000_000  # Once uncompressed. In memory it takes ten times that.
+UNREADABLE_ENDINGS = (".xls", ".xlsb", ".ods", ".numbers")
+
+Source: TypeAlias = Path | pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """One way to read a file: a workbook's sheet, or text at one separator."""
+
+    top: list[Row]  # The first rows, among which is the header.
+    below: Callable[[int], Iterable[Row]]  # Gives the rows after the first so many.
+    name: str = ""
+
+
+def table_files(source: Path) -> list[Path]:
+    """Give the file itself, or a folder's tables, but for the lock files that editors leave."""
+    if not source.is_dir():
+        return [source]
+    files = sorted(
+        file
+        for file in source.iterdir()
+        if (table_kind(file) or file.suffix.lower() in UNREADABLE_ENDINGS)
+        and not file.name.startswith((".", "~$"))
+    )
+    if not files:
+        raise InputError(f"{source} holds no table. These endings count: {' '.join(TABLE_ENDINGS)}")
+    return files
+
+
+def read_sheets(source: Source) -> Iterator[tuple[str, list[Sheet]]]:
+    """Yield each table's name, and the ways to read it."""
+    if isinstance(source, pd.DataFrame):
+        yield "The DataFrame", read_frame(source)
+        return
+    for file in table_files(source):
+        if file.suffix.lower() in UNREADABLE_ENDINGS:
+            raise InputError(f"{file} is in a format that is not read. Save it as .xlsx or CSV.")
+        kind = "json lines" if file.suffix.lower() == ".json" else table_kind(file) or "delimited"
+        try:
+            yield str(file), READERS[kind](file)
+        except (OSError, EOFError, zlib.error) as error:
+            raise InputError(f"Cannot read the table {file}: {error}") from None
+
+
+def is_folder(source: Source) -> bool:
+    return isinstance(source, Path) and source.is_dir()
+
+
+def sheet_of(rows: list[Row], name: str = "") -> Sheet:
+    return Sheet(rows[: ROWS_ABOVE_HEADER + 1], lambda skip: rows[skip:], name)
+
+
+def require_within_limits(table: object, *, rows: int = 0, size: int = 0) -> None:
+    if rows > MAX_ROWS or size > MAX_BYTES:
+        raise InputError(
+            f"{table} is past the limit of {MAX_ROWS:,} rows or {MAX_BYTES / 1e9:g} GB."
+        )
+
+
+def read_lines(path: Path) -> list[str]:
+    require_within_limits(path, size=path.stat().st_size)
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    try:
+        with opener(path, "rt", encoding="utf-8-sig", newline="") as file:
+            lines, size = list[str](), 0
+            while len(lines) <= MAX_ROWS and (line := file.readline(MAX_BYTES + 1 - size)):
+                if "\0" in line:  # As in UTF-16.
+                    raise UnicodeError
+                lines.append(line)
+                size += len(line)
+    except UnicodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
+    require_within_limits(path, rows=len(lines), size=size)
+    return lines
+
+
+def read_delimited(path: Path) -> list[Sheet]:
+    lines = read_lines(path)
+    top = [line[:MAX_TOP_LINE_LENGTH] for line in lines[:MAX_TOP_LINES]]
+    return [_sheet(path, lines, top, separator) for separator in SEPARATORS]
+
+
+def _sheet(path: Path, lines: list[str], top: list[str], separator: str) -> Sheet:
+    rows, ends, reader = [], [0], _reader(top, separator)
+    try:
+        for cells in islice(reader, ROWS_ABOVE_HEADER + 1):
+            rows.append(cells)
+            ends.append(reader.line_num)  # A cell may hold line breaks.
+    except csv.Error:
+        pass  # If this is the right separator, `_split` says where.
+    return Sheet(rows, partial(_split, path, lines, separator, ends))
+
+
+def _split(
+    path: Path, lines: list[str], separator: str, ends: list[int], skip: int
+) -> Iterator[Row]:
+    body, number, start = lines[ends[skip] :], skip + 1, 0
+    reader = _reader(body, separator)
+    try:
+        for cells in reader:
+            if reader.line_num > start + 1:
+                _require_one_row(body[start : reader.line_num], separator, cells)
+            yield cells
+            number, start = number + 1, reader.line_num
+    except csv.Error as error:
+        raise InputError(
+            f"Row {number} of {path} cannot be read ({error}).\n"
+            "Put a value that holds a quotation mark in quotes, and double the mark."
+        ) from None
+
+
+def _require_one_row(lines: list[str], separator: str, cells: list[str]) -> None:
+    """Tell a cell with line breaks from a stray quotation mark that swallows the next rows."""
+    next(_reader(lines, separator, strict=True))
+    unspaced = re.compile(rf"{re.escape(separator)}(?! )")  # Prose has a space after a comma.
+    between_rows = (len(cells) - 1) * (len(lines) - 1)
+    if between_rows and any(
+        len(unspaced.findall(cell)) >= between_rows for cell in cells if "\n" in cell
+    ):
+        raise csv.Error("a quotation mark runs on into the next rows")
+
+
+def _reader(lines: list[str], separator: str, *, strict: bool = False) -> Any:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def read_workbook(path: Path) -> list[Sheet]:
+    import openpyxl
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(part.file_size for part in archive.infolist()) > MAX_WORKBOOK_BYTES:
+                raise InputError(f"{path} holds over 200 MB. Save it as 'CSV UTF-8'.")
+        with warnings.catch_warnings(action="ignore"):  # About styles and drop-down lists.
+            book = openpyxl.load_workbook(path, data_only=True)
+    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError) as error:
+        raise InputError(
+            f"{path} is damaged, has a password, or is not an Excel workbook ({error})."
+        ) from None
+    visible = (sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
+    return [sheet_of(_rows(sheet), sheet.title) for sheet in visible]
+
+
+def _rows(sheet: Any) -> list[Row]:
+    # `iter_rows` would make every cell up to the last one that has so much as a colour.
+    shown = {place: _shown(cell) for place, cell in sheet._cells.items() if cell.value is not None}
+    for merged in sheet.merged_cells.ranges:
+        if value := shown.get((merged.min_row, merged.min_col)):
+            shown |= dict.fromkeys(merged.left, value)  # Such as one label beside several rows.
+    rows: list[Any] = [[] for _ in range(max(shown, default=(0, 0))[0])]
+    for (row, column), value in sorted(shown.items()):
+        rows[row - 1] += [""] * (column - 1 - len(rows[row - 1])) + [value]
+    return rows
+
+
+def _shown(cell: Any) -> str:
+    value, pattern = cell.value, cell.number_format
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, int | float) and (digits := re.fullmatch(r"(0+)(?:\.(0+))?", pattern)):
+        padded = f"{value:0{len(pattern)}.{len(digits[2] or '')}f}"  # 007, or 1.0.
+        return padded if float(padded) == value else str(value)
+    if isinstance(value, datetime.time) and "s" not in pattern.lower():
+        return f"{value.hour}:{value.minute:02}"  # As it was typed, meaning minutes and seconds.
+    return str(value.total_seconds() if isinstance(value, datetime.timedelta) else value)
+
+
+def read_json_lines(path: Path) -> list[Sheet]:
+    records = [_record(line, f"Line {n} of {path}") for n, line in enumerate(read_lines(path), 1)]
+    names = list(dict.fromkeys(name for record in records for name in record))
+    return [Sheet([names], lambda _: ([record.get(n) for n in names] for record in records))]
+
+
+def read_parquet(path: Path) -> list[Sheet]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        with pq.ParquetFile(path) as file:
+            require_within_limits(path, rows=file.metadata.num_rows)
+            # A column of bytes may hold the videos themselves.
+            names = [field.name for field in file.schema_arrow if "binary" not in str(field.type)]
+            columns = [column.to_pylist() for column in file.read(names).columns]
+    except pa.ArrowException as error:
+        raise InputError(f"{path} is damaged, or is not a Parquet file ({error}).") from None
+    return [Sheet([names], lambda _: zip(*columns, strict=True))]
+
+
+def read_frame(frame: pd.DataFrame) -> list[Sheet]:
+    require_within_limits("The DataFrame", rows=len(frame))
+    frame = frame.reset_index([n for n in frame.index.names if n and n not in frame.columns])
+    header: Row = list(frame.columns)
+    return [Sheet([header], lambda _: frame.itertuples(index=False, name=None))]
+
+
+def _record(line: str, place: str) -> dict[str, object]:
+    try:
+        record = json.loads(line.strip() or "{}", parse_int=str, parse_float=str)  # 1.0 stays 1.0.
+        json.dumps(record, ensure_ascii=False).encode()  # Half an emoji is no text.
+        if isinstance(record, dict):
+            return {k: json.dumps(v) if isinstance(v, bool) else v for k, v in record.items()}
+    except (ValueError, RecursionError):
+        pass
+    raise InputError(
+        f"{place} is not one JSON object. A table is JSON Lines, with no list around it. "
+        'Each line is a row: {"video": "a.mp4", ...}'
+    )
+
+
+READERS = {
+    "delimited": read_delimited,
+    "workbook": read_workbook,
+    "json lines": read_json_lines,
+    "parquet": read_parquet,
+}

@@ -1,1 +1,0 @@
-"""One module for each kind of table file. Each gives sheets: rows of cells, as they were saved."""
