@@ -6,6 +6,7 @@ import pytest
 
 from factory import factory_rows
 from helpers import command, write_table
+from vidcodex.api import demo_project
 
 
 def test_check_prints_json_on_stdout(tmp_path):
@@ -36,6 +37,13 @@ def test_bad_usage_exits_2_with_its_cause_and_makes_nothing(tmp_path, arguments,
     assert message in done.stderr
     assert "Traceback" not in done.stderr
     assert not os.listdir(tmp_path)  # noqa: PTH208
+
+
+def test_a_scoring_only_install_says_so_when_asked_to_train(tmp_path):
+    project = demo_project(tmp_path)
+    program = "import sys; sys.modules['dvc'] = None; from vidcodex.cli.main import main; main()"
+    done = command(sys.executable, "-c", program, "run", cwd=project.folder, status=2)
+    assert "can only score" in done.stderr
 
 
 def test_the_command_line_and_scoring_load_no_heavy_library():

@@ -37,6 +37,11 @@ def busy(project: object, activity: str = "run") -> InputError:
     return InputError(f"Another {activity} is under way in {project}. Wait for it, or stop it.")
 
 
+def ray_failure(text: str) -> VidcodexError:
+    """Ray gives a worker's fault as text. One that died, or ran out of memory, may pass."""
+    return (TransientError if "died" in text or "MemoryError" in text else VidcodexError)(text)
+
+
 def is_transient(error: object) -> bool:
     """Tell whether a step that raised `error` may pass if it is tried again, unchanged."""
     if isinstance(error, (*PATH_MISTAKES, FileNotFoundError)):

@@ -40,6 +40,7 @@ def test_between_its_stages_a_run_keeps_dvc_repro_from_its_files(folder):
     (folder / "dvc.lock").write_text("schema: '2.0'\nstages:\n  copy:\n    deps:\n    - pa")
     (folder / ".dvc/tmp/rwlock").write_text("")  # As a full disk leaves them.
     with claim(folder) as run:
+        assert run.stage_names() == ["copy", "wait", "fail"]
         assert [run.reproduce("copy", shell, force=False) for _ in range(2)] == [True, False]
         done = command("dvc", "repro", "--force", "copy", cwd=folder, status=255)
         assert "is busy" in done.stderr

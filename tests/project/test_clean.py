@@ -83,6 +83,22 @@ def test_the_newest_versions_stay(project, keep, removed):
     assert set(roles(project)) == {1, 2, 3, 4} - set(removed)
 
 
+def test_of_the_cache_it_takes_only_what_the_first_release_left(project, tmp_path, monkeypatch):
+    monkeypatch.setenv("VIDCODEX_CACHE", str(tmp_path))
+    (tmp_path / "features/0123456789abcdef").mkdir(parents=True)
+    (tmp_path / "features/mine.npy").touch()
+    vidcodex.Project(project).clean()
+    assert [path.name for path in (tmp_path / "features").iterdir()] == ["mine.npy"]
+
+
+def test_a_damaged_dvc_lock_stops_it(project):
+    (project / "dvc.lock").write_text(conflict := "<<<<<<< HEAD\nstages: [")
+    before = files(project)
+    with pytest.raises(vidcodex.VidcodexError, match=r"dvc\.lock"):
+        vidcodex.Project(project).clean(keep=0)
+    assert (files(project), (project / "dvc.lock").read_text()) == (before, conflict)
+
+
 def test_a_copy_under_another_name_keeps_its_files(project, tmp_path, monkeypatch):
     client = Tracker(project).client
     first = client.get_model_version("pitches", "1")

@@ -15,6 +15,7 @@ import urllib.request
 import zipfile
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 import av
 import numpy as np
@@ -363,6 +364,7 @@ def test_mlflow_run_fixes_parameters_for_one_run_and_the_curation_applies(retrai
     assert "prepare" in command("dvc", "status", cwd=project).stdout  # It would drop the values.
     champion = client.get_model_version_by_alias("my-pitches", "champion")
     assert int(champion.version) == 2
+    assert Path.samefile(*project.glob("mlruns/**/backbone.onnx"))
     assert client.get_run(champion.run_id).data.params["train.beta"] == "2.0"
     assert (project / "params.yaml").read_text() == before
     assert "a swing" in [c.name for c in vidcodex.load_model(project=project).manifest.concepts]

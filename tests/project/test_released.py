@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+import sys
 
 import pandas as pd
 import pytest
@@ -68,6 +69,17 @@ def test_its_versions_score_as_before_from_its_registry(project, tmp_path):
         assert (project / "now.jsonl").read_text() == (project / f"{version}.jsonl").read_text()
 
 
+def test_its_champion_loads_in_mlflow_beside_this_release(project):
+    program = """
+import mlflow.pyfunc, pandas, vidcodex
+model = mlflow.pyfunc.load_model(vidcodex.Project().champion)
+clip = pandas.DataFrame({"video": [open("data/new/ball.mp4", "rb").read()]})
+print(model.predict(clip)[0]["logit"])
+"""
+    logit = float(command(sys.executable, "-c", program, cwd=project).stdout)
+    assert logit == json.loads((project / "2.jsonl").read_text().splitlines()[0])["logit"]
+
+
 def test_its_score_journal_is_taken_up(released):
     """In place, since a copy of a clip counts as changed."""
     before = (released / "2.jsonl").read_text()
@@ -95,7 +107,8 @@ def test_it_upgrades_and_retrains_on_the_same_splits_and_a_rollback_holds(projec
         assert (project / name).read_text() == (released / name).read_text()
     assert held_out(project) == held_out(released)
     # Version 3 is version 2 again, in a bundle with another hash.
-    assert roles(project) == {3: "set aside", 2: "set aside", 1: "champion"}
+    assert "took the same model out of service" in " ".join(done.stdout.split())
+    assert roles(project) == {3: "challenger", 2: "set aside", 1: "champion"}
     command("vidcodex", "score", "data/new", "--out", "now.jsonl", cwd=project)
     assert (project / "now.jsonl").read_text() == (project / "1.jsonl").read_text()
 

@@ -7,6 +7,7 @@ import pytest
 import vidcodex
 from helpers import command
 from projects import forks_of, set_params
+from vidcodex.utils.files import read_json, write_json
 
 pytestmark = pytest.mark.slow
 
@@ -17,6 +18,12 @@ def test_a_new_library_makes_stale_just_the_stages_that_rest_on_it(tiny, tmp_pat
     command("vidcodex", "stage", "prepare", cwd=tiny, env={"PYTHONPATH": str(newer.parent)})
     lines = command("dvc", "status", cwd=tiny).stdout.splitlines()
     assert [line for line in lines if not line.startswith("\t")] == ["prepare:", "backbone:"]
+
+
+def test_a_stage_refuses_the_build_of_another_release(tiny):
+    versions = read_json(tiny / "build/versions.json")
+    write_json(tiny / "build/versions.json", versions | {"pca": {"version": "0"}})
+    assert "`vidcodex run`" in command("vidcodex", "stage", "train", cwd=tiny, status=2).stderr
 
 
 def test_a_stage_of_the_users_own_runs_in_the_project_from_any_folder(tiny):

@@ -91,16 +91,6 @@ def test_an_edited_pipeline_of_another_release_stops_with_what_to_type(project, 
     assert (copy.name in shown, copy.read_text()) == (True, mine)
 
 
-def test_a_parameter_that_the_pipeline_names_is_added_at_its_default(project, next_release):
-    before, text = project.params, project.layout.params.read_text()
-    start, end = text.index("phrases:"), text.index("concepts:")
-    project.layout.params.write_text(text[:start] + text[end:].replace("  size: 224", "  #"))
-    as_a_run_does(project)
-    after = project.layout.params.read_text()
-    assert all(part in after for part in ("parser: en_core_web_md", "size: 224", "# β: the weight"))
-    assert project.params == before
-
-
 def test_a_project_of_a_later_release_is_left_alone(project):
     write_json(project.layout.stamp, {"release": "0.10.0", "files": {}})
     with pytest.raises(vidcodex.InputError, match=r"a project of vidcodex 0\.10\.0"):

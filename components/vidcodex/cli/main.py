@@ -37,9 +37,9 @@ def main() -> None:
     except OSError as error:
         _fail((InputError if isinstance(error, PATH_MISTAKES) else VidcodexError)(str(error)))
     except ModuleNotFoundError as error:
-        if error.name not in FOR_TRAINING:
+        if (name := str(error.name).partition(".")[0]) not in FOR_TRAINING:
             raise
-        _fail(InputError(f"This needs {error.name}. {ONLY_SCORES}"))
+        _fail(InputError(f"This needs {name}. {ONLY_SCORES}"))
 
 
 def _options(version: Annotated[bool, typer.Option("--version")] = False) -> None:

@@ -77,12 +77,10 @@ def find_phrases(clips: pd.DataFrame, explanations: pd.DataFrame, params: Phrase
     pairs = (np.ones(len(numbers), np.float32), (explanations["clip"], numbers))
     explained_by = csr_array(pairs, shape=(len(clips), len(distinct)))
     parses = parse_all(list(distinct), params)
-    uses, held_out = (
-        explained_by[(clips["split"] == s).to_numpy()].sum(0) for s in ("train", "val")
-    )
-    found = find_mentions(parses, uses.astype(int).tolist(), (held_out > 0).tolist())
-    wordings = [parse.wording for parse in parses]
-    return _embed(found, list(distinct), wordings, explained_by, clips, params)
+    uses = explained_by[training].sum(axis=0).astype(int)
+    validates = explained_by[(clips["split"] == "val").to_numpy()].sum(axis=0) > 0
+    found = find_mentions(parses, uses.tolist(), validates.tolist())
+    return _embed(found, (list(distinct), [p.wording for p in parses], explained_by), clips, params)
 
 
 def find_words(phrases: Phrases, clips: pd.DataFrame, params: PhraseParams) -> Phrases:
@@ -91,21 +89,19 @@ def find_words(phrases: Phrases, clips: pd.DataFrame, params: PhraseParams) -> P
 
     held = [set(filter(str.isalnum, w.words)) - ENGLISH_STOP_WORDS for w in phrases.wordings]
     found = Mentions(held, {w: Statement(w, w, w) for w in set().union(*held)}, Counter())
-    return _embed(
-        found, phrases.explanations, phrases.wordings, phrases.explained_by, clips, params
-    )
+    corpus = phrases.explanations, phrases.wordings, phrases.explained_by
+    return _embed(found, corpus, clips, params)
 
 
 def _embed(
     found: Mentions,
-    explanations: list[str],
-    wordings: list[Wording],
-    explained_by: csr_array,
+    corpus: tuple[list[str], list[Wording], csr_array],
     clips: pd.DataFrame,
     params: PhraseParams,
 ) -> Phrases:
     from vidcodex.concepts.encoder import load_encoder  # It loads torch.
 
+    explanations, wordings, explained_by = corpus
     training = (clips["split"] == "train").to_numpy()
     texts = sorted(set().union(*found.by_explanation))
     mentions = indicator(found.by_explanation, texts)

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -45,10 +45,8 @@ class Variant:
     pruned: bool = True
 
     def seeded(self) -> list["Variant"]:
-        recipes = (
-            self.recipe.updated({"seed": (self.recipe.seed + n) % 2**31}) for n in range(SEEDS)
-        )
-        return [Variant(recipe, self.backbone, self.words, self.pruned) for recipe in recipes]
+        seeds = ((self.recipe.seed + n) % 2**31 for n in range(SEEDS))
+        return [replace(self, recipe=self.recipe.updated({"seed": seed})) for seed in seeds]
 
 
 Plan = dict[str, dict[str, Variant]]  # By table and row.

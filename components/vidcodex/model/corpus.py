@@ -14,19 +14,11 @@ from vidcodex.data.split import concepts_known, label_names, label_numbers, spli
 from vidcodex.data.validate import require_splits
 from vidcodex.features.shards import FeatureShards
 from vidcodex.model.pca import FeaturePCA, Inputs
-from vidcodex.model.visibility import VisibilityProbe
+from vidcodex.model.visibility import VisibilityProbe, strength
 from vidcodex.params import TrainParams
 from vidcodex.scoring.decision import Floats
 
 PCA_WEIGHTS = "weights.npz"
-
-
-def strength(mentions: Floats) -> Floats:
-    """Turn the share of people who mention a concept into a target: one in twenty gives 0.47.
-
-    People name little of what they see, so the first mention says the most.
-    """
-    return mentions**0.25
 
 
 class Batch(NamedTuple):

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from scipy.sparse import csc_array
 from scipy.special import betaincinv
 
-from vidcodex.model.corpus import strength
 from vidcodex.model.pca import Inputs
 from vidcodex.scoring.decision import Floats
 from vidcodex.utils.stats import column_aucs
@@ -18,6 +17,14 @@ MAX_CLIPS = 8192
 RIDGE = 3.0
 ORDERED_AXES = 16
 DOUBT = 0.2
+
+
+def strength(mentions: Floats) -> Floats:
+    """Turn the share of people who mention a concept into a target: one in twenty gives 0.47.
+
+    People name little of what they see, so the first mention says the most.
+    """
+    return mentions**0.25
 
 
 class VisibilityProbe:

@@ -60,7 +60,6 @@ def claim(project: Path) -> Iterator["Pipeline"]:
                 stack.enter_context(held)
             except LockError as error:
                 raise busy(project) from error
-            _drop_if_damaged(project / "dvc.lock")
         yield Pipeline(repo, project)
 
 
@@ -72,6 +71,7 @@ class Pipeline:
 
     def stage_names(self) -> list[str]:
         with _in_dvc(self._project), lock_repo(self._repo):
+            _drop_if_damaged(self._project / "dvc.lock")  # Every run asks this first.
             return [stage.name for stage in self._load()]
 
     def stale_stages(self) -> list[str]:

@@ -5,6 +5,7 @@ they import it late.
 """
 
 import asyncio
+import importlib
 import logging
 import multiprocessing
 import os
@@ -30,7 +31,14 @@ log = logging.getLogger(__name__)
 
 def run_flow(entrypoint: str, home: Path, *arguments: object) -> Any:
     with nullcontext() if prefect_url() else own_server(home):
-        return _load_flow(entrypoint)(*arguments)
+        from prefect.events.worker import EventsWorker
+        from prefect.logging.handlers import APILogWorker
+
+        try:
+            return _load_flow(entrypoint)(*arguments)
+        finally:
+            for worker in (EventsWorker, APILogWorker):  # These queue logs, and tasks' records.
+                worker.drain_all(timeout=GRACE_S)
 
 
 def serve_flow(entrypoint: str, home: Path, name: str, cron: str, port: int) -> None:
@@ -62,10 +70,7 @@ def own_server(home: Path, *, port: int = 0) -> Iterator[None]:
         raise InputError(f"Port {port} is taken. Choose another with --port.") from error
     with listener:
         _configure(home, f"http://127.0.0.1:{listener.getsockname()[1]}", lasting=bool(port))
-
-        from prefect.events.worker import EventsWorker
-        from prefect.logging.handlers import APILogWorker
-
+        importlib.import_module("prefect.flows")  # Once, for both processes.
         forks = multiprocessing.get_context("fork")
         (server := forks.Process(target=_serve, args=[listener, os.getpid(), not port])).start()
     try:
@@ -79,8 +84,6 @@ def own_server(home: Path, *, port: int = 0) -> Iterator[None]:
             f"{home}, which holds only the history of flows."
         ) from error
     finally:
-        for worker in (EventsWorker, APILogWorker):  # These queue logs, and the records of tasks.
-            worker.drain_all(timeout=GRACE_S)
         server.terminate()
         server.join(GRACE_S)
         server.kill()

@@ -16,7 +16,7 @@ from vidcodex.errors import InputError, TransientError, VidcodexError, busy
 from vidcodex.params import read_params
 from vidcodex.pipeline.definition import LAUNCHER, STAGES, require_current
 from vidcodex.pipeline.layout import Layout
-from vidcodex.utils.files import write_json
+from vidcodex.utils.files import read_json, write_json
 from vidcodex.utils.fork_server import ForkServer
 
 if TYPE_CHECKING:
@@ -100,6 +100,10 @@ def run_stage(layout: Layout, name: str) -> None:
     """Run one stage in this process, for a run's fork and for `dvc repro` alike."""
     require_current(layout)
     require_stage(name)
+    if name != "prepare":  # Only that stage notes a new version, and DVC may have skipped it.
+        built = {n: int(found["version"]) for n, found in read_json(layout.versions).items()}
+        if built != {n: stage.version.number for n, stage in STAGES.items()}:
+            raise InputError("build/ is from another release. Type `vidcodex run`.")
     before, function = _settings(layout), f"{__package__}.{STAGES[name].module}:{name}"
     pkgutil.resolve_name(function)(layout, read_params(layout.params))
     # DVC reads them only now, and would record new settings for the old ones' outputs.

@@ -9,7 +9,7 @@ import pandas as pd
 from vidcodex.concepts.curation import read_curation
 from vidcodex.concepts.edits import resolve
 from vidcodex.concepts.phrases import Phrases
-from vidcodex.errors import InputError, VidcodexError
+from vidcodex.errors import InputError, ray_failure
 from vidcodex.model.corpus import Corpus
 from vidcodex.ops.mlflow.tracking import Tracker, retraining_run
 from vidcodex.ops.ray import tune
@@ -85,7 +85,7 @@ def _read_journal(layout: Layout, key: str) -> SearchResults:
 def _report_failures(trials: list[Trial]) -> None:
     failed = [trial for trial in trials if trial.error]
     if failed and len(failed) == len(trials):
-        kind = InputError if failed[0].status == "refused" else VidcodexError
+        kind = InputError if failed[0].status == "refused" else ray_failure
         raise kind(f"Every trial failed. The first said:\n{failed[0].error}")
     if failed:
         log.warning("%d of %d trials failed. Their MLflow runs say why.", len(failed), len(trials))

@@ -11,10 +11,13 @@ from vidcodex.ops.addresses import has_registry
 from vidcodex.ops.mlflow.tracking import Tracker
 from vidcodex.ops.mlflow.versions import Version, Versions
 from vidcodex.pipeline.runner import Runner
+from vidcodex.project.upgrade import read_stamp
 from vidcodex.registry.record import tag_inputs
 from vidcodex.utils.cache import cache_folder
 
-RETIRED_CACHES = ("features", "parses", "vectors")  # Release 0.1.0 kept these, with no limit.
+# Release 0.1.0 kept these, with no limit. The folders may hold a user's own files too.
+HASH = "[0-9a-f]" * 16
+RETIRED_CACHES = (f"features/{HASH}", f"parses/{HASH}.db", f"vectors/{HASH}.db")
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ class Cleaning:
 
 
 def clean(runner: Runner, model_name: str, *, keep: int, dry_run: bool) -> Cleaning:
-    layout = runner.layout
+    read_stamp(layout := runner.layout)  # A later release may need what this one would remove.
     old: list[Version] = []
     lock_files: list[Path] = []
     files: dict[str, list[Path]] = {"versions": []}
@@ -43,7 +46,7 @@ def clean(runner: Runner, model_name: str, *, keep: int, dry_run: bool) -> Clean
             lock_files = [lock for lock in locks if lock]
         files["DVC's cache"] = runner.pipeline.leftovers(lock_files)
         files["old logs"] = list(layout.log.parent.glob(f"{layout.log.name}.[0-9]"))
-        files["unused caches"] = [p for p in map(cache_folder, RETIRED_CACHES) if p.exists()]
+        files["unused caches"] = [p for name in RETIRED_CACHES for p in cache_folder("").glob(name)]
         freed = {kind: _bytes_freed(paths) for kind, paths in files.items()}
         if not dry_run:
             if old:

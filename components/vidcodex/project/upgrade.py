@@ -1,7 +1,7 @@
 """The files that vidcodex writes into a project, and how a later release brings them up to date.
 
 vidcodex.json records the release, and a hash of each file as it was written. A file with another
-hash has been edited. Of params.yaml and curation.yaml, no value is ever changed.
+hash has been edited. params.yaml and curation.yaml are the user's, and are never written again.
 """
 
 import difflib
@@ -14,11 +14,10 @@ from pathlib import Path
 
 from packaging.version import Version
 from pydantic import BaseModel, Field, ValidationError
-from ruamel.yaml import YAML
 
 from vidcodex import __version__
 from vidcodex.errors import InputError
-from vidcodex.pipeline.definition import STAGES, dvc_yaml, is_current
+from vidcodex.pipeline.definition import dvc_yaml, is_current
 from vidcodex.pipeline.layout import Layout
 from vidcodex.utils.files import atomic_write, write_json, write_text
 
@@ -67,7 +66,7 @@ def upgrade(layout: Layout, model_name: str, *, replace_edited: bool) -> list[Fi
 
     The stamp is written last, so an upgrade that is cut short is finished by the next.
     """
-    stamp, updates, written = _read_stamp(layout), [], {}
+    stamp, updates, written = read_stamp(layout), [], {}
     for name in MANAGED:
         path = layout.root / name
         text = path.read_text("utf-8-sig", "replace") if path.exists() else ""
@@ -81,10 +80,9 @@ def upgrade(layout: Layout, model_name: str, *, replace_edited: bool) -> list[Fi
             own_name = next(iter(DEPLOYMENT.findall(text)), f'"{model_name}"')
             updates.append(_replace(layout, name, text, _wanted(name, own_name), keep=is_edited))
             written[name] = wanted
-        elif stamp.release != __version__:
+        elif stamp.release != __version__ and path.exists():
             log.warning("%s has your edits, so it stays. `vidcodex upgrade` replaces it.", name)
     if Stamp(release=__version__, files=written) != stamp:
-        _add_missing_parameters(layout)
         for path in (layout.root / name for name in RETIRED_OUTPUTS):
             shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
         _write_stamp(layout, written)
@@ -114,25 +112,7 @@ def _replace(layout: Layout, name: str, old: str, new: str, *, keep: bool) -> Fi
     return FileUpdate(name, "\n".join(difflib.unified_diff(*lines, lineterm="")), backup)
 
 
-def _add_missing_parameters(layout: Layout) -> None:
-    """DVC needs each key that dvc.yaml names. A missing one meant its default, which it gets."""
-    yaml, added = YAML(), []
-    yaml.width, yaml.preserve_quotes = 1000, True
-    tree, defaults = yaml.load(layout.params), yaml.load(TEMPLATE / "params.yaml")
-    for name in (name for stage in STAGES.values() for name in stage.params):
-        node, default = tree, defaults
-        for key in name.split("."):
-            if key not in node:
-                node[key] = default[key]
-                added.append(name)
-            node, default = node[key], default[key]
-    if added:
-        with atomic_write(layout.params) as draft:
-            yaml.dump(tree, draft)
-        log.info("Added to params.yaml, at their defaults: %s", ", ".join(added))
-
-
-def _read_stamp(layout: Layout) -> Stamp:
+def read_stamp(layout: Layout) -> Stamp:
     if not layout.stamp.exists():
         return UNSTAMPED
     try:

@@ -71,9 +71,8 @@ class Registrar:
         """Give the result on a version that the gates need not see, or have seen as things are."""
         if champion and champion.number == version.number:
             reason = "It is the champion already."
-        elif self._versions.is_set_aside(version):
-            twin = "it" if version.has_served else "a model of the same clips and settings"
-            reason = f"A person took {twin} out of service, so only a person can bring it back."
+        elif version.has_served and self._versions.is_set_aside(version):
+            reason = "A person took it out of service, so only a person can bring it back."
         elif version.tags.get(JUDGED) == self._case(champion):
             reason = version.events[-1][1]
         else:
@@ -102,6 +101,8 @@ class Registrar:
     def _compare(self, version: Version, champion: Version | None) -> "GateResult":
         from vidcodex.registry.compare import Champion, GateResult, compare
 
+        if self._versions.is_set_aside(version):
+            return GateResult(False, "A person took the same model out of service.")
         if not champion:
             if any(v.has_served and v.number != version.number for v in self._versions.all()):
                 return GateResult(False, "A person must decide. The champion has been removed.")

@@ -12,7 +12,7 @@ from vidcodex.reports.page import as_jpeg, picture, spread, write_page
 from vidcodex.scoring.batch import Summary
 from vidcodex.scoring.explanation import Explanation
 from vidcodex.utils.parallel import map_on_cores
-from vidcodex.video.frames import Clip, read_frames
+from vidcodex.video.frames import Clip, Frames, read_frames
 
 FRAMES_ON_TIMELINE = 8
 CLOSE_UP_HEIGHT = 180
@@ -30,10 +30,7 @@ def write_clip_page(path: Path, explanation: Explanation) -> None:
         "clip_page.html",
         explanation=explanation,
         score=score,
-        strip=[
-            (moments[sample], picture(frames, sample, height=CLOSE_UP_HEIGHT))
-            for sample in spread(len(moments), FRAMES_ON_TIMELINE)
-        ],
+        strip=_strip(frames, FRAMES_ON_TIMELINE, CLOSE_UP_HEIGHT),
         close_ups=[picture(frames, sample, height=CLOSE_UP_HEIGHT) for sample in closest],
         along=lambda time: round(100 * (time - edges[0]) / (edges[-1] - edges[0]), 2),
     )
@@ -42,18 +39,19 @@ def write_clip_page(path: Path, explanation: Explanation) -> None:
 def write_review_page(path: Path, summary: Summary, sampling: Sampling) -> None:
     def strip(clip: Clip) -> list[tuple[float, str]]:
         try:
-            frames = read_frames(clip, sampling)
+            return _strip(read_frames(clip, sampling), FRAMES_PER_CLIP, PICTURE_HEIGHT)
         except VideoError:
             return []
-        return [
-            (frames.moments_s[sample], picture(frames, sample, height=PICTURE_HEIGHT))
-            for sample in spread(sampling.frames, FRAMES_PER_CLIP)
-        ]
 
     doubtful = summary.doubtful
     strips = map_on_cores(strip, (clip for clip, _ in doubtful))
     cards = list(zip((score for _, score in doubtful), strips, strict=True))
     write_page(path, "review_page.html", summary=summary, cards=cards)
+
+
+def _strip(frames: Frames, count: int, height: int) -> list[tuple[float, str]]:
+    samples = spread(len(frames.samples), count)
+    return [(frames.moments_s[n], picture(frames, n, height=height)) for n in samples]
 
 
 def write_preview(path: Path, rows: Iterable[Any], clips: list[Clip], sampling: Sampling) -> None:

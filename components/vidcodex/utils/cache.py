@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 import platformdirs
 
-from vidcodex.errors import InputError, VidcodexError
+from vidcodex.errors import InputError, TransientError, VidcodexError, is_transient
 from vidcodex.utils.files import value_hash
 
 DEFAULT_GB = 20
@@ -81,8 +81,9 @@ def open_cache(name: str) -> Iterator[Any]:
             yield cache
             cache.cull()
     except (sqlite3.Error, diskcache.Timeout) as error:
-        place = cache_folder(name)
-        raise VidcodexError(f"Cannot use {place}, which is safe to delete: {error!r}.") from error
+        place, is_busy = cache_folder(name), isinstance(error, diskcache.Timeout)
+        kind = TransientError if is_busy or is_transient(error) else VidcodexError
+        raise kind(f"Cannot use {place}, which is safe to delete: {error!r}.") from error
 
 
 def evict_folders(name: str) -> None:

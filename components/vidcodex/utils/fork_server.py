@@ -53,13 +53,13 @@ class ForkServer(ExitStack):
                     logger.handle(reply)
         except (EOFError, OSError):
             reply = _ending(process.wait(), self._log_file)
-        except BaseException:  # Such as Ctrl-C. The fork may first tidy up.
+        except BaseException:  # Such as Ctrl-C. A schedule then ends its runs itself.
             with suppress(psutil.Error):
                 for fork in psutil.Process(process.pid).children():
                     fork.terminate()
                     fork.wait(GRACE_S)
             raise
-        if isinstance(reply, VidcodexError):
+        if isinstance(reply, Exception):
             self.close()  # Whatever it left running must not meet a second try.
             raise reply
         return reply
@@ -137,7 +137,7 @@ def _call(server: int, pipe: Connection, log_file: Path, function: str, argument
     try:
         with recording_failures(log_file):
             reply = pkgutil.resolve_name(function)(*arguments)
-    except VidcodexError as error:
+    except Exception as error:
         reply = error
     pipe.send(reply)
     os._exit(REPLIED)

@@ -42,7 +42,7 @@ def recording_failures(log_file: Path) -> Iterator[None]:
     """Print any failure on stderr, which is `log_file`, and raise it as a `VidcodexError`."""
     try:
         yield
-    except VidcodexError as error:
+    except (VidcodexError, ModuleNotFoundError) as error:  # The command line explains both.
         note(str(error))
         raise
     except Exception as error:

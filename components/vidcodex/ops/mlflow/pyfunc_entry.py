@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-# First, so that telemetry is off before ONNX Runtime loads.
+# First, so that telemetry is off before ONNX Runtime loads. A later vidcodex that is loaded already
+# answers these imports too, so their paths must last.
 from vidcodex.scoring.bundle import Bundle
 from vidcodex.scoring.inputs import Job
 from vidcodex.utils.parallel import in_order

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn, cast
+from urllib.parse import unquote, urlparse
 
 from filelock import FileLock
 from mlflow import MlflowClient
@@ -126,9 +127,10 @@ class Tracker:
 
     def local_folder(self, run_id: str) -> Path | None:
         """Give the folder that holds a run's files, if that is in the project's own store."""
-        folder = self._project / local_store.ARTIFACTS / run_id
-        is_here = self.client.get_run(run_id).info.artifact_uri == (folder / "artifacts").as_uri()
-        return folder if is_here and folder.is_dir() else None
+        place = urlparse(self.client.get_run(run_id).info.artifact_uri)
+        folder, store = Path(unquote(place.path)).parent, self._project / local_store.ARTIFACTS
+        is_here = place.scheme in ("", "file") and folder.is_relative_to(store)
+        return folder if is_here and folder.name == run_id and folder.is_dir() else None
 
     def experiment_of(self, run_id: str) -> str:
         return self.client.get_run(run_id).info.experiment_id

@@ -15,7 +15,7 @@ import torch
 from ray import train
 from ray.train.torch import TorchConfig, get_device
 
-from vidcodex.errors import InputError, VidcodexError
+from vidcodex.errors import InputError, ray_failure
 from vidcodex.model.corpus import Examples
 from vidcodex.model.network import Network, new_network
 from vidcodex.model.training import Checkpoint, fit
@@ -60,7 +60,7 @@ class WorkerGroup:
         shards = [ray.put(examples.shard(rank, self.workers)) for rank in range(self.workers)]
         backend = "nccl" if self.on_gpus else "gloo"
         meeting = internals.file_rendezvous(backend, f"file://{self.scratch}/meeting")
-        job = {"network": ray.put(network), "shards": shards, "recipe": recipe, "shelf": store}
+        job = {"network": ray.put(network), "shards": shards, "recipe": recipe, "store": store}
         try:
             internals.torch_trainer(
                 _train_in_worker,
@@ -72,7 +72,7 @@ class WorkerGroup:
                 ),
             ).fit()
         except train.TrainingFailedError as error:
-            raise VidcodexError(f"Training failed {MAX_RESTARTS + 1} times: {error}") from error
+            raise ray_failure(f"Training failed {MAX_RESTARTS + 1} times: {error}") from error
         if refusal := store.get("refusal"):
             raise refusal
         checkpoint = _last_checkpoint(store)
@@ -82,7 +82,7 @@ class WorkerGroup:
 
 
 def _train_in_worker(job: dict[str, Any]) -> None:
-    rank, store = train.get_context().get_world_rank(), job["shelf"]
+    rank, store = train.get_context().get_world_rank(), job["store"]
     network, examples = ray.get([job["network"], job["shards"][rank]])
     checkpoint, saved = _last_checkpoint(store), time.monotonic()
 
