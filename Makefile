@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+# Much of a slow test is one process importing, so two at once keep both cores busy.
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 .PHONY: dvc.yaml install demo test test-quick drills rehearsal lint
 
@@ -20,10 +22,10 @@ demo: $(INSTALLED)
 	$(BIN)/vidcodex demo .
 
 test: $(INSTALLED)
-	$(BIN)/pytest
+	$(PYTEST)
 
 test-quick: $(INSTALLED)
-	$(BIN)/pytest -m 'not slow'
+	$(PYTEST) -m 'not slow'
 
 drills: $(INSTALLED)
 	unshare --mount --map-root-user $(BIN)/pytest drills --ignore drills/deployment

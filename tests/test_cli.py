@@ -49,7 +49,7 @@ def test_a_scoring_only_install_says_so_when_asked_to_train(tmp_path):
 def test_the_command_line_and_scoring_load_no_heavy_library():
     program = (
         "import sys, vidcodex.cli.main, vidcodex.api, vidcodex.scoring.bundle, "
-        "vidcodex.data.load; print(*sys.modules)"
+        "vidcodex.data.validate; print(*sys.modules)"
     )
     loaded = set(command(sys.executable, "-c", program).stdout.split())
     assert not loaded & {"torch", "spacy", "ray", "prefect", "mlflow", "sklearn"}

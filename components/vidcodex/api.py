@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias, Unpack
 from vidcodex.concepts.curation import Curation, read_curation
 from vidcodex.errors import InputError
 from vidcodex.params import SAMPLE, preset_params
+from vidcodex.pipeline.definition import FATES
 from vidcodex.project.project import Project
 from vidcodex.project.scaffold import create_project, model_name
 from vidcodex.utils.files import PathLike, videos_beside
@@ -92,11 +93,11 @@ def discover(
     from vidcodex.concepts.phrases import find_phrases
     from vidcodex.data.clean import read_annotations
     from vidcodex.data.validate import require_usable
-    from vidcodex.pipeline.concepts import TABLES_WRITTEN, make_vocabulary
+    from vidcodex.pipeline.concepts import make_vocabulary
 
     source = _source(table)
     if out is not None and isinstance(source, Path):
-        written = [Path(out).resolve() / name for name in ("", *TABLES_WRITTEN)]
+        written = [Path(out).resolve() / name for name in ("", *(path.name for path in FATES))]
         if source.resolve() in written:
             raise InputError(
                 f"Discovery would write over {table}. Name another folder for its output."

@@ -20,7 +20,7 @@ def test_a_killed_run_leaves_no_process_and_whoever_comes_next_has_the_project_a
     wait_for(lambda: not processes_in(tiny), 10)
     assert vidcodex.load_model(project=tiny).hash == champion
 
-    repro = start("dvc", "repro", cwd=tiny)
+    repro = start("dvc", "repro", "phrases", cwd=tiny)
     stage = wait_for(
         lambda: [p for p in processes_in(tiny) if p.info["cmdline"][-1:] == ["phrases"]]
     )
@@ -30,6 +30,6 @@ def test_a_killed_run_leaves_no_process_and_whoever_comes_next_has_the_project_a
     assert finish(repro).returncode == 0
     assert (second.returncode, "Another run is under way" in second.stderr) == (2, True)
 
-    assert "train     unchanged" in command("vidcodex", "run", cwd=tiny).stderr
+    assert "phrases   unchanged" in command("vidcodex", "run", cwd=tiny).stderr
     assert roles(tiny) == {2: "champion", 1: ""}
     assert not any(map(psutil.pid_exists, forks_of(tiny, "phrases")[1:]))

@@ -416,12 +416,9 @@ def test_the_champion_is_judged_on_the_frames_that_it_takes(project, tmp_path):
     assert float(re.search(r"macro F1 \S+ against ([\d.]+)", result.reason)[1]) < 0.5
 
 
-def test_ablate_makes_the_papers_tables_and_logs_them(project, client, tmp_path):
+def test_ablate_makes_the_papers_tables_and_logs_them(tiny, tmp_path):
+    project, client = tiny, Tracker(tiny).client
     save_untrained("test_resnet", backbone := tmp_path / "backbone")
-    params = project / "params.yaml"
-    params.write_text(
-        params.read_text().replace("hidden: 512", "hidden: 32").replace("trials: 2", "trials: 0")
-    )  # To be quick.
     done = command("vidcodex", "ablate", "--backbone", backbone, cwd=project)
     titles = [f"Table {n}" for n in (3, 4, 5, 6)] + ["Tables 7 and 8", "Figure 4"]
     assert [line.split(":")[0] for line in done.stdout.splitlines() if ": " in line] == titles
@@ -436,7 +433,7 @@ def test_ablate_makes_the_papers_tables_and_logs_them(project, client, tmp_path)
     assert mean["accuracy"][f"{backbone}, CB"] != mean["accuracy"]["CB"]
     assert "Standard" not in mean["concept_auc"]
     assert cells["spread"].max() > 0
-    experiment = client.get_experiment_by_name("my-pitches").experiment_id
+    experiment = client.get_experiment_by_name("pitches").experiment_id
     (run,) = client.search_runs([experiment], "run_name = 'Table 3: CB'")
     assert run.data.metrics["accuracy"] == pytest.approx(mean["accuracy"]["CB"])
 

@@ -8,8 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from vidcodex.data.annotations import CLIP_KEY
-from vidcodex.utils.files import read_json, write_json, write_text
-from vidcodex.utils.spreadsheet import as_key
+from vidcodex.utils.files import as_key, read_json, write_json, write_text
 
 FORMAT = 1
 

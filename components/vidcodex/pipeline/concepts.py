@@ -19,7 +19,6 @@ from vidcodex.pipeline.layout import Layout
 from vidcodex.reports.vocabulary_page import phrase_fates, row_fates, write_vocabulary_page
 from vidcodex.utils.files import read_json
 
-TABLES_WRITTEN = ("matrix.csv", "phrases.csv", "rows.csv")
 LOW_COVERAGE = 0.8
 
 log = logging.getLogger(__name__)

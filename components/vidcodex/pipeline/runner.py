@@ -65,11 +65,10 @@ class Runner:
 
 
 @contextmanager
-def hold(layout: Layout, *, preload: tuple[str, ...] = ()) -> Iterator[Runner]:
+def hold(layout: Layout) -> Iterator[Runner]:
     """Keep other runs out of the project, whether they come from vidcodex or from DVC."""
     with exclusive(layout, "run"), ForkServer(layout.root, layout.log) as server:
-        if preload:
-            server.preload(*preload)
+        server.preload(*ALWAYS)
 
         from vidcodex.ops.dvc import claim
 

@@ -16,7 +16,7 @@ from vidcodex.ops.addresses import has_registry
 from vidcodex.params import Params, read_params
 from vidcodex.pipeline.definition import require_current
 from vidcodex.pipeline.layout import Layout
-from vidcodex.pipeline.runner import ALWAYS, FOR_SEARCH, Runner, exclusive, hold, log_step
+from vidcodex.pipeline.runner import FOR_SEARCH, Runner, exclusive, hold, log_step
 from vidcodex.project.scaffold import link_launcher, require_plain_path
 from vidcodex.project.summary import RunSummary
 from vidcodex.project.upgrade import FileUpdate, upgrade
@@ -249,7 +249,7 @@ class Project:
 
     @contextmanager
     def _hold(self) -> Iterator[Runner]:
-        with hold(self.layout, preload=ALWAYS) as runner:
+        with hold(self.layout) as runner:
             link_launcher(self.layout)
             upgrade(self.layout, self.params.registry.name, replace_edited=False)
             require_current(self.layout)

@@ -6,8 +6,7 @@ import pandas as pd
 
 from vidcodex.reports.page import data_url, write_page
 from vidcodex.reports.plots import plot_trade_off
-from vidcodex.utils.files import atomic_write
-from vidcodex.utils.spreadsheet import as_text
+from vidcodex.utils.files import as_text, atomic_write
 
 PLOTTED = ["concepts", "accuracy", "macro_f1", "concept_auc"]
 

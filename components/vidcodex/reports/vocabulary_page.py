@@ -12,8 +12,7 @@ from vidcodex.concepts.group import UNGROUPED
 from vidcodex.concepts.phrases import Phrases
 from vidcodex.concepts.vocabulary import Vocabulary
 from vidcodex.reports.page import write_page
-from vidcodex.utils.files import atomic_write
-from vidcodex.utils.spreadsheet import as_text
+from vidcodex.utils.files import as_text, atomic_write
 
 MAX_ROWS_ON_PAGE, MAX_PHRASES_ON_PAGE = 20_000, 20_000
 EXAMPLES = 3

@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from vidcodex.errors import InputError
 from vidcodex.scoring.decision import MAX_SHOWN
-from vidcodex.utils.files import atomic_write
-from vidcodex.utils.spreadsheet import as_key, as_text
+from vidcodex.utils.files import as_key, as_text, atomic_write
 from vidcodex.video.sources import Remote, open_file, reaching
 
 if TYPE_CHECKING:
@@ -160,13 +159,8 @@ def _write_parquet(scores: Iterable[Score], path: Path, labels: list[str]) -> No
     import pyarrow.parquet as pq
 
     text, number = pa.string(), pa.float64()
-    simple: dict[object, object] = {
-        str: text,
-        str | None: text,
-        bool: pa.bool_(),
-        float: number,
-        float | None: number,
-    }
+    simple: dict[object, object] = {bool: pa.bool_(), str: text, str | None: text}
+    simple |= {float: number, float | None: number}
     special = {
         "status": text,
         "warnings": pa.list_(text),

@@ -50,16 +50,14 @@ class TrialEvaluator:
 
     def metrics(self, network: Network) -> dict[str, float]:
         """Name them so that MLflow, which sorts them, plots the objective first."""
-        decisions, classifier = self._decide(network)
+        decisions, classifier = calibrated_decisions(network, self.training, self._validation)
         metrics, size = model_metrics(decisions, classifier, self._truth), len(classifier.prior)
         named = {f"val_{name}": value for name, value in metrics.items() if value is not None}
         return {"objective": objective(metrics, size), **named, "vocabulary_size": size}
 
     def jackknife(self, network: Network) -> list[float]:
-        return jackknife(*self._decide(network), self._truth, self._groups)
-
-    def _decide(self, network: Network) -> tuple[Decisions, Classifier]:
-        return calibrated_decisions(network, self.training, self._validation)
+        decided = calibrated_decisions(network, self.training, self._validation)
+        return jackknife(*decided, self._truth, self._groups)
 
 
 def objective(metrics: Metrics, concepts: int) -> float:

@@ -1,9 +1,10 @@
-"""Hash files, write them atomically, and tell their kind by their ending."""
+"""Files: hash them, write them atomically, tell their kind, and keep formulas out of CSV cells."""
 
 import filecmp
 import hashlib
 import json
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
@@ -22,6 +23,7 @@ TABLE_ENDINGS = {
     **dict.fromkeys([".jsonl", ".ndjson", ".jsonl.gz"], "json lines"),
     ".parquet": "parquet",
 }
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def file_hash(path: Path) -> str:
@@ -90,3 +92,13 @@ def table_kind(path: Path) -> str | None:
 def videos_beside(table: Path) -> Path:
     """Give the folder that a table's paths start from, unless the user names another."""
     return table if table.is_dir() else table.parent
+
+
+def as_text(cell: str) -> str:
+    is_formula = cell.startswith(FORMULA_STARTS) and not re.fullmatch(r"-[1-9][0-9]*", cell)
+    return f"'{cell}" if is_formula else cell
+
+
+def as_key(video: str) -> str:
+    """Like `as_text`, but "-4xq.mp4" can run nothing, and stays as it is so that joins work."""
+    return video if re.fullmatch(r"[-\w./ ]+", video) else as_text(video)

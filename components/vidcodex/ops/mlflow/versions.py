@@ -115,9 +115,7 @@ class Versions:
         source = f"{self._client.get_run(run_id).info.artifact_uri}/model"
         if local := self.tracker.local_folder(run_id):
             backbone = f"artifacts/model/{BUNDLE_IN_MODEL}/{BACKBONE}"
-            earlier = (
-                self.tracker.local_folder(v.run_id) for v in self.all()[::-1] if self.run_of(v)
-            )
+            earlier = map(self.own_folder, reversed(self.all()))
             link_to_twin(local / backbone, (other / backbone for other in earlier if other))
         return _version(self._client.create_model_version(self.name, source, run_id, dict(tags)))
 
