@@ -76,7 +76,7 @@ def parse_all(texts: list[str], params: PhraseParams) -> list[Parse]:
 
 def _cache_key(params: PhraseParams) -> object:
     """Give all that a parse depends on, besides its text."""
-    files = sorted(Path(_parser(params.parser).path or "").rglob("*"))
+    files = sorted(Path(load_parser(params.parser).path or "").rglob("*"))
     stamps = [(str(file), file_stamp(file)) for file in files]
     return "parses", params.method, stamps, PHRASES.resolve()
 
@@ -89,13 +89,8 @@ def _parse_on_cores(texts: list[str], *, params: PhraseParams) -> Iterator[bytes
     return track(chain.from_iterable(results), "Parsing explanations", total=len(texts))
 
 
-@cache
-def _parser(name: str) -> "Language":
-    return load_parser(name)
-
-
 def _parse(texts: list[str], *, params: PhraseParams) -> list[bytes]:
-    nlp, ours = _parser(params.parser), params.method != "paper"
+    nlp, ours = load_parser(params.parser), params.method != "paper"
     extract = extract_statements if ours else extract_by_paper_rules
     parses = (
         Parse(extract(doc), Wording.of(doc, guarded=ours), _is_english(doc, params.parser))
@@ -122,11 +117,12 @@ def _is_english(doc: "Doc", parser: str) -> bool:
 
 @cache
 def _dictionary(parser: str) -> frozenset[str]:
-    lookups = getattr(dict(_parser(parser).pipeline).get("lemmatizer"), "lookups", None)
+    lookups = getattr(dict(load_parser(parser).pipeline).get("lemmatizer"), "lookups", None)
     index = lookups.get_table("lemma_index", {}) if lookups else {}
     return frozenset(chain.from_iterable(index.values()))
 
 
+@cache
 def load_parser(name: str) -> "Language":
     """Load an installed spaCy pipeline, a folder, or an English one that is fetched once."""
     import spacy

@@ -75,10 +75,6 @@ def read_sheets(source: Source) -> Iterator[tuple[str, list[Sheet]]]:
             raise InputError(f"Cannot read the table {file}: {error}") from None
 
 
-def is_folder(source: Source) -> bool:
-    return isinstance(source, Path) and source.is_dir()
-
-
 def sheet_of(rows: list[Row], name: str = "") -> Sheet:
     return Sheet(rows[: ROWS_ABOVE_HEADER + 1], lambda skip: rows[skip:], name)
 

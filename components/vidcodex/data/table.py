@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from vidcodex.data.annotations import CLIP_KEY, Annotations
-from vidcodex.data.formats import Row, Sheet, Source, is_folder, read_sheets, require_within_limits
+from vidcodex.data.formats import Row, Sheet, Source, read_sheets, require_within_limits
 from vidcodex.errors import InputError
 from vidcodex.params import Columns
 
@@ -37,7 +37,7 @@ def read_table(
     fields, unread_times = columns.model_dump(), set()
     for name, sheets in read_sheets(source):
         header = _find_header(name, sheets, fields, required)
-        table = Path(name).name if is_folder(source) else ""
+        table = Path(name).name if isinstance(source, Path) and source.is_dir() else ""
         rows += ([table, *row] for row in _read_rows(name, header, fields))
         require_within_limits(name, rows=len(rows))
         unread_times |= set(filter(LIKE_A_TIME.fullmatch, header.names))

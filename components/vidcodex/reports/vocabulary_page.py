@@ -12,7 +12,7 @@ from vidcodex.concepts.group import UNGROUPED
 from vidcodex.concepts.phrases import Phrases
 from vidcodex.concepts.vocabulary import Vocabulary
 from vidcodex.reports.page import write_page
-from vidcodex.utils.files import as_text, atomic_write
+from vidcodex.utils.files import as_text, write_text
 
 MAX_ROWS_ON_PAGE, MAX_PHRASES_ON_PAGE = 20_000, 20_000
 EXAMPLES = 3
@@ -84,9 +84,8 @@ def _chart(vocabulary: Vocabulary) -> dict[str, object]:
 
 
 def _write_csv(path: Path, table: pd.DataFrame) -> None:
-    with atomic_write(path) as draft:
-        safe = table.map(lambda cell: as_text(cell) if isinstance(cell, str) else cell)
-        safe.to_csv(draft, index=False)
+    safe = table.map(lambda cell: as_text(cell) if isinstance(cell, str) else cell)
+    write_text(path, safe.to_csv(index=False))
 
 
 def phrase_fates(phrases: Phrases, clips: pd.DataFrame, discovery: Discovery) -> pd.DataFrame:

@@ -113,7 +113,8 @@ def score_batch(
         raise InputError(f"Only a local file can be updated, and {out} is in object storage.")
     started, summary = time.perf_counter(), Summary(model)
     path = out if isinstance(out, Path) else _stand_in(out)
-    with Spool(jobs) as listed, Journal(_journal_of(path), model=model, windows=windows) as journal:
+    journal_file = path.with_name(f".{path.name}.journal")
+    with Spool(jobs) as listed, Journal(journal_file, model=model, windows=windows) as journal:
         if journal.note(WRITTEN) and not path.exists():  # Deleting the scores starts them afresh.
             journal.clear()
         with Spool(job for job in listed if not journal.has(job)) as left:
@@ -135,10 +136,6 @@ def score_batch(
     summary.seconds, summary.provider = time.perf_counter() - started, scorer.provider
     _warn(summary)
     return summary
-
-
-def _journal_of(out: Path) -> Path:
-    return out.with_name(f".{out.name}.journal")
 
 
 def _stand_in(out: Remote) -> Path:

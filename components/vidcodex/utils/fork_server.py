@@ -11,7 +11,6 @@ import pkgutil
 import subprocess
 import sys
 from collections import deque
-from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from logging.handlers import QueueHandler
 from multiprocessing.connection import Connection, Pipe
@@ -32,9 +31,9 @@ REPLIED = 117  # A fork's exit status once it has replied. With any other, even 
 class ForkServer(ExitStack):
     """It works in `folder`, and prints to `log_file`. It starts when it is first needed."""
 
-    def __init__(self, folder: Path, log_file: Path, env: Mapping[str, str] = {}) -> None:
+    def __init__(self, folder: Path, log_file: Path) -> None:
         super().__init__()
-        self._folder, self._log_file, self._env = folder, log_file, {**os.environ, **env}
+        self._folder, self._log_file = folder, log_file
         self._process: subprocess.Popen[bytes] | None = None
 
     def preload(self, *modules: str) -> None:
@@ -85,7 +84,6 @@ class ForkServer(ExitStack):
                     f"from {__name__} import serve; serve{arguments}",
                 ],
                 cwd=self._folder,
-                env=self._env,
                 stdin=subprocess.DEVNULL,
                 stdout=log_file,
                 stderr=log_file,
