@@ -22,7 +22,7 @@ def test_a_killed_run_leaves_no_process_and_whoever_comes_next_has_the_project_a
 
     repro = start("dvc", "repro", "phrases", cwd=tiny)
     stage = wait_for(
-        lambda: [p for p in processes_in(tiny) if p.info["cmdline"][-1:] == ["phrases"]]
+        lambda: [p for p in processes_in(tiny) if p.info["cmdline"][-2:] == ["stage", "phrases"]]
     )
     stage[0].suspend()  # So that it is still under way, however long the second run takes.
     second = finish(start("vidcodex", "run", cwd=tiny))
