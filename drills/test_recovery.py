@@ -1,6 +1,8 @@
 """Kills, a full disk, and runs that collide."""
 
+import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -10,7 +12,7 @@ import psutil
 import pytest
 
 import vidcodex
-from helpers import command, finish, processes_in, start, wait_for
+from helpers import SCRIPTS, command, finish, processes_in, start, wait_for
 from projects import cached_clips, forks_of, keep_clips, roles, set_params
 from vidcodex.pipeline.definition import STAGES
 from vidcodex.utils.files import read_json
@@ -90,6 +92,16 @@ def test_a_process_that_dies_within_a_run_is_retried_or_reported(project, victim
         assert done.returncode == 1
     else:
         assert (done.returncode, "already ended" in done.stderr) == (0, True), done.stderr
+
+
+def test_ctrl_c_ends_a_run_without_a_wait_for_prefect(project):
+    """A terminal sends it to the whole process group."""
+    set_params(project, {"seed": 1})
+    run = subprocess.Popen([SCRIPTS / "vidcodex", "run"], cwd=project, process_group=0)
+    wait_for(stage_begins(project, "search"))
+    os.killpg(run.pid, signal.SIGINT)
+    assert run.wait(30) == 130
+    wait_for(lambda: not processes_in(project), 10)
 
 
 @pytest.fixture

@@ -90,6 +90,7 @@ def own_server(home: Path, *, port: int = 0) -> Iterator[None]:
 
 
 def _serve(listener: socket.socket, parent: int, ephemeral: bool) -> None:
+    os.setpgrp()  # Out of reach of Ctrl-C, after which the flow has yet to report how it ended.
     end_with_parent(parent)
 
     import uvicorn
