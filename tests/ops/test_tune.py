@@ -1,4 +1,5 @@
 import os
+import signal
 from contextlib import suppress
 
 import numpy as np
@@ -15,7 +16,9 @@ from vidcodex.utils.parallel import core_count
 pytestmark = pytest.mark.slow
 
 
-def test_known_trials_are_not_redone_laggards_stop_and_a_fault_is_retried(tmp_path):
+def test_known_trials_are_not_redone_laggards_stop_and_faults_and_lost_workers_are_retried(
+    tmp_path,
+):
     from vidcodex.ops.ray.cluster import MAX_AT_ONCE
     from vidcodex.ops.ray.tune import search
 
@@ -41,15 +44,25 @@ def test_known_trials_are_not_redone_laggards_stop_and_a_fault_is_retried(tmp_pa
 
     unbeatable = {"metrics": {"objective": 2.0}, "early_objective": 2.0}
     known = Trial(number=1, values={"train.beta": 1.0}, status="finished", **unbeatable)
-    at_once, recorded = min(max(core_count(), 2), MAX_AT_ONCE), []
+    at_once, recorded, workers = min(max(core_count(), 2), MAX_AT_ONCE), [], []
     params = SearchParams(trials=at_once + 2, space={"train.beta": {"low": 0.5, "high": 4}})
-    trials = search(RECIPE, params, Inputs(), known=[known], record=recorded.append)
+
+    def record(trial):
+        if trial not in recorded:
+            recorded.append(trial)
+            if len(recorded) == at_once:  # The next round is handed to workers that are gone.
+                workers.extend(tmp_path.glob("*.worker"))
+                for worker in workers:
+                    with suppress(ProcessLookupError):
+                        os.kill(int(worker.stem), signal.SIGKILL)
+
+    trials = search(RECIPE, params, Inputs(), known=[known], record=record)
 
     assert trials[0] == known
     assert sorted(recorded, key=lambda trial: trial.number) == trials
     assert [trial.number for trial in trials] == list(range(1, at_once + 3))
     assert {(trial.status, len(trial.losses)) for trial in trials[1:at_once]} == {("finished", 400)}
     assert (made.read_text(), (tmp_path / "failed").exists()) == ("x", True)  # One vocabulary.
-    assert len(list(tmp_path.glob("*.worker"))) <= at_once + 1  # One may replace the faulty one.
+    assert len(workers) <= at_once + 1  # One may replace the faulty one.
     if at_once == 2:  # With more, the median is an ordinary trial's.
         assert {(trial.status, len(trial.losses)) for trial in trials[2:]} == {("stopped", 133)}

@@ -60,7 +60,7 @@ def _search(layout: Layout, params: Params, key: str) -> SearchResults:
     with retraining_run(Tracker(layout.root, params.registry.name), key) as parent:
 
         def record(trial: Trial) -> None:
-            if trial not in known:
+            if trial not in journal.trials:
                 journal.trials.append(trial)
                 write_json(layout.journal, journal.model_dump(), indent=None)
             parent.add_trials([trial])

@@ -92,38 +92,40 @@ def search(
     """Try `recipe`, and then variants of it. `record` gets each trial that ends by itself."""
     first = {name: recipe.flat()[name] for name in params.space}
     space = {name: _distribution(bounds, first[name]) for name, bounds in params.space.items()}
-    sampler = TPESampler(seed=recipe.seed, n_startup_trials=RANDOM_TRIALS)
-    searcher = OptunaSearch(points_to_evaluate=[first], sampler=sampler)
     regroups = any(name.startswith("concepts.") for name in params.space)
     mentions = None if regroups else inputs.mentions(recipe.concepts)
     with cluster.ray_session() as scratch:
         group, resources, at_once = _place_trials(params, scratch)
-        context = TrialContext(recipe, known, mentions, group)
-        stopper = _MedianStopper(at_once, record)
         # Tune would suggest a round's trials one by one, and return from Ctrl-C as if it were done.
         os.environ.update(TUNE_MAX_PENDING_TRIALS_PG=str(at_once), TUNE_DISABLE_SIGINT_HANDLER="1")
-        results = tune.Tuner(
-            tune.with_resources(
-                tune.with_parameters(trainable, context=context, inputs=inputs), resources
-            ),
-            param_space=space,
-            tune_config=tune.TuneConfig(
-                metric="objective",
-                mode="max",
-                search_alg=ConcurrencyLimiter(searcher, at_once, batch=True),
-                scheduler=stopper,
-                num_samples=params.trials or UNLIMITED,
-                time_budget_s=params.minutes and 60 * params.minutes,
-                reuse_actors=True,
-            ),
-            run_config=tune.RunConfig(
-                storage_path=str(scratch), failure_config=tune.FailureConfig(1), verbose=0
-            ),
-        ).fit()
-    if stopper.lost_a_trial:  # Going on without it could change which trial wins.
-        cause = "".join(f"\n{error}" for error in results.errors[:1])
-        raise TransientError(f"A Ray worker was lost, or could not start a trial.{cause}")
-    return [trial for _, trial in sorted((stopper.crashed | stopper.ended).items())]
+        while True:  # Going on without a lost trial could change which wins, so that is replayed.
+            sampler = TPESampler(seed=recipe.seed, n_startup_trials=RANDOM_TRIALS)
+            searcher = OptunaSearch(points_to_evaluate=[first], sampler=sampler)
+            context = TrialContext(recipe, known, mentions, group)
+            results = tune.Tuner(
+                tune.with_resources(
+                    tune.with_parameters(trainable, context=context, inputs=inputs), resources
+                ),
+                param_space=space,
+                tune_config=tune.TuneConfig(
+                    metric="objective",
+                    mode="max",
+                    search_alg=ConcurrencyLimiter(searcher, at_once, batch=True),
+                    scheduler=(stopper := _MedianStopper(at_once, record)),
+                    num_samples=params.trials or UNLIMITED,
+                    time_budget_s=params.minutes and 60 * params.minutes,
+                    reuse_actors=True,
+                ),
+                run_config=tune.RunConfig(
+                    storage_path=str(scratch), failure_config=tune.FailureConfig(1), verbose=0
+                ),
+            ).fit()
+            if not stopper.lost_a_trial:
+                return [trial for _, trial in sorted((stopper.crashed | stopper.ended).items())]
+            if not (progress := [trial for trial in stopper.ended.values() if trial not in known]):
+                cause = "".join(f"\n{error}" for error in results.errors[:1])
+                raise TransientError(f"A Ray worker was lost, or could not start a trial.{cause}")
+            known = known + progress
 
 
 def _place_trials(params: SearchParams, scratch: Path) -> tuple[Any, dict[str, float], int]:
