@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 # Much of a slow test is one process importing, so two at once keep both cores busy.
-PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadgroup
+PYTEST := $(BIN)/pytest --numprocesses 2
 
 .PHONY: dvc.yaml install demo test test-quick drills rehearsal lint
 
@@ -22,13 +22,13 @@ demo: $(INSTALLED)
 	$(BIN)/vidcodex demo .
 
 test: $(INSTALLED)
-	$(PYTEST)
+	$(PYTEST) --dist loadgroup
 
 test-quick: $(INSTALLED)
-	$(PYTEST) -m 'not slow'
+	$(PYTEST) --dist loadgroup -m 'not slow'
 
 drills: $(INSTALLED)
-	unshare --mount --map-root-user $(BIN)/pytest drills --ignore drills/deployment
+	unshare --mount --map-root-user $(PYTEST) --dist worksteal drills --ignore drills/deployment
 
 # Needs root, and the programs that docs/deployment.md lists.
 rehearsal: $(INSTALLED)

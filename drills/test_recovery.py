@@ -97,7 +97,8 @@ def test_a_process_that_dies_within_a_run_is_retried_or_reported(project, victim
 def test_ctrl_c_ends_a_run_without_a_wait_for_prefect(project):
     """A terminal sends it to the whole process group."""
     set_params(project, {"seed": 1})
-    run = subprocess.Popen([SCRIPTS / "vidcodex", "run"], cwd=project, process_group=0)
+    heeding = ["env", "--default-signal=INT"]  # A background job would inherit that it is ignored.
+    run = subprocess.Popen([*heeding, SCRIPTS / "vidcodex", "run"], cwd=project, process_group=0)
     wait_for(stage_begins(project, "search"))
     os.killpg(run.pid, signal.SIGINT)
     assert run.wait(30) == 130
