@@ -57,7 +57,7 @@ def test_a_holiday(project):
         run, summary = next_news()
         assert run["state"]["type"] == "FAILED"
         assert "no 'label' column" in run["state"]["message"]
-        assert "no 'label' column" in summary
+        assert "no 'label' column" in " ".join(summary.split())
         tasks = prefect.find("task_runs", flow_runs={"id": {"any_": [run["id"]]}})
         assert {task["run_count"] for task in tasks} == {1}
         assert "Unfinished last run" in command("vidcodex", "models", cwd=project).stdout
