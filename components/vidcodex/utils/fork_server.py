@@ -4,6 +4,7 @@ The fork server of `multiprocessing` would run a user's script again, and could 
 it had started. This one also has a session of its own, so that nothing in it outlives the caller.
 """
 
+import atexit
 import logging
 import multiprocessing
 import os
@@ -100,6 +101,7 @@ def serve(descriptor: int, parent: int, log_file: str) -> None:
     """Be the server. It only imports and forks, so it has no thread pool or CUDA to hand down."""
     claim_process()
     end_with_parent(parent)
+    atexit.register(end_session, os.getpid())  # A closed pipe may end it before that has finished.
     os.set_inheritable(descriptor, False)
     pipe, logger = Connection(descriptor), logging.getLogger("vidcodex")
     logger.addHandler(QueueHandler(SimpleNamespace(put_nowait=pipe.send)))
