@@ -3,7 +3,7 @@
 
 vars:
   - vidcodex: env PATH="$PATH:.vidcodex/bin:.venv/bin" vidcodex
-    definition: sha-992e6844f6c5
+    definition: sha-00d5a91940a2
 stages:
   prepare:
     cmd: ${vidcodex} stage prepare
@@ -15,6 +15,7 @@ stages:
       - build/data/rows.parquet
       - build/data/footage.parquet
       - build/data/clips.parquet
+      - build/data/copies.parquet
       - build/data/explanations.parquet
       - build/data/test_labels.parquet
       - build/watched/table:
@@ -118,6 +119,7 @@ stages:
           - train
     outs:
       - build/model
+      - build/validation.npz
       - build/losses.json
       - build/concept_baselines.npz
   black_box:
@@ -152,6 +154,7 @@ stages:
       - build/concepts/concepts.json
       - build/concepts/mentions.npy
       - build/model
+      - build/validation.npz
       - build/concept_baselines.npz
       - build/black_boxes.npy
     params:

@@ -50,7 +50,7 @@ def main() -> None:
     clips, phrases = pd.read_parquet(layout.clips), Phrases.load(layout.phrases)
     known, results = clips[clips["split"] != "test"], []
     for _, held_out in StratifiedGroupKFold(5, shuffle=True, random_state=0).split(
-        known, known["label"], known["group"]
+        known, known["label"], known["unit"]
     ):
         clips.loc[known.index, "split"] = "train"
         clips.loc[known.index[held_out], "split"] = "val"
@@ -58,7 +58,8 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as scratch:
             fit_pca(fold, FeatureShards(layout.features), Path(scratch))
             corpus = Corpus.load(fold, Path(scratch))
-        mentions = TrialInputs(corpus, texts, Edits(), corpus.probe()).mentions(recipe.concepts)
+        inputs = TrialInputs([(corpus, corpus.probe())], texts, Edits())
+        (mentions,) = inputs.mentions(recipe.concepts)
         results.append(
             validate(corpus, mentions.toarray(), recipe) | {"concepts": mentions.shape[1]}
         )

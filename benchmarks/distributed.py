@@ -1,7 +1,7 @@
 """Compare DDP with one worker: python benchmarks/distributed.py PROJECT [--workers 2] [--seeds 3]
 
 The project must have run. This prints the mean and the standard deviation of each measure on the
-validation clips, and changes nothing in the project.
+first fold's validation clips, and changes nothing in the project.
 """
 
 import argparse
@@ -26,7 +26,7 @@ def main() -> None:
     arguments = parser.parse_args()
     project = vidcodex.Project(arguments.project)
     inputs, recipe, rows = read_trial_inputs(project.layout), project.params.recipe, []
-    evaluator = TrialEvaluator(inputs.corpus, inputs.mentions(recipe.concepts).toarray())
+    evaluator = TrialEvaluator(inputs.folds[0][0], inputs.mentions(recipe.concepts)[0].toarray())
     for seed in range(arguments.seeds):
         for workers in (1, arguments.workers):
             variant = recipe.updated({"seed": seed, "train.workers": workers})
@@ -36,7 +36,8 @@ def main() -> None:
             else:
                 network, _ = train_network(evaluator.training, variant)
             seconds = time.monotonic() - started
-            rows.append({"workers": workers, **evaluator.metrics(network), "seconds": seconds})
+            metrics = evaluator.evaluate(network).metrics
+            rows.append({"workers": workers, **metrics, "seconds": seconds})
     table = pd.DataFrame(rows).groupby("workers").agg(["mean", "std"]).T.unstack()
     sys.stdout.write(table.round(3).to_string() + "\n")
 

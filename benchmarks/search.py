@@ -14,6 +14,7 @@ import pandas as pd
 
 import vidcodex
 from vidcodex.evaluation.ablation import validate
+from vidcodex.model.corpus import Corpus
 from vidcodex.ops.ray.tune import search
 from vidcodex.pipeline.prepare import labelled_clips
 from vidcodex.pipeline.search import read_trial_inputs
@@ -30,7 +31,8 @@ def main() -> None:
     project = vidcodex.Project(arguments.project)
     inputs, rows = read_trial_inputs(project.layout), []
     swapped = labelled_clips(project.layout).replace({"split": {"test": "val", "val": "test"}})
-    on_test = replace(inputs.corpus, clips=swapped)
+    on_test = Corpus.load(swapped, project.layout.pca)
+    final = replace(inputs, folds=[(on_test, on_test.probe())])
 
     for seed in range(arguments.seeds):
         params = project.params.updated({"seed": seed, "search.trials": arguments.trials})
@@ -43,7 +45,7 @@ def main() -> None:
         compared = {"defaults": trials[0], "winner": trials[results.winner - 1], "best": best}
         for name, trial in compared.items():
             recipe = params.recipe.updated(trial.values)
-            mentions = inputs.mentions(recipe.concepts).toarray()
+            mentions = final.mentions(recipe.concepts)[0].toarray()
             metrics, size = validate(on_test, mentions, recipe), mentions.shape[1]
             scores = {"objective on val": trial.objective, "objective": objective(metrics, size)}
             rows.append({"recipe": name, **scores, **metrics, "concepts": size})

@@ -24,6 +24,10 @@ EXPECTED = {
     "clips": 9,
     "labels": {"007": 3, "1.0": 3, "NA": 3},
     "dropped": [{"row": 11, "reason": "it has no label"}],
+    "splits": [
+        {"video": f"{n:03}", "clip_start_s": None, "clip_end_s": None, "split": "train"}
+        for n in range(9)
+    ],
 }
 
 

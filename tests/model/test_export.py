@@ -27,7 +27,7 @@ def model(request, tmp_path):
     (features, labels), recipe = crossing_spots(40), RECIPE.updated(request.param)
     pca, inputs = pca_of(tmp_path, features)
     examples = examples_of(inputs, labels, np.eye(10)[np.arange(40) % 10])
-    novelty = Novelty(*np.split(features.mean(axis=1).astype(np.float32), 2))
+    novelty = Novelty(features.mean(axis=1).astype(np.float32)[:20], limit=5.0)
     network, localizer = new_network(examples, recipe), ConceptLocalizer(examples, recipe)
     detector = ConceptDetector(pca, network, localizer, novelty)
     for parameter in detector.parameters():

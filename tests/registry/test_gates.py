@@ -71,3 +71,15 @@ def test_a_person_decides_on_many_changes_a_lost_label_or_few_clips():
     assert "most of 'x', 'y'" in doubts("xxxyyy" + "a" * 94, "yyyxxx" + "a" * 94)
     assert "no longer knows the label 'x'" in doubts("aa", "aa", lost="x")
     assert "Only 19 test clips" in doubts("aa", "aa", clips=19)
+
+
+def test_changed_training_labels_are_told_and_many_need_a_person():
+    def changes(now):
+        fates = pd.DataFrame({"label": ["a"] * 100, "now": list(now)}).replace("-", None)
+        return gates.relabelled(fates, PromotionParams())
+
+    assert changes("a" * 70 + "-" * 30) == ([], False)
+    told = "Of the champion's 100 training clips, 15 (15%) have changed label, 9 from 'a' to 'c'."
+    assert changes("b" * 6 + "c" * 9 + "a" * 85) == ([told], True)
+    (few,), too_many = changes("b" + "a" * 99)
+    assert ("1 (1%) have changed" in few, too_many) == (True, False)

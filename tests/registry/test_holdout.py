@@ -4,6 +4,7 @@ import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
+from vidcodex.data.copies import no_copies
 from vidcodex.registry.compare import fates, unseen
 
 COLUMNS = ["video", "sha256", "group", "split", "label", "clip_start_s", "clip_end_s"]
@@ -29,7 +30,13 @@ def test_what_was_learned_is_left_out_under_any_name_encoding_or_group():
         ("new", "#n", "gn", "test", "x"),
         ("learned today", "#l", "gl", "train", "x"),
     )
-    assert list(today["video"][unseen(today, then)]) == ["c", "new"]
+    assert list(today["video"][unseen(today, then, no_copies())]) == ["c", "new"]
+
+
+def test_a_training_clip_in_another_container_was_learned():
+    then = table(("a.mp4", "#a", "a", "train", "x")).assign(footage="frames")
+    today = table(*[(name, name, name, "test", "x") for name in ("b.mkv", "c.mkv")])
+    assert list(unseen(today.assign(footage=["frames", "c"]), then, no_copies())) == [False, True]
 
 
 SEGMENTS = st.lists(
@@ -52,7 +59,8 @@ def test_a_segment_of_a_divided_recording_is_seen_just_if_it_shares_a_moment(lea
 
     today = table(*rows(tested, "test"), *rows(learned, "train"))
     expected = [not any(overlap(clip, old) for old in learned) for clip in tested]
-    assert list(unseen(today, table(*rows(learned, "train")))[: len(tested)]) == expected
+    found = unseen(today, table(*rows(learned, "train")), no_copies())
+    assert list(found[: len(tested)]) == expected
 
 
 def test_a_test_clip_is_followed_by_content_and_then_by_name():

@@ -1,10 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from helpers import linear_classifier
 from vidcodex.evaluation.metrics import Truth, model_metrics
 from vidcodex.scoring.decision import Classifier, decide
-from vidcodex.search.trial import objective
+from vidcodex.search.trial import FoldResult, jackknife, objective, pool
 
 LABELS = np.arange(400) % 2
 KINDS = np.arange(400) % 8  # Each label has four kinds of reason.
@@ -33,3 +34,23 @@ def test_a_perfect_model_scores_what_its_reasons_add_to_the_label():
 def test_accuracy_still_counts_where_every_explanation_of_a_label_is_the_same():
     held, weights = np.eye(2)[LABELS], 5 * np.eye(2)
     assert objective_of(held, weights) > objective_of(held, weights, mistaken=40) > 0
+
+
+def test_the_jackknife_leaves_out_whole_groups():
+    held, classifier = np.eye(2)[LABELS], linear_classifier(5 * np.eye(2), [0, 0])
+    units = pd.Series(np.arange(400) // 100)
+    seen = np.where((units == 3).to_numpy()[:, None], 1 - held, held)  # One group is all wrong.
+    truth = Truth(LABELS, held > 0, np.ones(400, bool))
+    *others, without_it = jackknife(decide(seen, classifier), classifier, truth, units)
+    assert others == [others[0]] * 3
+    assert without_it == pytest.approx(0.5**0.25 * 0.99)  # All is right, and every rate is a half.
+
+
+def test_folds_count_by_their_clips():
+    folds = [
+        FoldResult(30, {"objective": 0.4, "auc": None}, [0.2, 0.6]),
+        FoldResult(10, {"objective": 0.8, "auc": 0.9}, [0.4]),
+    ]
+    metrics, without_each = pool(folds)
+    assert metrics == pytest.approx({"objective": 0.5, "auc": 0.9})
+    assert without_each == pytest.approx([0.35, 0.65, 0.4])

@@ -61,6 +61,9 @@ def find_candidates(
     mentions = mentions.multiply(1 / np.maximum(phrases.explained_by.sum(axis=1), 1)[:, None])
     presence = (mentions.tocsr()[training] > 0).astype(np.float32).tocsc()
     dropped = np.unique(groups[edits.drops])
+    # Support is no matter of labels, so in cross-validation the clips that are lent out count too.
+    lent = np.flatnonzero(clips.get("lent", []))
+    support = presence.sum(axis=0) + (mentions.tocsr()[lent] > 0).sum(axis=0)
     return Candidates(
         groups,
         counts=label_counts.sum(axis=1),
@@ -68,7 +71,7 @@ def find_candidates(
         presence=presence,
         labels=labels,
         label_names=list(names),
-        eligible=np.setdiff1d(np.flatnonzero(presence.sum(axis=0) >= params.min_support), dropped),
+        eligible=np.setdiff1d(np.flatnonzero(support >= params.min_support), dropped),
         dropped=dropped,
         pinned=np.setdiff1d(groups[edits.pins], dropped).tolist(),
     )

@@ -1,6 +1,7 @@
 """The clips, labels and explanations that a table holds, and what there is to say of its rows."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -68,6 +69,9 @@ class Annotations:
     dropped: tuple[Dropped, ...] = ()
     notes: tuple[Finding, ...] = ()
     block_s: float | None = None  # Set if recordings may be divided between splits.
+    # Once splits are assigned: what splits.csv should hold, and which clips are copies.
+    splits: pd.DataFrame = field(default_factory=pd.DataFrame)
+    copies: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def without(self, unwanted: pd.Series, reason: str, *, intended: bool = False) -> "Annotations":
         """Leave rows out. In `reason`, `{column}` stands for each row's value."""
@@ -75,7 +79,12 @@ class Annotations:
             return self
         dropped = (
             Dropped(
-                r["table"], r["row"], reason.format(**r), r["video"], r["explanation"], intended
+                r["table"],
+                r["row"],
+                reason.format(**r),
+                r["video"],
+                r.get("explanation", ""),
+                intended,
             )
             for r in self.rows[unwanted].to_dict("records")
         )
@@ -100,10 +109,10 @@ class Annotations:
         """Number each row's clip, in the order of `clips()`, whatever the order of the rows."""
         return self.rows.groupby(CLIP_KEY, dropna=False).ngroup()
 
-    def clips(self) -> pd.DataFrame:
+    def clips(self, *, also: Sequence[str] = ()) -> pd.DataFrame:
         """Give one row for each clip, with `explained` in place of its explanations."""
         rows = self.rows.assign(explained=self.rows["explanation"] != "")
-        shared = [name for name in ("label", "split", "group", "sha256") if name in rows]
+        shared = [n for n in ("label", "split", "group", "unit", "fold", *also) if n in rows]
         merging = dict.fromkeys(shared, "first") | {"explained": "any"}
         return rows.groupby(CLIP_KEY, dropna=False).agg(merging).reset_index()
 

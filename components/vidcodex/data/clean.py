@@ -17,12 +17,15 @@ MAX_LABELS = 500
 
 
 def read_annotations(
-    table: Source, params: DataParams, *, videos: Path | None = None
+    table: Source, params: DataParams, *, videos: Path | None = None, block_s: float | None = None
 ) -> Annotations:
-    """Read and clean a table. No video is opened, but names are looked up in `videos`."""
+    """Read and clean a table. No video is opened, but names are looked up in `videos`.
+
+    `block_s` is that of a project's earlier runs, if they split recordings by time.
+    """
     data = with_times(with_video_paths(read_table(table, params.columns), videos))
     # Before any more rows go, since the one that marks a group as test may be among them.
-    data = marked_splits(data, params)
+    data = marked_splits(data, params.block_s or block_s)
     data = _with_labels(_with_explanations(data), ignored=params.ignore_labels)
     data = without_rare_labels(_keep_majority_labels(_without_repeats(data)))
     if (labels := data.rows["label"].nunique()) > MAX_LABELS:

@@ -1,56 +1,39 @@
-"""The video files behind a table: whether they can be read, and which hold the same footage."""
+"""The video files behind a table: where they are, and whether they can be read."""
 
+import json
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from vidcodex.data.annotations import CLIP_KEY, SPLITS, Annotations
-from vidcodex.data.clean import without_rare_labels
+from vidcodex.data.annotations import CLIP_KEY, Annotations
+from vidcodex.data.split_file import content_id
 from vidcodex.errors import VideoError
-from vidcodex.utils.files import file_hash, read_json, write_json
+from vidcodex.utils.cache import FEATURES, memoize_texts
+from vidcodex.utils.files import file_hash
 from vidcodex.utils.parallel import map_on_cores
 from vidcodex.utils.progress import track
 from vidcodex.video.frames import OVERRUN_S, Clip
 from vidcodex.video.sources import Remote, version_of
 from vidcodex.video.timeline import survey
 
-FACTS = ["sha256", "footage", "duration_s", "damage", "problem"]
+FACTS = ["version", "sha256", "footage", "duration_s", "damage", "problem"]
 MISSING = "there is no such file"
 
 
-def with_readable_videos(data: Annotations, folder: Path, *, memo: Path | None) -> Annotations:
-    """Drop the rows whose clip cannot be read whole, and give the others the columns of FACTS.
-
-    `memo` remembers those, so that a file is read again only when its size or times change.
-    """
-    known: dict[str, Any] = read_json(memo) if memo and memo.exists() else {}
-    current: dict[str, Any] = {}
-
-    def inspect(video: str) -> dict[str, Any]:
-        if not (version := version_of(path := folder / video)):
-            return {"problem": MISSING}
-        stamp = f"{version} {video}"
-        try:
-            current[stamp] = known.get(stamp) or asdict(survey(path)) | {"sha256": file_hash(path)}
-        except VideoError as error:
-            return {"problem": str(error)}
-        return current[stamp]
-
-    videos = data.rows["video"].unique()
-    results = track(map_on_cores(inspect, videos), "Checking videos", total=len(videos))
-    facts = pd.DataFrame(list(results), index=videos, columns=FACTS).astype({"duration_s": float})
-    if memo:
-        write_json(memo, current)
+def with_readable_videos(data: Annotations, folder: Path) -> Annotations:
+    """Drop the rows whose clip cannot be read whole. The others get `content`, and FACTS."""
+    facts = _survey_all(list(data.rows["video"].unique()), folder)
     if missing := (facts["problem"] == MISSING).sum():
         data = data.noting(
-            f"{missing} of {len(videos)} videos are missing from {folder.absolute()}. If they are "
+            f"{missing} of {len(facts)} videos are missing from {folder.absolute()}. If they are "
             "elsewhere, name their folder with --videos, or data.videos in params.yaml."
         )
     data = data.assign(**facts.loc[data.rows["video"]].set_axis(data.rows.index))
     data = data.without(data.rows["problem"].notna(), "{video}: {problem}")
+    data = data.assign(content=content_id(data.rows["sha256"].astype(str)))
 
     # The events that people saw may lie in the part that is missing.
     within = data.rows["clip_end_s"] <= data.rows["duration_s"]
@@ -62,26 +45,29 @@ def with_readable_videos(data: Annotations, folder: Path, *, memo: Path | None) 
     return data.without(too_late, "its times run past the end of {video}, at {duration_s:g} s")
 
 
-def without_copies(data: Annotations) -> Annotations:
-    """Deal with footage that goes by several names."""
-    rows = data.rows[data.rows.groupby("footage")["video"].transform("nunique") > 1]
-    twin, leaked = pd.Series("", data.rows.index), pd.Series(False, data.rows.index)
-    for _, copies in rows.groupby("footage"):
-        rank = copies["split"].map(SPLITS.index)
-        earliest = rank.groupby(copies["video"]).min().sort_values(kind="stable")
-        first, second = earliest.index[:2]
-        twin[copies.index] = np.where(copies["video"] == first, second, first)
-        leaked[copies.index] = rank > twin[copies.index].map(earliest)
-    data = data.assign(twin=twin)
+def _survey_all(videos: list[str], folder: Path) -> pd.DataFrame:
+    """Give FACTS by video. A sound file is read again only when its size or times change."""
+    versions = {video: version_of(folder / video) for video in videos}
+    names = {f"{version} {folder.absolute() / v}": v for v, version in versions.items() if version}
+    facts = {video: {"problem": MISSING} for video in videos}
 
-    by_clip = ["footage", "clip_start_s", "clip_end_s"]
-    disputed = data.rows.groupby(by_clip, dropna=False)["label"].transform("nunique") > 1
-    data = data.without(disputed, "{video} is the same footage as {twin}, under another label")
-    leak = "{video} is the same footage as {twin}, which is in another split"
-    data = data.without(leaked[~disputed], leak)
-    repeated = data.rows.groupby(by_clip, dropna=False)["video"].transform("nunique") > 1
-    kept = "the same footage has several names. All are kept: they share a split and a label."
-    return without_rare_labels(data.noting(kept, at=repeated))
+    def inspect(key: str) -> bytes | None:
+        path, version = folder / names[key], versions[names[key]]
+        try:
+            found = asdict(survey(path)) | {"sha256": file_hash(path), "version": version}
+        except VideoError as error:
+            facts[names[key]] = {"problem": str(error)}
+            return None
+        return json.dumps(found).encode()
+
+    def inspect_all(keys: list[str]) -> Iterator[bytes | None]:
+        return track(map_on_cores(inspect, keys), "Checking videos", total=len(keys))
+
+    surveys = memoize_texts(inspect_all, list(names), key=["survey", FEATURES.resolve()])
+    facts |= {
+        v: json.loads(found) for v, found in zip(names.values(), surveys, strict=True) if found
+    }
+    return pd.DataFrame(list(facts.values()), videos, FACTS).astype({"duration_s": float})
 
 
 def clips_at(table: pd.DataFrame, folder: Path | Remote) -> list[Clip]:

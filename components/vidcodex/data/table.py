@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
+from pydantic import BaseModel
 
 from vidcodex.data.annotations import CLIP_KEY, Annotations
 from vidcodex.data.formats import Row, Sheet, Source, read_sheets, require_within_limits
@@ -27,7 +28,7 @@ class _Header:
 
 
 def read_table(
-    source: Source, columns: Columns, *, required: tuple[str, ...] = REQUIRED
+    source: Source, columns: BaseModel, *, required: tuple[str, ...] = REQUIRED
 ) -> Annotations:
     """Give a column of stripped text for each field, with `table` and `row` to say where it is.
 

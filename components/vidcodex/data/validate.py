@@ -9,20 +9,22 @@ from typing import Any
 
 import pandas as pd
 
-from vidcodex.data.annotations import SPLITS, Annotations, Dropped, Finding, by_reason
+from vidcodex.data.annotations import CLIP_KEY, SPLITS, Annotations, Dropped, Finding, by_reason
+from vidcodex.data.assignment import assign_splits
 from vidcodex.data.clean import read_annotations
-from vidcodex.data.footage import with_readable_videos, without_copies
+from vidcodex.data.copies import find_copies, no_copies, without_disputed_copies
+from vidcodex.data.folds import FOLDS, FOLDS_TO_COMPARE, fold_views, is_cross_validated
+from vidcodex.data.footage import with_readable_videos
 from vidcodex.data.formats import Source
 from vidcodex.data.spelling import is_placeholder
-from vidcodex.data.split import carve_splits, label_names, unexplained_labels
+from vidcodex.data.split import label_names, unexplained_labels
+from vidcodex.data.split_file import no_splits
+from vidcodex.data.stratify import MIN_TRAINING_CLIPS
 from vidcodex.errors import InputError
 from vidcodex.params import DataParams
 
 MAX_LOST_SHARE = 0.3
-MIN_TRAINING_CLIPS = 3
 MAX_CAUSES = 5
-
-
 MAX_LABEL_LENGTH = 60
 MISSPELLING_SHARE, MISSPELLING_LIKENESS = 0.25, 0.8
 FEW_TRAINING_CLIPS = 5
@@ -35,6 +37,7 @@ log = logging.getLogger(__name__)
 class Check:
     rows: int
     splits: pd.DataFrame  # Clips, by label and split.
+    assignment: pd.DataFrame  # Each clip, with its split, and its fold of cross-validation.
     dropped: list[Dropped]
     warnings: list[Finding]  # A run goes on with these.
     obstacles: list[str]  # A run stops for these.
@@ -45,7 +48,10 @@ class Check:
         clips, found = data.clips(), obstacles(data)
         splits = pd.crosstab(clips["label"], clips["split"]).reindex(columns=SPLITS, fill_value=0)
         rows, estimate_s = len(data.rows) + len(data.dropped), None if found else estimate_s
-        return cls(rows, splits, list(data.dropped), list(data.notes), found, estimate_s)
+        assignment = clips[[*CLIP_KEY, "label", "split", "fold"]]
+        return cls(
+            rows, splits, assignment, list(data.dropped), list(data.notes), found, estimate_s
+        )
 
     @property
     def labels(self) -> dict[str, int]:
@@ -61,7 +67,14 @@ class Check:
             {"row": drop.row, "reason": drop.reason} | ({"table": drop.table} if drop.table else {})
             for drop in self.dropped
         ]
-        return {"rows": self.rows, "clips": self.clips, "labels": self.labels, "dropped": dropped}
+        splits = self.assignment[[*CLIP_KEY, "split"]].astype(object)
+        return {
+            "rows": self.rows,
+            "clips": self.clips,
+            "labels": self.labels,
+            "dropped": dropped,
+            "splits": splits.where(splits.notna(), None).to_dict("records"),
+        }
 
     def to_frame(self) -> pd.DataFrame:
         """List every problem, by row."""
@@ -72,7 +85,10 @@ class Check:
 
     def __repr__(self) -> str:
         counts = self.splits.assign(clips=self.splits.sum(axis=1))
+        counts = counts if counts["val"].any() else counts.drop(columns="val")
         table = counts.rename_axis(index=None, columns=None).to_string().splitlines()
+        if is_cross_validated(self.assignment):
+            table.append(f"Training clips also validate, in {FOLDS} folds. --json lists each clip.")
         sections = {
             f"{self.rows} rows, {self.clips} clips": table if self.clips else [],
             f"Left out, {len(self.dropped)} rows:": by_reason(self.dropped),
@@ -137,9 +153,15 @@ def split_obstacles(clips: pd.DataFrame) -> list[str]:
     found = [
         f"None of the {len(clips)} clips, in {clips['group'].nunique()} videos or groups, falls in "
         f"the {name} split. Add more, {remedy}.{by_time}"
-        for name in SPLITS
+        for name in ("train", "test")
         if not (clips["split"] == name).any()
     ]
+    training = clips[clips["split"] == "train"]
+    if not found and training["explained"].any() and not fold_views(clips, count=FOLDS_TO_COMPARE):
+        found.append(
+            f"The {len(training)} training clips are in {training['unit'].nunique()} videos or "
+            f"groups, so none can be held out to validate on. Add more, {remedy}.{by_time}"
+        )
     labels = sorted(set(clips["label"].dropna()))
     found += [
         f"No clip labelled '{label}' falls in the train split. Add some, list it in "
@@ -226,10 +248,16 @@ def _digits(label: str) -> list[str]:
 
 
 def usable_annotations(
-    table: Source, videos: Path | None, params: DataParams, *, memo: Path | None = None
+    table: Source, videos: Path | None, params: DataParams, *, recorded: pd.DataFrame | None = None
 ) -> Annotations:
-    """Read, clean and split a table, and check its videos unless `videos` is None."""
-    data = carve_splits(read_annotations(table, params, videos=videos), params)
+    """Read, clean and split a table, and check its videos unless `videos` is None.
+
+    `recorded` is what a project's splits.csv holds.
+    """
+    recorded, copies = no_splits() if recorded is None else recorded, no_copies()
+    block_s = max(recorded["block_s"].dropna(), default=None)
+    data = read_annotations(table, params, videos=videos, block_s=block_s)
     if videos is not None:
-        data = without_copies(with_readable_videos(data, videos, memo=memo))
-    return with_warnings(data)
+        data = without_disputed_copies(with_readable_videos(data, videos))
+        copies = find_copies(data, recorded, videos)
+    return with_warnings(assign_splits(data, params, recorded, copies))

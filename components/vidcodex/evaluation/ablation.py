@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -13,9 +14,10 @@ from sklearn.neural_network import MLPClassifier
 from vidcodex.concepts.discovery import Visibility, choose, find_candidates
 from vidcodex.concepts.edits import Edits
 from vidcodex.concepts.phrases import Phrases
+from vidcodex.data.folds import FOLDS_TO_COMPARE, fold_views
 from vidcodex.data.split import concepts_known, label_names, label_numbers, split_rows
 from vidcodex.errors import NoConceptsError
-from vidcodex.evaluation.metrics import Metrics, Truth, label_metrics, model_metrics
+from vidcodex.evaluation.metrics import Metrics, Truth, label_metrics, mean_metrics, model_metrics
 from vidcodex.model.calibration import calibrated_decisions
 from vidcodex.model.corpus import Corpus
 from vidcodex.model.training import train_network
@@ -123,20 +125,41 @@ class AblationInputs:
     phrases: Phrases
     edits: Edits
     words: Phrases
-    corpora: dict[str, Corpus]  # By backbone.
-    visibility: Visibility | None  # By the project's own backbone, so that all share a vocabulary.
+    corpora: dict[str, Corpus]  # By backbone. The first is the project's own.
+
+    @cached_property
+    def visibility(self) -> Visibility | None:
+        """By the project's own backbone, so that all share a vocabulary."""
+        return next((corpus.probe() for corpus in self.corpora.values()), None)
+
+    @cached_property
+    def folds(self) -> list["AblationInputs"]:
+        readable = next((corpus.readable for corpus in self.corpora.values()), True)
+        return [
+            replace(
+                self,
+                clips=view,
+                corpora={n: replace(c, clips=view) for n, c in self.corpora.items()},
+            )
+            for view in fold_views(self.clips, readable, count=FOLDS_TO_COMPARE)
+        ]
 
 
 def run_variant(variant: Variant, inputs: AblationInputs) -> Metrics:
     """Give nothing for a variant that finds no concept, as one without grouping may."""
     try:
-        mentions = _mentions(variant, inputs)
+        found = [_run_fold(variant, fold) for fold in inputs.folds]
     except NoConceptsError:
         return {"concepts": 0}
+    return {**mean_metrics(found, [fold.clips["split"].eq("val").sum() for fold in inputs.folds])}
+
+
+def _run_fold(variant: Variant, fold: AblationInputs) -> Metrics:
+    mentions = _mentions(variant, fold)
     if variant.backbone is None:
-        metrics = _from_text(mentions, inputs.clips, seed=variant.recipe.seed)
+        metrics = _from_text(mentions, fold.clips, seed=variant.recipe.seed)
     else:
-        metrics = validate(inputs.corpora[variant.backbone], mentions.toarray(), variant.recipe)
+        metrics = validate(fold.corpora[variant.backbone], mentions.toarray(), variant.recipe)
     is_black_box = variant.backbone and variant.recipe.train.bottleneck == "none"
     return metrics | {"concepts": None if is_black_box else mentions.shape[1]}
 

@@ -1,15 +1,16 @@
 """The baselines that give the metrics their meaning. They predict test clips, and score nothing."""
 
-from collections.abc import Callable
+import importlib
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vidcodex.data.annotations import SPLITS
+from vidcodex.data.folds import FOLDS_TO_COMPARE, is_cross_validated
 from vidcodex.features.shards import FeatureShards
-from vidcodex.model.calibration import calibrate
+from vidcodex.model.calibration import fit_inverse_temperature
 from vidcodex.model.corpus import Corpus, Examples
 from vidcodex.model.network import label_logits
 from vidcodex.model.pca import Inputs
@@ -18,7 +19,7 @@ from vidcodex.params import Recipe
 from vidcodex.scoring.decision import Floats, softmax
 from vidcodex.utils.progress import track
 
-# The black box gets as many tries on the validation split as the default search has trials.
+# The black box gets as many tries in validation as the default search has trials.
 NETWORK_SETTINGS: list[dict[str, object]] = [
     {},
     {"train.oversampling": 0.0, "train.noise": 0.6},
@@ -27,28 +28,39 @@ NETWORK_SETTINGS: list[dict[str, object]] = [
 ]
 REGRESSION_SETTINGS = [0.001, 0.01, 0.1, 1]
 
-Candidate = list[Floats]  # Its label probabilities for the validation and the test clips.
+Candidate = dict[str, Floats]  # Its label logits, by split.
+Fit = Callable[[Corpus, Sequence[str]], Candidate]
 
 
 def train_black_boxes(corpus: Corpus, features: FeatureShards, recipe: Recipe) -> Floats:
     """Give [2, test clips, labels]: what the best network and logistic regression predict."""
-    no_concepts = np.zeros((len(corpus.clips), 0), np.float32)
-    training, validation = (corpus.examples(split, no_concepts) for split in ("train", "val"))
-    test = corpus.inputs[corpus.rows("test")]
-    variants = (recipe.updated({"train.bottleneck": "none", **s}) for s in NETWORK_SETTINGS)
-    jobs: list[Callable[[], object]] = [
-        *(partial(_network, training, validation, test, variant) for variant in variants),
-        partial(_regressions, corpus, features, training.labels),
+    recipes = [recipe.updated({"train.bottleneck": "none", **s}) for s in NETWORK_SETTINGS]
+    kinds: list[list[Fit]] = [
+        [partial(_network, variant) for variant in recipes],
+        [partial(_regression, features, c) for c in REGRESSION_SETTINGS],
     ]
-    *networks, regressions = track(train_in_parallel(*jobs), "Training baselines", total=len(jobs))
-    merit = partial(_merit, labels=validation.labels)
-    return np.stack([max(kind, key=merit)[1] for kind in (networks, regressions)])
+    importlib.import_module("sklearn.linear_model")  # Or each fork would.
+    folds = corpus.folds(FOLDS_TO_COMPARE)
+    jobs = [partial(fit, fold, ["val", "test"]) for fits in kinds for fit in fits for fold in folds]
+    results = track(train_in_parallel(*jobs), "Training baselines", total=len(jobs))
+    tried = {fit: [next(results) for _ in folds] for fits in kinds for fit in fits}
+    labels = np.concatenate([fold.labels("val") for fold in folds])
+    on_val = {fit: np.concatenate([one["val"] for one in found]) for fit, found in tried.items()}
+    # A regression's probabilities are calibrated as they come.
+    factors = {fit: fit_inverse_temperature(on_val[fit], labels) for fit in kinds[0]}
 
+    def merit(fit: Fit) -> tuple[float, float]:
+        probabilities = softmax(factors.get(fit, 1) * on_val[fit])
+        likelihood = np.log(probabilities[np.arange(len(labels)), labels] + 1e-9).mean()
+        return (probabilities.argmax(axis=1) == labels).mean(), likelihood
 
-def _merit(candidate: Candidate, labels: NDArray[np.intp]) -> tuple[float, float]:
-    on_val = candidate[0]
-    likelihood = np.log(on_val[np.arange(len(labels)), labels] + 1e-9).mean()
-    return (on_val.argmax(axis=1) == labels).mean(), likelihood
+    best = [max(fits, key=merit) for fits in kinds]
+    if is_cross_validated(corpus.clips):  # Like the model, the winners learn from every clip.
+        final = train_in_parallel(*(partial(fit, corpus, ["test"]) for fit in best))
+    else:
+        final = (tried[fit][0] for fit in best)
+    tests = zip(best, final, strict=True)
+    return np.stack([softmax(factors.get(fit, 1) * one["test"]) for fit, one in tests])
 
 
 def shuffled_concepts(training: Examples, test: Inputs, recipe: Recipe) -> NDArray[np.intp]:
@@ -58,22 +70,20 @@ def shuffled_concepts(training: Examples, test: Inputs, recipe: Recipe) -> NDArr
     return label_logits(train_network(shuffled, recipe)[0], test).argmax(axis=1)
 
 
-def _network(training: Examples, validation: Examples, test: Inputs, recipe: Recipe) -> Candidate:
-    network, _ = train_network(training, recipe)
-    calibrate(network, validation)
-    return [softmax(label_logits(network, inputs)) for inputs in (validation.inputs, test)]
+def _network(recipe: Recipe, corpus: Corpus, splits: Sequence[str]) -> Candidate:
+    no_concepts = np.zeros((len(corpus.clips), 0), np.float32)
+    network, _ = train_network(corpus.examples("train", no_concepts), recipe)
+    return {split: label_logits(network, corpus.inputs[corpus.rows(split)]) for split in splits}
 
 
-def _regressions(
-    corpus: Corpus, features: FeatureShards, labels: NDArray[np.intp]
-) -> list[Candidate]:
-    from sklearn.linear_model import LogisticRegression  # It loads while the networks train.
+def _regression(
+    features: FeatureShards, c: float, corpus: Corpus, splits: Sequence[str]
+) -> Candidate:
+    from sklearn.linear_model import LogisticRegression
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
 
-    pooled, *held_out = (features.mean_appearance(corpus.rows(split)) for split in SPLITS)
-    models = (
-        make_pipeline(StandardScaler(), LogisticRegression(C=c, max_iter=300)).fit(pooled, labels)
-        for c in REGRESSION_SETTINGS
-    )
-    return [[model.predict_proba(clips) for clips in held_out] for model in models]
+    model = make_pipeline(StandardScaler(), LogisticRegression(C=c, max_iter=300))
+    model.fit(features.mean_appearance(corpus.rows("train")), corpus.labels("train"))
+    pooled = {split: features.mean_appearance(corpus.rows(split)) for split in splits}
+    return {split: np.log(model.predict_proba(clips) + 1e-30) for split, clips in pooled.items()}

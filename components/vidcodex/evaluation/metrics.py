@@ -1,7 +1,9 @@
 """Metrics, as fractions from 0 to 1. One that the clips do not define is None."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -43,6 +45,18 @@ def model_metrics(decisions: Decisions, classifier: Classifier, truth: Truth) ->
         "explained": float(explained.mean()),
         "calibration_error": float(np.abs(confidence - accuracy).mean()),
     }
+
+
+def mean_metrics(
+    folds: Sequence[Mapping[str, float | None]], clips: Sequence[int]
+) -> dict[str, float]:
+    """Average each metric over the folds that define it, weighted by their `clips`."""
+    terms: dict[str, list[tuple[float, int]]] = {}
+    for metrics, weight in zip(folds, clips, strict=True):
+        for name, value in metrics.items():
+            if value is not None:
+                terms.setdefault(name, []).append((value, weight))
+    return {name: fmean(*zip(*pairs, strict=True)) for name, pairs in terms.items()}
 
 
 def label_only_metrics(

@@ -14,17 +14,13 @@ from vidcodex.scoring.decision import Classifier, Decisions, Floats, decide
 LIMITS = (0.05, 20.0)
 
 
-def calibrate(network: Network, validation: Examples) -> None:
-    logits = label_logits(network, validation.inputs)
-    network.classifier.inverse_temperature *= fit_inverse_temperature(logits, validation.labels)
-
-
 def calibrated_decisions(
     network: Network, training: Examples, validation: Examples
 ) -> tuple[Decisions, Classifier]:
     """Decide on the validation clips with a calibrated copy, so `network` can go on training."""
     network = copy.deepcopy(network).cpu().eval()
-    calibrate(network, validation)
+    logits = label_logits(network, validation.inputs)
+    network.classifier.inverse_temperature *= fit_inverse_temperature(logits, validation.labels)
     classifier = classifier_of(network, training)
     return decide(encode(network, validation.inputs), classifier), classifier
 

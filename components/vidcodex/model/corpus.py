@@ -1,6 +1,6 @@
 """A project's clips as a network takes them, and their batches. Test labels are not among them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from vidcodex.data.folds import FOLDS, fold_views
 from vidcodex.data.split import concepts_known, label_names, label_numbers, split_rows
 from vidcodex.data.validate import require_splits
 from vidcodex.features.shards import FeatureShards
@@ -82,11 +83,18 @@ class Corpus:
     def rows(self, split: str) -> NDArray[np.intp]:
         return split_rows(self.clips, split, self.readable)
 
+    def labels(self, split: str) -> NDArray[np.intp]:
+        return label_numbers(self.clips["label"].iloc[self.rows(split)], label_names(self.clips))
+
     def examples(self, split: str, mentions: Floats) -> Examples:
-        rows, names = self.rows(split), label_names(self.clips)
-        labels = label_numbers(self.clips["label"].iloc[rows], names)
+        rows, label_count = self.rows(split), len(label_names(self.clips))
         known = concepts_known(self.clips)[rows]
-        return Examples(self.inputs[rows], labels, mentions[rows], known, len(names))
+        return Examples(self.inputs[rows], self.labels(split), mentions[rows], known, label_count)
+
+    def folds(self, count: int = FOLDS) -> list["Corpus"]:
+        """Give it as each fold splits it. With a validation split, that is just as it is."""
+        views = fold_views(self.clips, self.readable, count=count)
+        return [replace(self, clips=view) for view in views]
 
     def probe(self) -> VisibilityProbe:
         usable = self.readable & concepts_known(self.clips)

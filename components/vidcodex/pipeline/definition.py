@@ -42,17 +42,17 @@ class Stage:
 
 
 at = Layout(Path())
-TABLES = [at.rows, at.footage, at.clips, at.explanations, at.test_labels]
+TABLES = [at.rows, at.footage, at.clips, at.copies, at.explanations, at.test_labels]
 REDUCED = [at.clips, at.features, at.pca]
 VOCABULARY = [at.vocabulary, at.concepts / "mentions.npy"]
 FATES = [at.concepts / f"{name}.csv" for name in ("matrix", "phrases", "rows")]
-BASELINES = [at.concept_baselines, at.black_boxes]
+JUDGED_BY = [at.validation, at.concept_baselines, at.black_boxes]
 BLACK_BOX = sorted(set(TrainParams.model_fields) - {"bottleneck", "beta", "targets", "workers"})
 
 STAGES = {  # Each comes after those that it depends on.
     "prepare": Stage(
         "prepare",
-        CodeVersion(1),
+        CodeVersion(2),
         params=["data"],
         outs=[at.versions, at.fixed, *TABLES],
         uncached=[at.watched / "table", at.watched / "videos"],
@@ -72,7 +72,7 @@ STAGES = {  # Each comes after those that it depends on.
     "pca": Stage("train", CodeVersion(1, "torch"), deps=[at.clips, at.features], outs=[at.pca]),
     "search": Stage(
         "search",
-        CodeVersion(1, "fastcluster optuna ray torch"),
+        CodeVersion(2, "fastcluster optuna ray torch"),
         deps=[at.clips, at.phrases, at.pca, at.curation, at.fixed],
         params=["seed", "concepts", "train", "search"],
         outs=[at.recipe, at.search_results],
@@ -86,14 +86,14 @@ STAGES = {  # Each comes after those that it depends on.
     ),
     "train": Stage(
         "train",
-        CodeVersion(1, "torch"),
+        CodeVersion(2, "torch"),
         deps=[*REDUCED, *VOCABULARY, at.recipe, at.backbone],
         params=["video", "data.columns"],
-        outs=[at.model, at.losses, at.concept_baselines],
+        outs=[at.model, at.validation, at.losses, at.concept_baselines],
     ),
     "black_box": Stage(
         "train",
-        CodeVersion(1, "scikit-learn torch"),
+        CodeVersion(2, "scikit-learn torch"),
         deps=REDUCED,
         recipe=["seed", *(f"train.{key}" for key in BLACK_BOX)],
         outs=[at.black_boxes],
@@ -101,7 +101,7 @@ STAGES = {  # Each comes after those that it depends on.
     "evaluate": Stage(
         "evaluate",
         CodeVersion(1),
-        deps=[at.clips, at.test_labels, at.features, *VOCABULARY, at.model, *BASELINES],
+        deps=[at.clips, at.test_labels, at.features, *VOCABULARY, at.model, *JUDGED_BY],
         params=["data.annotations"],
         uncached=[at.report],
         metrics=[at.metrics],

@@ -1,6 +1,7 @@
 """Measure the exported bundle and its baselines on the test split, and write the report."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vidcodex.concepts.vocabulary import Vocabulary
 from vidcodex.data.footage import clips_at
@@ -13,7 +14,7 @@ from vidcodex.pipeline.layout import Layout
 from vidcodex.pipeline.prepare import labelled_clips
 from vidcodex.reports.model_report import HeldOut, write_model_report, write_plots
 from vidcodex.scoring.bundle import Bundle
-from vidcodex.scoring.decision import decide
+from vidcodex.scoring.decision import Decisions, decide
 from vidcodex.utils.files import write_json
 
 
@@ -21,8 +22,8 @@ def evaluate(layout: Layout, params: Params) -> None:
     bundle, features = Bundle(layout.model), FeatureShards(layout.features)
     clips, matrix = labelled_clips(layout), Vocabulary.load(layout.concepts).matrix
 
-    def look_at(split: str) -> HeldOut:
-        part = clips.iloc[rows := split_rows(clips, split, features.readable)]
+    def look_at(rows: NDArray[np.intp], decisions: Decisions | None = None) -> HeldOut:
+        part = clips.iloc[rows]
         labels = label_numbers(part["label"], bundle.labels)
         detected = zip(*map(bundle.detect_concepts, features.batches(rows)), strict=True)
         concepts, beliefs = map(np.concatenate, detected)
@@ -30,18 +31,22 @@ def evaluate(layout: Layout, params: Params) -> None:
             clips_at(part, layout.videos(params.data)),
             list(part["video"]),
             Truth(labels, matrix[rows], concepts_known(clips)[rows]),
-            decide(concepts, bundle.classifier),
+            decisions or decide(concepts, bundle.classifier),
             beliefs,
         )
 
-    test, validation = look_at("test"), look_at("val")
+    test, out_of_fold = (
+        look_at(split_rows(clips, "test", features.readable)),
+        dict(np.load(layout.validation)),
+    )
+    validation = look_at(out_of_fold.pop("rows"), Decisions(**out_of_fold))
     truth = test.truth
     with np.load(layout.concept_baselines) as baselines:
         assessment = Assessment(
             truth,
             bundle.classifier,
             test.decisions,
-            # A small validation split may favour the weaker kind. The model faces the stronger.
+            # Validation may favour the weaker kind. The model faces the stronger.
             black_box=max(
                 np.load(layout.black_boxes), key=lambda p: (p.argmax(1) == truth.labels).sum()
             ),

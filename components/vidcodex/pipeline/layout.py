@@ -11,6 +11,7 @@ class Layout:
         self.root = root
         self.params = root / "params.yaml"
         self.curation = root / "curation.yaml"
+        self.splits = root / "splits.csv"
         self.stamp = root / "vidcodex.json"
         self.dvc_yaml = root / "dvc.yaml"
         self.dvc_lock = root / "dvc.lock"
@@ -27,7 +28,6 @@ class Layout:
         self.locks = state / "locks"
         self.journal = state / "trials.json"
         self.failure = state / "failure.txt"
-        self.hashes = state / "videos.json"
         self.prefect = state / "prefect"
 
         build = root / "build"
@@ -37,6 +37,7 @@ class Layout:
         self.rows = build / "data" / "rows.parquet"
         self.footage = build / "data" / "footage.parquet"
         self.clips = build / "data" / "clips.parquet"
+        self.copies = build / "data" / "copies.parquet"
         self.explanations = build / "data" / "explanations.parquet"
         self.test_labels = build / "data" / "test_labels.parquet"
         self.phrases = build / "phrases"
@@ -49,6 +50,7 @@ class Layout:
         self.vocabulary = self.concepts / "concepts.json"
         self.vocabulary_page = self.concepts / "vocabulary.html"
         self.model = build / "model"
+        self.validation = build / "validation.npz"
         self.losses = build / "losses.json"
         self.concept_baselines = build / "concept_baselines.npz"
         self.black_boxes = build / "black_boxes.npy"

@@ -11,27 +11,33 @@ from filelock import FileLock
 from vidcodex.data.annotations import CLIP_KEY, Annotations
 from vidcodex.data.formats import table_files
 from vidcodex.data.sample.generate import NO_LABEL, generate_sample
+from vidcodex.data.split_file import write_splits
 from vidcodex.data.validate import require_usable, usable_annotations
 from vidcodex.params import SAMPLE, Params
 from vidcodex.pipeline.definition import STAGES
 from vidcodex.pipeline.layout import Layout
+from vidcodex.pipeline.splits import stored_splits
 from vidcodex.utils.files import write_json
+
+HASHES = ["sha256", "footage"]  # Of a clip's file, and of its coded frames.
 
 
 def prepare(layout: Layout, params: Params) -> None:
     data = read_data(layout, params, with_videos=True)
     require_usable(data)
-    clips = data.clips()
+    write_splits(layout.splits, data.splits)
+    clips = data.clips(also=HASHES)
     layout.rows.parent.mkdir(parents=True, exist_ok=True)
     data.ledger().to_parquet(layout.rows)
     is_test = clips["split"] == "test"
-    clips[[*CLIP_KEY, "sha256"]].to_parquet(layout.footage)
-    clips.drop(columns="sha256").assign(label=clips["label"].mask(is_test)).to_parquet(layout.clips)
+    clips[[*CLIP_KEY, *HASHES]].to_parquet(layout.footage)
+    data.copies.to_parquet(layout.copies)
+    clips.drop(columns=HASHES).assign(label=clips["label"].mask(is_test)).to_parquet(layout.clips)
     clips.loc[is_test, ["label"]].to_parquet(layout.test_labels)
     data.explanations().to_parquet(layout.explanations)
 
     table, videos = layout.table(params.data), layout.videos(params.data)
-    _watch(layout, "table", table_files(table))
+    _watch(layout, "table", [*table_files(table), layout.splits])
     _watch(layout, "videos", [videos / name for name in clips["video"].unique()])
     write_json(layout.versions, {name: stage.version.resolve() for name, stage in STAGES.items()})
     write_json(layout.fixed, {})  # A run fills it in, if it fixes any parameters.
@@ -40,7 +46,7 @@ def prepare(layout: Layout, params: Params) -> None:
 def labelled_clips(layout: Layout) -> pd.DataFrame:
     """Give the clips with their test labels and content hashes."""
     clips = pd.read_parquet(layout.clips).fillna(pd.read_parquet(layout.test_labels))
-    return clips.assign(sha256=pd.read_parquet(layout.footage)["sha256"])
+    return clips.join(pd.read_parquet(layout.footage)[HASHES])
 
 
 def read_data(layout: Layout, params: Params, *, with_videos: bool) -> Annotations:
@@ -50,7 +56,8 @@ def read_data(layout: Layout, params: Params, *, with_videos: bool) -> Annotatio
             if not layout.sample.exists():
                 generate_sample(layout.sample)
     videos = layout.videos(params.data) if with_videos else None
-    return usable_annotations(layout.table(params.data), videos, params.data, memo=layout.hashes)
+    recorded = stored_splits(layout, params.data)
+    return usable_annotations(layout.table(params.data), videos, params.data, recorded=recorded)
 
 
 def _watch(layout: Layout, name: str, targets: Iterable[Path]) -> None:

@@ -9,6 +9,7 @@ import pandas as pd
 from vidcodex.concepts.curation import read_curation
 from vidcodex.concepts.edits import resolve
 from vidcodex.concepts.phrases import Phrases
+from vidcodex.data.folds import FOLDS_TO_COMPARE
 from vidcodex.errors import InputError, ray_failure
 from vidcodex.model.corpus import Corpus
 from vidcodex.ops.mlflow.tracking import Tracker, retraining_run
@@ -48,7 +49,8 @@ def read_trial_inputs(layout: Layout) -> TrialInputs:
     corpus = Corpus.load(clips, layout.pca)
     phrases, edits = resolve(read_curation(layout.curation), Phrases.load(layout.phrases), clips)
     phrases = replace(phrases, wordings=[])  # Only `resolve` needs those.
-    return TrialInputs(corpus, phrases, edits, corpus.probe())
+    folds = corpus.folds(FOLDS_TO_COMPARE)
+    return TrialInputs([(fold, fold.probe()) for fold in folds], phrases, edits)
 
 
 def _search(layout: Layout, params: Params, key: str) -> SearchResults:

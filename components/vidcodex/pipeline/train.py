@@ -9,20 +9,22 @@ import pandas as pd
 
 from vidcodex import __version__
 from vidcodex.concepts.vocabulary import Vocabulary
+from vidcodex.data.folds import is_cross_validated
 from vidcodex.data.split import label_names
 from vidcodex.evaluation.baselines import shuffled_concepts, train_black_boxes
 from vidcodex.features.shards import EXTRACTION, FeatureShards
-from vidcodex.model.calibration import calibrate
-from vidcodex.model.corpus import PCA_WEIGHTS, Corpus, Examples, fit_pca
+from vidcodex.model.corpus import PCA_WEIGHTS, Corpus, fit_pca
 from vidcodex.model.export import ConceptDetector, concept_entries, export_bundle
 from vidcodex.model.localizer import train_localizer
-from vidcodex.model.network import classifier_of
-from vidcodex.model.novelty import Novelty
-from vidcodex.model.pca import FeaturePCA, Inputs
+from vidcodex.model.network import Network, classifier_of
+from vidcodex.model.novelty import fit_novelty
+from vidcodex.model.pca import FeaturePCA
 from vidcodex.model.training import train_in_parallel, train_network
+from vidcodex.model.validation import pooled_inverse_temperature, save_decisions
 from vidcodex.ops.addresses import ray_address
 from vidcodex.params import Params, Recipe
 from vidcodex.pipeline.layout import Layout
+from vidcodex.scoring.decision import Floats
 from vidcodex.scoring.manifest import Training
 from vidcodex.utils import progress
 from vidcodex.utils.files import read_json, write_json
@@ -42,15 +44,21 @@ def train(layout: Layout, params: Params) -> None:
     recipe, vocabulary = Recipe.checked(read_json(layout.recipe)), Vocabulary.load(layout.concepts)
     features = FeatureShards(layout.features)
     corpus = Corpus.load(pd.read_parquet(layout.clips), layout.pca)
-    examples, validation = (corpus.examples(s, vocabulary.mentions) for s in ("train", "val"))
+    examples, folds = corpus.examples("train", vocabulary.mentions), corpus.folds()
+    # With a validation split, the model is its own stand-in.
+    stand_ins = folds if is_cross_validated(corpus.clips) else []
 
-    trained = _train(examples, corpus.inputs[corpus.rows("test")], recipe)
+    trained = _train(corpus, stand_ins, vocabulary.mentions, recipe)
     (network, losses), localizer = next(trained), next(trained)
-    calibrate(network, validation)
+    fitted = [(next(trained), fold) for fold in stand_ins] or [(network, folds[0])]
+    factor = pooled_inverse_temperature(fitted)
+    for calibrated in {network, *(stand_in for stand_in, _ in fitted)}:
+        calibrated.classifier.inverse_temperature *= factor
+    save_decisions(fitted, vocabulary.mentions, layout.validation)
 
     write_json(layout.losses, losses)
     rows, extraction = corpus.rows("train"), read_json(layout.features / EXTRACTION)
-    novelty = Novelty(features.mean_appearance(rows), features.mean_appearance(corpus.rows("val")))
+    novelty = fit_novelty(corpus, features)
     export_bundle(
         ConceptDetector(FeaturePCA.load(layout.pca / PCA_WEIGHTS), network, localizer, novelty),
         layout.model,
@@ -71,11 +79,17 @@ def train(layout: Layout, params: Params) -> None:
     np.savez(layout.concept_baselines, shuffled=shuffled, rates=examples.label_rates())
 
 
-def _train(examples: Examples, test: Inputs, recipe: Recipe) -> Iterator[Any]:
-    """Yield the network with its losses, the localizer, and the shuffled baseline's labels."""
+def _train(corpus: Corpus, folds: list[Corpus], mentions: Floats, recipe: Recipe) -> Iterator[Any]:
+    """Yield the network with its losses, the localizer, each fold's network, and a baseline."""
+    examples, test = corpus.examples("train", mentions), corpus.inputs[corpus.rows("test")]
+
+    def stand_in(fold: Corpus) -> Network:
+        return train_network(fold.examples("train", mentions), recipe)[0]
+
     jobs: list[Callable[[], Any]] = [
         partial(train_network, examples, recipe, on_epoch=partial(progress.report, "Training")),
         partial(train_localizer, examples, recipe),
+        *(partial(stand_in, fold) for fold in folds),
         partial(shuffled_concepts, examples, test, recipe),
     ]
     if recipe.train.workers > 1 or ray_address():

@@ -9,6 +9,8 @@ import pandas as pd
 from vidcodex.concepts.curation import read_curation
 from vidcodex.concepts.edits import resolve
 from vidcodex.concepts.phrases import Phrases, find_phrases, find_words
+from vidcodex.data.annotations import Annotations
+from vidcodex.data.split_file import write_splits
 from vidcodex.data.validate import require_usable
 from vidcodex.evaluation import ablation
 from vidcodex.features.export import export_backbone
@@ -32,16 +34,13 @@ def ablate(layout: Layout, params: Params, backbones: list[str]) -> pd.DataFrame
         clips, phrases = pd.read_parquet(layout.clips), Phrases.load(layout.phrases)
         corpora = {name: _corpus(layout, params, clips, backbone=name) for name in backbones}
     else:
-        data = read_data(layout, params, with_videos=False)
-        require_usable(data)
-        data = replace(data, rows=data.rows[data.rows["split"] != "test"])
+        data = _without_test_clips(layout, params)
         clips = data.clips()
         phrases = find_phrases(clips, data.explanations(), params.phrases)
     words = find_words(phrases, clips, params.phrases)
     phrases, edits = resolve(read_curation(layout.curation), phrases, clips)
-    visibility = corpora[backbones[0]].probe() if backbones else None
     phrases, words = (replace(found, wordings=[]) for found in (phrases, words))  # Done with.
-    inputs = ablation.AblationInputs(clips, phrases, edits, words, corpora, visibility)
+    inputs = ablation.AblationInputs(clips, phrases, edits, words, corpora)
 
     recipe = Recipe.checked(read_json(layout.recipe)) if backbones else params.recipe
     plan = ablation.plan_tables(recipe, backbones)
@@ -50,7 +49,7 @@ def ablate(layout: Layout, params: Params, backbones: list[str]) -> pd.DataFrame
         map_on_ray(ablation.run_variant, variants, inputs), "Ablating", total=len(variants)
     )
     tables = ablation.tabulate(plan, dict(zip(variants, results, strict=True)))
-    clips_measured = int((clips["split"] == "val").sum())
+    clips_measured = sum(int(fold.clips["split"].eq("val").sum()) for fold in inputs.folds)
     write_ablation(
         layout.ablation,
         tables,
@@ -62,6 +61,18 @@ def ablate(layout: Layout, params: Params, backbones: list[str]) -> pd.DataFrame
         Tracker(layout.root, params.registry.name), tables, layout, params.updated(recipe.flat())
     )
     return tables
+
+
+def _without_test_clips(layout: Layout, params: Params) -> Annotations:
+    """Read the table alone. What it learns from must never be a test clip, now or later."""
+    data = read_data(layout, params, with_videos=False)
+    if data.splits["content"].ne("").any():  # A new name may be that of a test clip, or its copy.
+        unknown = "no run has seen its video yet, so it may be a test clip"
+        data = data.without(data.rows["was"] == "", unknown)
+    require_usable(data)
+    if data.splits["content"].eq("").all():
+        write_splits(layout.splits, data.splits)
+    return replace(data, rows=data.rows[data.rows["split"] != "test"])
 
 
 def _corpus(layout: Layout, params: Params, clips: pd.DataFrame, *, backbone: str) -> Corpus:

@@ -1,6 +1,6 @@
 """Score a run's bundle and the champion on a holdout that is fair to both, and apply the gates.
 
-A table of clips has each one's key, `sha256`, `group`, `split` and `label`.
+A table of clips has each one's key, `sha256`, `footage`, `group`, `split` and `label`.
 """
 
 import tempfile
@@ -14,7 +14,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from vidcodex.concepts.phrases import Phrases, indicator
+from vidcodex.data.copies import family_of
 from vidcodex.data.split import concepts_known, label_numbers, split_rows
+from vidcodex.data.split_file import content_id
 from vidcodex.evaluation.metrics import Metrics, Truth, model_metrics, shown_detail
 from vidcodex.features.shards import FeatureShards
 from vidcodex.params import Params
@@ -28,7 +30,8 @@ from vidcodex.scoring.manifest import BACKBONE
 from vidcodex.utils.files import read_json
 
 TIMES = ["clip_start_s", "clip_end_s"]
-IDENTITIES = ("sha256", "video")  # A video may be renamed, or encoded again.
+# A video may be renamed, remuxed or encoded again. Versions from 0.1.0 record no `footage`.
+IDENTITIES = ("sha256", "footage", "video")
 
 
 @dataclass(frozen=True)
@@ -57,14 +60,19 @@ def compare(layout: Layout, params: Params, champion: Champion | None) -> GateRe
 
     rival = Bundle(champion.bundle)
     # The champion could only fail on a new label, which would hide losses on the others.
-    fair = unseen(clips, champion.clips) & clips["label"].isin(rival.labels).to_numpy()
+    fair = unseen(clips, champion.clips, pd.read_parquet(layout.copies))
+    fair &= clips["label"].isin(rival.labels).to_numpy()
     rows = tested[fair[tested]]
     lost_labels = set(rival.labels) - set(bundle.labels)
+    was_tested, then = champion.clips["split"] == "test", champion.clips
     doubts = gates.needs_a_person(
-        fates(clips, champion.clips), lost_labels, len(rows), params.promotion
+        fates(clips, then[was_tested]), lost_labels, len(rows), params.promotion
     )
+    changes, too_many = gates.relabelled(fates(clips, then[~was_tested]), params.promotion)
     if doubts:
-        return GateResult(False, " ".join(["A person must decide.", *doubts, *objections]))
+        return GateResult(
+            False, " ".join(["A person must decide.", *doubts, *changes, *objections])
+        )
 
     phrases = _shared_phrases(Phrases.load(layout.phrases), clips, champion.clips)
     with _features_for(rival, champion.bundle, bundle, layout, params, rows) as (own, places):
@@ -77,9 +85,12 @@ def compare(layout: Layout, params: Params, champion: Champion | None) -> GateRe
     comparison = gates.Comparison(before, after, champion.losses)
     basis = f"Compared with version {champion.number} on {len(rows)} test clips"
     if objections := objections + gates.worse(comparison, params.promotion):
-        return GateResult(False, f"{basis}. {' '.join(objections)}")
+        return GateResult(False, " ".join([f"{basis}.", *objections, *changes]))
     figures = ", ".join(map(comparison.figures, comparison.losses))
-    return GateResult(True, f"{basis}, it passed: {figures}.", comparison.losses)
+    reason = " ".join([f"{basis}, it passed: {figures}.", *changes])
+    if too_many:
+        return GateResult(False, f"A person must decide. {reason}")
+    return GateResult(True, reason, comparison.losses)
 
 
 @contextmanager
@@ -143,25 +154,30 @@ def _measure(
     }
 
 
-def unseen(today: pd.DataFrame, then: pd.DataFrame) -> NDArray[np.bool_]:
+def unseen(today: pd.DataFrame, then: pd.DataFrame, copies: pd.DataFrame) -> NDArray[np.bool_]:
     """Mark the test clips of `today` that have nothing in common with what was learned `then`."""
     learned = then[then["split"] != "test"]
     # A recording that is split by time is a group on both sides, so only its seconds count.
     whole_groups = set(learned["group"]) - set(today["group"][today["split"] != "test"])
     seen = today["group"].isin(whole_groups).to_numpy()
-    for identity in IDENTITIES:
+    for identity in then.columns.intersection(IDENTITIES):
         seen = seen | _overlaps(today, learned, identity)
+    own, theirs = (
+        family_of(t.assign(content=content_id(t["sha256"])), copies) for t in (today, learned)
+    )
+    seen = seen | own.isin(theirs.dropna()).to_numpy()
     return (today["split"] == "test").to_numpy() & ~seen
 
 
 def fates(today: pd.DataFrame, then: pd.DataFrame) -> pd.DataFrame:
-    """Give each test clip of `then` its `label`, and its label `now`, missing if it has gone."""
-    tested = then[then["split"] == "test"]
-    by_content, by_name = (
-        tested[key].merge(today.drop_duplicates(key)[[*key, "label"]], how="left")["label"]
-        for key in ([identity, *TIMES] for identity in IDENTITIES)
-    )
-    return pd.DataFrame({"label": tested["label"].to_numpy(), "now": by_content.fillna(by_name)})
+    """Give each clip of `then` its `label`, and its label `now`, missing if it has gone."""
+    now = pd.Series(None, range(len(then)), dtype=object)
+    for identity in (name for name in IDENTITIES if name in then):
+        key = [identity, *TIMES]
+        now = now.fillna(
+            then[key].merge(today.drop_duplicates(key)[[*key, "label"]], how="left")["label"]
+        )
+    return pd.DataFrame({"label": then["label"].to_numpy(), "now": now})
 
 
 def _overlaps(clips: pd.DataFrame, others: pd.DataFrame, identity: str) -> NDArray[np.bool_]:

@@ -93,3 +93,19 @@ def needs_a_person(
             f"promotion.min_clips is {params.min_clips}."
         )
     return found
+
+
+def relabelled(fates: pd.DataFrame, params: PromotionParams) -> tuple[list[str], bool]:
+    """Tell of the champion's training clips whose label has changed, and whether they are too many.
+
+    A model can learn wrong labels and still pass on the test clips, at least on the first night.
+    """
+    changed = fates[fates["now"].notna() & fates["now"].ne(fates["label"])]
+    if changed.empty:
+        return [], False
+    (old, new), count = next(iter(changed.value_counts(["label", "now"]).items()))
+    told = (
+        f"Of the champion's {len(fates)} training clips, {len(changed)} "
+        f"({len(changed) / len(fates):.0%}) have changed label, {count} from '{old}' to '{new}'."
+    )
+    return [told], len(changed) > params.max_changed * len(fates)

@@ -10,13 +10,12 @@ from scipy.sparse import csc_array
 from vidcodex.concepts.discovery import Visibility, choose, find_candidates
 from vidcodex.concepts.edits import Edits
 from vidcodex.concepts.phrases import Phrases
-from vidcodex.evaluation.metrics import Metrics, Truth, model_metrics
+from vidcodex.evaluation.metrics import Metrics, Truth, mean_metrics, model_metrics
 from vidcodex.model.calibration import calibrated_decisions
 from vidcodex.model.corpus import Corpus
 from vidcodex.model.network import Network
 from vidcodex.params import ConceptParams
 from vidcodex.scoring.decision import Classifier, Decisions, Floats
-from vidcodex.utils.files import value_hash
 from vidcodex.utils.stats import rows_of
 
 FLOOR = 0.02  # Where the data holds one term at 0, the others still count.
@@ -28,36 +27,57 @@ PARTS = 20
 class TrialInputs:
     """What all trials share."""
 
-    corpus: Corpus
+    folds: list[tuple[Corpus, Visibility]]
     phrases: Phrases
     edits: Edits
-    visibility: Visibility
 
-    def mentions(self, params: ConceptParams) -> csc_array:
-        """Give the vocabulary, as [clips, concepts]."""
-        candidates = find_candidates(self.phrases, self.corpus.clips, params, self.edits)
-        return candidates.mentions[:, choose(candidates, params, self.visibility).kept]
+    def mentions(self, params: ConceptParams) -> list[csc_array]:
+        """Give each fold's own vocabulary, as [clips, concepts], since discovery reads labels."""
+        found = []
+        for fold, visibility in self.folds:
+            candidates = find_candidates(self.phrases, fold.clips, params, self.edits)
+            found.append(candidates.mentions[:, choose(candidates, params, visibility).kept])
+        return found
+
+
+@dataclass(frozen=True)
+class FoldResult:
+    clips: int
+    metrics: Metrics
+    jackknife: list[float]
 
 
 class TrialEvaluator:
-    """The clips that a network learns one vocabulary from, and those that it is measured on."""
+    """The clips of a fold that a network learns from, and those that it is measured on."""
 
-    def __init__(self, corpus: Corpus, mentions: Floats) -> None:
-        self.training = corpus.examples("train", mentions)
-        self._validation = held = corpus.examples("val", mentions)
+    def __init__(self, fold: Corpus, mentions: Floats) -> None:
+        self.training = fold.examples("train", mentions)
+        self._validation = held = fold.examples("val", mentions)
         self._truth = Truth(held.labels, held.mentions > 0, held.known)
-        self._groups = corpus.clips["group"].iloc[corpus.rows("val")]
+        self._units = fold.clips["unit"].iloc[fold.rows("val")]
 
-    def metrics(self, network: Network) -> dict[str, float]:
-        """Name them so that MLflow, which sorts them, plots the objective first."""
+    def evaluate(self, network: Network, *, with_jackknife: bool = True) -> FoldResult:
+        """Name the metrics so that MLflow, which sorts them, plots the objective first."""
         decisions, classifier = calibrated_decisions(network, self.training, self._validation)
         metrics, size = model_metrics(decisions, classifier, self._truth), len(classifier.prior)
-        named = {f"val_{name}": value for name, value in metrics.items() if value is not None}
-        return {"objective": objective(metrics, size), **named, "vocabulary_size": size}
+        named = {f"val_{name}": value for name, value in metrics.items()}
+        return FoldResult(
+            len(self._units),
+            {"objective": objective(metrics, size), **named, "vocabulary_size": size},
+            jackknife(decisions, classifier, self._truth, self._units) if with_jackknife else [],
+        )
 
-    def jackknife(self, network: Network) -> list[float]:
-        decided = calibrated_decisions(network, self.training, self._validation)
-        return jackknife(*decided, self._truth, self._groups)
+
+def pool(folds: list[FoldResult]) -> tuple[dict[str, float], list[float]]:
+    """Give the mean metrics, and the mean objective without each part of any fold's clips."""
+    clips = [fold.clips for fold in folds]
+    metrics = mean_metrics([fold.metrics for fold in folds], clips)
+    return metrics, [
+        metrics["objective"]
+        + (without - (fold.metrics["objective"] or 0)) * fold.clips / sum(clips)
+        for fold in folds
+        for without in fold.jackknife
+    ]
 
 
 def objective(metrics: Metrics, concepts: int) -> float:
@@ -75,13 +95,11 @@ def objective(metrics: Metrics, concepts: int) -> float:
 
 
 def jackknife(
-    decisions: Decisions, classifier: Classifier, truth: Truth, groups: pd.Series
+    decisions: Decisions, classifier: Classifier, truth: Truth, units: pd.Series
 ) -> list[float]:
-    """Give the objective without each of several parts of the clips. Groups stay together."""
-    order = np.argsort(groups.map(value_hash).to_numpy(), kind="stable")
-    if len(order) < 2:
-        return []
-    rests = (np.setdiff1d(order, part) for part in np.array_split(order, min(PARTS, len(order))))
+    """Give the objective without each of several parts of the clips. No unit is divided."""
+    parts = pd.factorize(units, sort=True)[0] % PARTS
+    rests = (np.flatnonzero(parts != part) for part in np.unique(parts) if parts.any())
     return [
         objective(
             model_metrics(rows_of(decisions, rest), classifier, rows_of(truth, rest)),

@@ -1,5 +1,6 @@
 """Statistics that several layers need."""
 
+from collections.abc import Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -43,3 +44,12 @@ def paired_interval(first: NDArray[np.bool_], second: NDArray[np.bool_]) -> tupl
     radius = Z_95 * np.sqrt(wins + losses - (wins - losses) ** 2 / count)
     low, high = (float(wins - losses + side) / count for side in (-radius, radius))
     return max(low, -1), min(high, 1)
+
+
+def components(pairs: Sequence[tuple[int, int]], count: int) -> NDArray[np.intp]:
+    """Number the connected components of `count` items, which `pairs` link."""
+    from scipy.sparse import coo_array, csgraph
+
+    links = np.array(pairs, np.intp).reshape(-1, 2).T
+    graph = coo_array((np.ones(len(pairs)), tuple(links)), shape=(count, count))
+    return csgraph.connected_components(graph, directed=False)[1].astype(np.intp)

@@ -21,16 +21,16 @@ from ray.tune.search.optuna import OptunaSearch
 from scipy.sparse import csc_array
 
 from vidcodex.errors import InputError, TransientError
-from vidcodex.model.network import new_network
+from vidcodex.model.network import Network, new_network
 from vidcodex.model.training import Checkpoint, fit
 from vidcodex.params import Range, Recipe, SearchParams
 from vidcodex.search.results import Trial, is_below_median
-from vidcodex.search.trial import TrialEvaluator, TrialInputs
+from vidcodex.search.trial import FoldResult, TrialEvaluator, TrialInputs, pool
 
 if TYPE_CHECKING:
     from vidcodex.ops.ray.train import WorkerGroup
 
-EARLY_SHARE = 1 / 3  # Of the epochs. There, a trial may be stopped.
+EARLY_SHARE = 1 / 3  # Of the first fold's epochs. There, a trial may be stopped.
 RANDOM_TRIALS = 4
 UNLIMITED = -1
 
@@ -39,7 +39,7 @@ UNLIMITED = -1
 class TrialContext:
     recipe: Recipe
     known: list[Trial]  # From the same search, before it was interrupted.
-    mentions: csc_array | None  # The vocabulary of all trials, if no parameter of it is searched.
+    mentions: list[csc_array] | None  # By fold, if no parameter of the vocabulary is searched.
     group: "WorkerGroup | None"
 
 
@@ -56,25 +56,35 @@ def trainable(values: dict[str, float], context: TrialContext, inputs: TrialInpu
 def _try(trial: Trial, context: TrialContext, inputs: TrialInputs) -> None:
     recipe = context.recipe.updated(trial.values)
     mentions = inputs.mentions(recipe.concepts) if context.mentions is None else context.mentions
-    evaluator = TrialEvaluator(inputs.corpus, mentions.toarray())
-    network = new_network(evaluator.training, recipe)
+    results: list[FoldResult] = []
+    for (fold, _), vocabulary in zip(inputs.folds, mentions, strict=True):
+        evaluator = TrialEvaluator(fold, vocabulary.toarray())
+        network = new_network(evaluator.training, recipe)
+        if context.group:
+            losses = context.group.fit(network, evaluator.training, recipe)
+        elif results:
+            losses = fit(network, evaluator.training, recipe)
+        else:
+            losses = _fit_and_report_early(trial, network, evaluator, recipe)
+        trial.losses = trial.losses if results else losses
+        results.append(evaluator.evaluate(network))
+    trial.metrics, trial.jackknife = pool(results)
+    trial.status = "finished"
+    _report(trial)
+
+
+def _fit_and_report_early(
+    trial: Trial, network: Network, evaluator: TrialEvaluator, recipe: Recipe
+) -> list[float]:
     so_far: Checkpoint = {}
 
     def report_early(done: int, total: int) -> None:
         if done == round(EARLY_SHARE * total):
-            trial.metrics, trial.losses = evaluator.metrics(network), list(so_far["losses"])
-            trial.early_objective = trial.objective
+            trial.metrics, _ = pool([evaluator.evaluate(network, with_jackknife=False)])
+            trial.losses, trial.early_objective = list(so_far["losses"]), trial.objective
             _report(trial)  # If Tune stops the trial, this does not return.
 
-    if context.group:
-        trial.losses = context.group.fit(network, evaluator.training, recipe)
-    else:
-        trial.losses = fit(
-            network, evaluator.training, recipe, on_epoch=report_early, checkpoint=so_far
-        )
-    trial.metrics, trial.jackknife = evaluator.metrics(network), evaluator.jackknife(network)
-    trial.status = "finished"
-    _report(trial)
+    return fit(network, evaluator.training, recipe, on_epoch=report_early, checkpoint=so_far)
 
 
 def _report(trial: Trial) -> None:

@@ -1,0 +1,62 @@
+"""The splits that a project has stored: in splits.csv, or as release 0.1.0 drew them."""
+
+import logging
+
+import numpy as np
+import pandas as pd
+
+from vidcodex.data.blocks import block_length
+from vidcodex.data.clean import read_annotations
+from vidcodex.data.split_file import COLUMNS, content_id, no_splits, read_splits
+from vidcodex.params import DataParams
+from vidcodex.pipeline.layout import Layout
+from vidcodex.utils.files import value_hash
+
+GOLDEN_RATIO = (5**0.5 - 1) / 2
+
+log = logging.getLogger(__name__)
+
+
+def stored_splits(layout: Layout, params: DataParams) -> pd.DataFrame:
+    """Give what splits.csv holds, or will hold once the project is upgraded."""
+    if layout.splits.exists():
+        return read_splits(layout.splits)
+    if not layout.dvc_lock.exists():
+        return no_splits()
+    if not layout.stamp.exists():
+        return released_splits(layout, params)
+    log.warning(
+        "%s has gone, so splits are drawn afresh, and earlier test clips may be trained on. "
+        "To keep them as they were, restore it and run again.",
+        layout.splits.name,
+    )
+    return no_splits()
+
+
+def released_splits(layout: Layout, params: DataParams) -> pd.DataFrame:
+    """Give the splits of a project's last run under 0.1.0: from build/, or else by its rule."""
+    if layout.clips.exists() and layout.footage.exists():
+        clips = pd.read_parquet(layout.clips)
+        clips["content"] = content_id(pd.read_parquet(layout.footage)["sha256"])
+    else:
+        clips = _split_by_hash(layout, params).assign(content="")
+    is_own_group = clips["group"] != clips["video"]
+    is_cut = (clips.groupby("video")["split"].transform("nunique") > 1) & ~is_own_group
+    return clips.assign(
+        marked="train",  # It drew test clips from rows with this mark, which must move none.
+        group=clips["group"].where(is_own_group, ""),
+        block_s=np.where(is_cut, params.block_s or block_length(clips) or np.nan, np.nan),
+    )[COLUMNS]
+
+
+def _split_by_hash(layout: Layout, params: DataParams) -> pd.DataFrame:
+    data = read_annotations(layout.table(params), params, videos=layout.videos(params))
+    clips = data.clips()
+    lot = clips["group"].map(lambda group: int(value_hash(group)[:8], 16) / 16**8)
+    if data.block_s:
+        blocks = clips["clip_start_s"].fillna(0) // data.block_s
+        lot = (lot + blocks.where(clips["group"] == clips["video"], 0) * GOLDEN_RATIO) % 1
+    if (clips["split"] == "test").any():
+        return clips
+    is_drawn = (clips["split"] == "train") & (lot >= 1 - params.test_share)
+    return clips.assign(split=clips["split"].mask(is_drawn, "test"))
