@@ -1,5 +1,6 @@
 """Videos whose content is known, and a decoder that takes no shortcut."""
 
+import struct
 from fractions import Fraction
 
 import av
@@ -24,17 +25,40 @@ def number_of(image):
     return int(((row[middles] > 128) << np.arange(BITS)).sum())
 
 
-def write_numbered(path, count, codec="libx264", *, pixels="yuv420p", size=(96, 64), **options):
-    with av.open(str(path), "w") as container:
+def write_numbered(path, count, codec="libx264", *, size=(96, 64), **options):
+    return write_images(path, (numbered_image(n, *size) for n in range(count)), codec, **options)
+
+
+def write_images(path, images, codec="libx264", *, muxer=None, pixels="yuv420p", **options):
+    """`options` go to the encoder. Tags, such as color_trc, do not change the pixels."""
+    with av.open(str(path), "w", format=muxer) as container:
         quiet = {"x265-params": "log-level=0:pools=none"} if codec == "libx265" else {}
         stream = container.add_stream(codec, rate=RATE, options=quiet | options)
-        (stream.width, stream.height), stream.pix_fmt, stream.thread_count = size, pixels, 1
-        for number in range(count):
-            frame = av.VideoFrame.from_ndarray(numbered_image(number, *size), format="rgb24")
+        stream.pix_fmt, stream.thread_count = pixels, 1
+        for number, image in enumerate(images):
+            frame = image if isinstance(image, av.VideoFrame) else av.VideoFrame.from_ndarray(image)
+            if not number:
+                stream.width, stream.height = frame.width, frame.height
             frame = frame.reformat(format=pixels, threads=1)
             frame.pts, frame.time_base = number, Fraction(1, RATE)
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
+    return path
+
+
+def write_dav(path, count):
+    """Wrap H.264 as a Dahua recorder does."""
+    raw = write_numbered(path.with_suffix(".h264"), count, bf="0", g="25")
+    with av.open(raw) as container, path.open("wb") as file:
+        for number, packet in enumerate(packet for packet in container.demux() if packet.size):
+            kind, size = 0xFD if packet.is_keyframe else 0xFC, packet.size + 40
+            minute, second = divmod(number // RATE, 60)
+            date = 24 << 26 | 1 << 22 | 1 << 17 | minute << 6 | second
+            header = struct.pack("<4I", kind, number, size, date)
+            header += struct.pack("<2H", number * 1000 // RATE % 65536, 8)
+            picture = bytes([0x80, 0, 96 // 8, 64 // 8, 0x81, 0, 8, RATE])
+            file.write(b"DHAV" + header + picture + bytes(packet))
+            file.write(b"dhav" + struct.pack("<I", size))
     return path
 
 

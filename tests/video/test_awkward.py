@@ -2,12 +2,13 @@
 
 import os
 import socket
+from fractions import Fraction
 
 import av
 import numpy as np
 import pytest
 
-from footage import number_of, numbered_image, remux, write_numbered
+from footage import RATE, number_of, numbered_image, remux, write_numbered
 from helpers import counting_images, write_video
 from vidcodex.errors import VideoError
 from vidcodex.params import Sampling
@@ -128,6 +129,41 @@ def test_a_cover_picture_is_no_video(tmp_path):
         container.mux(sound.encode(silence) + sound.encode())
     with pytest.raises(VideoError, match="no video stream"):
         numbers(tmp_path / "a.mp4")
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
+@pytest.mark.parametrize("default", [0, 1, 2])
+def test_of_several_streams_the_default_one_is_read(tmp_path, name, default):
+    with av.open(tmp_path / name, "w") as container:
+        streams = [container.add_stream("mpeg4", RATE, width=96, height=64) for _ in range(3)]
+        streams[default].disposition = av.stream.Disposition.default
+        for number, stream in enumerate(streams):
+            frame = av.VideoFrame.from_ndarray(numbered_image(number))
+            container.mux(stream.encode(frame) + stream.encode())
+    assert numbers(tmp_path / name) == ([default] * 4, None)
+
+
+@pytest.mark.parametrize(
+    ("rotation", "crop", "aspect"),
+    [
+        (0, None, 16 / 9),
+        (90, None, 9 / 16),
+        (0, (0, 0, 0.5, 1), 8 / 9),
+        (90, (0, 0, 1, 0.5), 9 / 8),
+    ],
+)
+def test_wide_pixels_are_shown_wide(tmp_path, rotation, crop, aspect):
+    with av.open(tmp_path / "a.mp4", "w") as container:
+        stream = container.add_stream("libx264", width=48, height=48)
+        stream.codec_context.sample_aspect_ratio = Fraction(16, 9)
+        stream.set_display_rotation(rotation)
+        frame = av.VideoFrame.from_ndarray(numbered_image(1, 48, 48))
+        container.mux(stream.encode(frame) + stream.encode())
+    content = (tmp_path / "a.mp4").read_bytes()
+    assert b"pasp" in content
+    for video in (content, content.replace(b"pasp", b"free")):  # Then only the frames tell.
+        frames = read_frames(Clip(video), Sampling(size=32, crop=crop))
+        assert frames.aspect == pytest.approx(aspect)
 
 
 def test_a_video_beyond_the_limits_is_refused(tmp_path):

@@ -14,8 +14,10 @@ from typing import Any
 
 PathLike = str | os.PathLike[str]
 VIDEO_ENDINGS = frozenset(
-    ".3gp .asf .avi .dv .flv .gif .h264 .hevc .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts "
-    ".mxf .ogv .ts .webm .wmv .y4m".split()
+    ".264 .265 .266 .360 .3g2 .3gp .3gpp .apv .asf .av1 .avc .avi .cine .dav .dif .divx .dv .f4v "
+    ".flv .gif .gxf .h264 .h265 .h266 .hevc .ifv .insv .ivf .lrf .lrv .lxf .m1v .m2t .m2ts "
+    ".m2v .m4v .mj2 .mjpeg .mjpg .mkv .mod .mov .mp4 .mpe .mpeg .mpg .mqv .mts .mxf .nut .obu .ogv "
+    ".osv .qt .rm .rmvb .ser .tod .ts .vc1 .vob .vro .vvc .webm .wmv .wtv .y4m".split()
 )
 TABLE_ENDINGS = {
     **dict.fromkeys([".csv", ".tsv", ".csv.gz", ".tsv.gz"], "delimited"),
@@ -38,6 +40,15 @@ def file_stamp(path: Path) -> str:
     except (OSError, ValueError):
         return ""
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def stamp_if_intact(path: Path, content_hash: str) -> str | None:
+    """Give the file's stamp if it has this hash. While the stamp lasts, so does the content."""
+    stamp = file_stamp(path)
+    with suppress(OSError):
+        if path.is_file() and file_hash(path) == content_hash:
+            return stamp
+    return None
 
 
 def value_hash(*values: object) -> str:

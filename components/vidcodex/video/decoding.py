@@ -7,9 +7,11 @@ from dataclasses import dataclass
 import av
 import numpy as np
 from av.video.reformatter import VideoReformatter
+from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
 from vidcodex.video.container import Packet
+from vidcodex.video.hdr import is_hdr, tone_map
 from vidcodex.video.isolation import still_working
 from vidcodex.video.packets import EPSILON_S, Coded, PacketReader
 from vidcodex.video.plan import Step
@@ -36,9 +38,9 @@ class View:
 
 
 class Scaler:
-    """Turns one clip's frames as a player would, crops them, and squeezes them into a square."""
+    """Shows one clip's frames as a player would, crops them, and squeezes them into a square."""
 
-    def __init__(self, view: View, first: av.VideoFrame) -> None:
+    def __init__(self, view: View, stream: VideoStream, first: av.VideoFrame) -> None:
         self._view, self._reformatter = view, VideoReformatter()
         matrix = first.side_data.get("DISPLAYMATRIX")
         # A player shows the point (x, y) at (ax + cy, bx + dy).
@@ -46,7 +48,9 @@ class Scaler:
         self._swaps = abs(b) > abs(a)
         self._across, self._down = (-1 if v < 0 else 1 for v in ((c, b) if self._swaps else (a, d)))
         left, top, right, bottom = view.crop
-        stored = first.width / first.height
+        # The container's word on the pixels' shape overrules that of the coded frames.
+        pixel_aspect = stream.sample_aspect_ratio or stream.codec_context.sample_aspect_ratio or 1
+        stored = float(pixel_aspect * first.width / first.height)
         self.aspect = (1 / stored if self._swaps else stored) * (right - left) / (bottom - top)
 
     def image(self, frame: av.VideoFrame) -> NDArray[np.uint8]:
@@ -54,11 +58,12 @@ class Scaler:
         stored = (height, width) if self._swaps else (width, height)
         # In one call, FFmpeg scales the planes first, and converts the colour of what is left.
         image = self._reformatter.reformat(
-            frame, *stored, format="rgb24", interpolation="AREA", threads=1
+            frame, *stored, "rgb48le" if is_hdr(frame) else "rgb24", interpolation="AREA", threads=1
         ).to_ndarray()
         image = (image.swapaxes(0, 1) if self._swaps else image)[:: self._down, :: self._across]
         x, y = min(round(left * width), width - size), min(round(top * height), height - size)
-        return np.ascontiguousarray(image[y : y + size, x : x + size], dtype=np.uint8)
+        image = image[y : y + size, x : x + size]
+        return np.ascontiguousarray(tone_map(image, frame) if is_hdr(frame) else image, np.uint8)
 
 
 class Decoding:
@@ -152,7 +157,7 @@ class Decoding:
         self.started_late |= not self._has_begun and abs(time_s - due_s) > EPSILON_S
         self._has_begun = True
         if frame is not self._taken:
-            self.scaler = self.scaler or Scaler(self._view, frame)
+            self.scaler = self.scaler or Scaler(self._view, self._reader.stream, frame)
             self.images.append(self.scaler.image(frame))
             self._taken = frame
         self.samples.append(len(self.images) - 1)

@@ -1,23 +1,26 @@
 """Decode a clip, and sample its frames evenly in time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vidcodex.errors import VideoError
+from vidcodex.video.dead_feed import DeadFeed, detect_dead_feed
 from vidcodex.video.decoding import Decoding, View
 from vidcodex.video.isolation import isolated
 from vidcodex.video.packets import PacketReader
 from vidcodex.video.plan import Moment, Planner, moments_of
 from vidcodex.video.sources import Video
+from vidcodex.video.timeline import timeline_of
 
 if TYPE_CHECKING:  # A decoder's process starts sooner without pydantic.
     from vidcodex.params import Sampling
 
 OVERRUN_S = 1.0  # People round up, so a clip may end this long after its video.
 WARM_UP_S = 12.0  # Streams that refresh bit by bit take up to this long to give a whole frame.
+BURST_S, BURST_FRAMES, BURST_SIZE = 2.0, 16, 224  # A closer look at a clip that seems frozen.
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,8 @@ class Frames:
     samples: NDArray[np.intp]  # [sampling.frames], into `images`
     edges_s: NDArray[np.float64]  # Sample i stands for the time from edge i to edge i + 1.
     damage: str | None  # Why only part of the clip could be read.
-    aspect: float = 1.0  # Width over height, before the frames were squeezed.
+    aspect: float = 1.0  # Width over height, as a player shows them.
+    dead_feed: DeadFeed | None = None
 
     @property
     def moments_s(self) -> NDArray[np.float64]:
@@ -55,6 +59,21 @@ def read_frames(clip: Clip, sampling: "Sampling") -> Frames:
 
 
 def _read(
+    video: Video, start_s: float | None, end_s: float | None, count: int, view: View
+) -> Frames:
+    frames = _sample(video, start_s, end_s, count, view)
+
+    def read_burst() -> NDArray[np.uint8]:
+        start, end = frames.edges_s[[0, -1]]
+        length_s = max(BURST_S, BURST_FRAMES * timeline_of(video).frame_s)
+        margin_s = max(end - start - length_s, 0) / 2
+        close_up = replace(view, size=BURST_SIZE)
+        return _sample(video, start + margin_s, end - margin_s, BURST_FRAMES, close_up).images
+
+    return replace(frames, dead_feed=detect_dead_feed(frames.images, read_burst))
+
+
+def _sample(
     video: Video, start_s: float | None, end_s: float | None, count: int, view: View
 ) -> Frames:
     with PacketReader(video) as reader:

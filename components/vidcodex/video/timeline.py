@@ -114,8 +114,8 @@ class _Scan:
                     size += packet.size
                     if head_only and (self.frames > HEAD_FRAMES or size > HEAD_BYTES):
                         return False
-        except av.FFmpegError:
-            self._broken = True
+        except av.FFmpegError:  # Multipart JPEG's closing boundary reads as a broken part.
+            self._broken = self._stream.container.format.name != "mpjpeg"
         return True
 
     def leap_to_the_end(self) -> bool:
@@ -136,6 +136,8 @@ class _Scan:
     def timeline(self, *, stops_early: bool) -> Timeline:
         if not self.frames:
             raise VideoError("the video has no frames")
+        if self.frames == 1 and self._stream.container.format.name == "jpeg_pipe":
+            raise VideoError("the file is not a video, but a picture")
         if self._spliced or self._stamped < self.frames / 3 or not self._latest:
             step, keys = self._nominal_s, np.array(self._key_numbers) * self._nominal_s
             clock: Clock = "count"
