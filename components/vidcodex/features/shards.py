@@ -11,7 +11,7 @@ from vidcodex.utils.files import read_json, write_json
 
 CLIPS_PER_SHARD = 256
 MAX_FRAMES_PER_BATCH = 4096
-EXTRACTION = "extraction.json"  # Beside the shards: their precision, and each clip's length.
+EXTRACTION = "extraction.json"  # Beside the shards: their precision, and facts of each clip.
 
 
 def write_shards(

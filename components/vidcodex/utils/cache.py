@@ -34,7 +34,7 @@ class CodeVersion(NamedTuple):
 
 
 # These two stages keep results here, so each shares its version with its cache.
-FEATURES = CodeVersion(1, "av onnxruntime onnxruntime-gpu")
+FEATURES = CodeVersion(2, "av onnxruntime onnxruntime-gpu")
 PHRASES = CodeVersion(1, "spacy sentence-transformers transformers onnxruntime onnxruntime-gpu")
 
 
