@@ -1,14 +1,17 @@
+import hashlib
 import json
 import os
 
 import numpy as np
 import pytest
 
-from footage import write_numbered, write_tinted
+from footage import write_images, write_numbered, write_tinted
 from helpers import command
 from vidcodex import InputError, api
+from vidcodex.params import Sampling
 from vidcodex.scoring.bundle import Bundle
 from vidcodex.scoring.explanation import UNFAMILIAR
+from vidcodex.scoring.manifest import learned_dead_feeds
 from vidcodex.utils.onnx_runtime import has_cuda
 from vidcodex.video.frames import Clip, read_frames
 
@@ -41,6 +44,46 @@ def test_clips_unlike_those_of_training_are_flagged(bundle, clips, tmp_path, cap
     assert UNFAMILIAR in bundle.score(odd)[0].warnings
     bundle.score_to_file([*odd, clips / "0.mp4"], tmp_path / "s.csv")
     assert "3 of the 4 clips just scored look unlike" in caplog.text
+
+
+@pytest.fixture
+def dead(tmp_path):
+    """A blank clip, and a familiar one that has frozen."""
+    still = read_frames(Clip(write_tinted(tmp_path / "live.mp4", 0)), Sampling(size=64)).images[0]
+    pictures = {"blank": np.full_like(still, (200, 40, 40)), "frozen": still}
+    return [write_images(tmp_path / f"{kind}.mp4", [p] * 20) for kind, p in pictures.items()]
+
+
+@pytest.mark.parametrize("learned", [None, ["blank"], ["frozen"]])
+def test_a_dead_camera_gets_a_warning_and_no_reasons_unless_training_had_its_kind(
+    copy, dead, learned
+):
+    training = {"longest_clip_s": 0.8, "precision": "single"}  # As release 0.1.0 wrote it.
+    edit_manifest(training=training | ({"dead_feeds": learned} if learned else {}))(copy)
+    written = hashlib.sha256((copy / "manifest.json").read_bytes()).hexdigest()
+    for video, score in zip(dead, Bundle(copy).score(dead), strict=True):
+        is_known = [video.stem] == learned
+        assert bool(score.concepts) == is_known
+        assert ("dead camera" in " ".join(score.warnings)) != is_known
+        shown = sum(concept.contribution for concept in score.concepts)
+        assert score.base + score.others + shown == pytest.approx(score.logit, abs=1e-4)
+        assert (score.status, score.model) == ("ok", written)
+
+
+def test_a_few_dead_clips_in_training_are_accidents_and_a_labels_usual_kind_is_learned():
+    labels = ["fight"] * 100 + ["offline"] * 5 + ["rare"] * 4
+    kinds = ["frozen"] * 9 + [None] * 91 + ["blank"] * 5 + ["frozen"] * 2 + [None] * 2
+    assert learned_dead_feeds(kinds, labels) == ["blank"]
+    assert learned_dead_feeds(["frozen"] * len(labels), labels) == ["frozen"]
+
+
+def test_a_dead_cameras_page_claims_nothing(bundle, dead, tmp_path, browser):
+    api.explain(dead[1], model=bundle, html=tmp_path / "clip.html")
+    page = browser.new_page()
+    page.goto((tmp_path / "clip.html").as_uri())
+    text = page.inner_text("body")
+    assert "dead camera" in text
+    assert not any(claim in text for claim in ("because", "sure", "it is warm", "%"))
 
 
 def edit_manifest(**changes):

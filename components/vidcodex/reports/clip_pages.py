@@ -10,7 +10,7 @@ from vidcodex.errors import VideoError
 from vidcodex.params import Sampling
 from vidcodex.reports.page import as_jpeg, picture, spread, write_page
 from vidcodex.scoring.batch import Summary
-from vidcodex.scoring.explanation import Explanation
+from vidcodex.scoring.explanation import Explanation, is_dead_camera
 from vidcodex.utils.parallel import map_on_cores
 from vidcodex.video.frames import Clip, Frames, read_frames
 
@@ -30,6 +30,7 @@ def write_clip_page(path: Path, explanation: Explanation) -> None:
         "clip_page.html",
         explanation=explanation,
         score=score,
+        is_dead_camera=is_dead_camera(score),
         strip=_strip(frames, FRAMES_ON_TIMELINE, CLOSE_UP_HEIGHT),
         close_ups=[picture(frames, sample, height=CLOSE_UP_HEIGHT) for sample in closest],
         along=lambda time: round(100 * (time - edges[0]) / (edges[-1] - edges[0]), 2),
@@ -65,6 +66,7 @@ def write_preview(path: Path, rows: Iterable[Any], clips: list[Clip], sampling: 
         edges, (_, firsts) = frames.edges_s, np.unique(frames.samples, return_index=True)
         return {
             "error": frames.damage,
+            "dead_feed": frames.dead_feed,
             "whole": picture(whole, 0, height=240),
             "seconds": frames.duration_s,
             "gap": edges[1] - edges[0],

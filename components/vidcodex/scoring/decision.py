@@ -4,7 +4,7 @@ Shapes: N clips, K concepts, L labels. Trials and bundles both decide through th
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,6 +49,9 @@ class Decisions:
     @property
     def shown_present(self) -> NDArray[np.bool_]:
         return self.shown & self.present
+
+    def without_reasons(self) -> "Decisions":
+        return replace(self, shown=np.zeros_like(self.shown))
 
     def reasons(self, clip: int) -> list[int]:
         """Number a clip's shown concepts, strongest first."""

@@ -15,6 +15,10 @@ from vidcodex.video.frames import Frames
 
 UNSUPPORTED = "no concept supports this label"
 UNFAMILIAR = "the clip looks unlike those of training"
+DEAD_CAMERA = {
+    "blank": "the frames are blank, as from a dead camera, so the label is only a guess",
+    "frozen": "the frames are all the same, as from a dead camera, so the label is only a guess",
+}
 FAR_LONGER = 2  # Times the longest clip of training.
 MIN_SHARE_OF_SURPRISE = 0.1
 
@@ -77,8 +81,16 @@ def explain(
     return Explanation(again, frames, tuple(made), score)
 
 
+def is_dead_camera(score: Score) -> bool:
+    return any(warning in DEAD_CAMERA.values() for warning in score.warnings)
+
+
 def _warnings(frames: Frames, novelty: float, manifest: Manifest) -> list[str]:
-    warnings = [UNFAMILIAR] if novelty > 1 else []
+    warnings = []
+    if frames.dead_feed and frames.dead_feed not in manifest.training.dead_feeds:
+        warnings.append(DEAD_CAMERA[frames.dead_feed])
+    if novelty > 1:
+        warnings.append(UNFAMILIAR)
     longest_s = manifest.training.longest_clip_s
     if frames.duration_s > FAR_LONGER * longest_s:
         warnings.append(
@@ -92,12 +104,14 @@ def _fill(
     blank: Score, prediction: ConceptPrediction, decision: Decisions, manifest: Manifest
 ) -> Score:
     """`decision` is about this clip alone. Its concepts differ from the sighting's if corrected."""
+    if is_dead := is_dead_camera(blank):
+        decision = decision.without_reasons()
     reasons = decision.reasons(0)
     probabilities = dict(zip(manifest.labels, softmax(decision.logits[0]).tolist(), strict=True))
     label = manifest.labels[decision.labels[0]]
     return replace(
         blank,
-        warnings=blank.warnings if reasons else [*blank.warnings, UNSUPPORTED],
+        warnings=blank.warnings if reasons or is_dead else [*blank.warnings, UNSUPPORTED],
         label=label,
         confidence=probabilities[label],
         probabilities=probabilities,

@@ -1,5 +1,7 @@
 """The JSON file that describes a bundle, and vouches for its graphs."""
 
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,10 +13,12 @@ from vidcodex.features.backbone import Precision
 from vidcodex.params import Columns, Sampling
 from vidcodex.scoring.decision import Floats
 from vidcodex.utils.files import file_hash, read_json
+from vidcodex.video.dead_feed import DeadFeed
 
 FORMAT = 1
 MANIFEST = "manifest.json"
 BACKBONE, CONCEPTS, CLASSIFIER = GRAPHS = ("backbone.onnx", "concepts.onnx", "classifier.onnx")
+MIN_DEAD_CLIPS, MIN_DEAD_SHARE = 3, 0.1  # Of one label's training clips. Fewer are accidents.
 
 
 class ConceptEntry(BaseModel, validate_by_name=True, serialize_by_alias=True):
@@ -29,6 +33,14 @@ class Training(BaseModel):
 
     longest_clip_s: float
     precision: Precision  # Of the backbone. Scoring uses half only if training did.
+    dead_feeds: list[DeadFeed] = []  # The kinds that it learned from, and so may give reasons for.
+
+
+def learned_dead_feeds(kinds: Sequence[DeadFeed | None], labels: Sequence[str]) -> list[DeadFeed]:
+    """From each training clip's kind and label, give the kinds that are usual for some label."""
+    totals, counts = Counter(labels), Counter(zip(kinds, labels, strict=True))
+    least = {label: max(MIN_DEAD_CLIPS, MIN_DEAD_SHARE * total) for label, total in totals.items()}
+    return sorted({kind for (kind, label), n in counts.items() if kind and n >= least[label]})
 
 
 class Manifest(BaseModel):
