@@ -36,7 +36,7 @@ def stripes_as_read(path, nits, transfer, codec):
     for plane, row in zip(frame.planes, stripes.repeat(16, axis=0).T, strict=True):
         plane.update(np.tile(row, (64, 1)))
     tags = {"color_trc": transfer, "color_primaries": "bt2020", "colorspace": "bt2020nc"}
-    write_images(path, [frame], codec, pixels="yuv444p10le", crf="1", **tags)
+    write_images(path, [frame] * 4, codec, pixels="yuv444p10le", crf="1", **tags)
     return read_frames(Clip(path), Sampling(size=32)).images[0, 16, 4::8].astype(int)
 
 
