@@ -1,14 +1,28 @@
 """A real schedule, left alone while the data changes under it."""
 
 import os
+import signal
+import time
 
 import httpx
 import numpy as np
 import pandas as pd
+import pytest
 
-from helpers import SCRIPTS, command, free_port, processes_in, wait_for
+from factory import factory_rows
+from helpers import SCRIPTS, command, free_port, processes_in, wait_for, write_table
 from projects import keep_clips, roles
 from schedules import Prefect, is_up, running
+
+NOTES_WHEN_IT_WAS_DUE = """
+from prefect import flow
+from prefect.runtime import flow_run
+
+@flow
+def retrain():
+    with open("due", "a") as file:
+        print(flow_run.scheduled_start_time.timestamp(), file=file)
+"""
 
 
 def shuffle_training_labels(project):
@@ -71,6 +85,31 @@ def test_a_holiday(project):
         command("vidcodex", "run", cwd=project).stdout.split()
     )
     assert roles(project)[1] == "champion"
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM], ids=["Ctrl-C", "systemctl stop"])
+def test_runs_that_fall_due_after_a_clean_stop_start_when_it_is_back(tmp_path, stop):
+    table, project = write_table(tmp_path / "t.csv", factory_rows(10)), tmp_path / "p"
+    command("vidcodex", "init", project, "--annotations", table)
+    (project / "flows/retrain.py").write_text(NOTES_WHEN_IT_WAS_DUE)
+    (notes := project / "due").touch()
+    schedule = ["vidcodex", "schedule", "--cron", "* * * * * */30", "--port", free_port()]
+
+    def ran():
+        return set(map(float, notes.read_text().split()))
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job's is off.
+    with running(*schedule, cwd=project) as process:
+        signal.signal(signal.SIGINT, before)
+        wait_for(ran)
+        process.send_signal(stop)
+        wait_for(lambda: not processes_in(project), 30)
+    missed = (time.time() // 30 + 1) * 30
+    wait_for(lambda: time.time() > missed)
+    assert missed not in ran()
+    with running(*schedule, cwd=project):
+        wait_for(lambda: max(ran()) >= missed)  # The earliest starts first.
+    assert missed in ran()
 
 
 def test_both_flows_run_on_a_teams_server(project, tmp_path):
