@@ -90,11 +90,105 @@ def test_an_update_takes_up_clips_that_are_new_replaced_or_were_half_copied(bund
     before = records(out)
     assert bundle.score_to_file(clips, out, update=True).scored == 0
     assert records(out) == before
-    for clip in clips.iterdir():
-        clip.unlink()
-    assert bundle.score_to_file(clips, out, update=True).statuses == {"ok": 9}
     assert bundle.score_to_file(clips / "0.mp4", out, update=True).statuses == {"ok": 9}
     assert len(list(out.parent.glob("s.*"))) == 1
+
+
+@pytest.mark.parametrize("left", ["an empty folder", "nothing"])
+@pytest.mark.parametrize("by_table", [False, True])
+def test_an_update_on_an_unmounted_share_fails_and_changes_nothing(
+    bundle, other, clips, out, tmp_path, left, by_table
+):
+    inputs = pd.DataFrame({"video": ["0.mp4", "1.mp4"]}) if by_table else clips
+    bundle.score_to_file(inputs, out, update=True, videos=clips)
+    before, away = out.read_text(), clips.rename(tmp_path / "away")
+    if left == "an empty folder":
+        clips.mkdir()
+    for model in (bundle, other):
+        with pytest.raises(InputError, match="is left as it was"):
+            model.score_to_file(inputs, out, update=True, videos=clips)
+    away.replace(clips)
+    assert bundle.score_to_file(inputs, out, update=True, videos=clips).scored == 0
+    assert (out.read_text(), list(out.parent.glob("s.*"))) == (before, [out])
+
+
+@pytest.mark.parametrize("window_s", [None, 0.5])
+@pytest.mark.parametrize("by_table", [False, True])
+def test_a_share_that_is_partly_unmounted_keeps_its_records_through_a_promotion(
+    bundle, other, clips, out, tmp_path, window_s, by_table
+):
+    for name in ("camera", "never used"):
+        (clips / name).mkdir()
+    (clips / "5.mp4").rename(clips / "camera/5.mp4")
+    inputs = pd.DataFrame({"video": ["0.mp4", "camera/5.mp4"]}) if by_table else clips
+
+    def update(model):
+        model.score_to_file(inputs, out, update=True, videos=clips, window_s=window_s)
+        return [r for r in records(out) if r["video"].endswith("5.mp4") and r["status"] == "ok"]
+
+    before, count = update(bundle), len(records(out))
+    assert set(by_name(out, "status").values()) == {"ok"}
+    away = (clips / "camera").rename(tmp_path / "away")
+    (clips / "camera").mkdir()
+    for model in (bundle, other):
+        assert update(model) == before
+        assert "Mount it again" in by_name(out, "error")["camera"]
+    assert by_name(out, "model")["0.mp4"] == other.hash
+    away.replace(clips / "camera")
+    update(other)
+    assert [(r["status"], r["model"]) for r in records(out)] == [("ok", other.hash)] * count
+
+
+def test_a_share_that_goes_during_an_update_keeps_its_records(
+    bundle, other, clips, out, tmp_path, monkeypatch
+):
+    bundle.score_to_file(clips, out, update=True)
+    before, score_all = records(out), other.score_all
+    monkeypatch.setattr(other, "score_all", lambda j: clips.rename(tmp_path / "a") and score_all(j))
+    other.score_to_file(clips, out, update=True)
+    assert records(out) == before
+
+
+def test_a_kept_record_has_its_columns_though_the_new_model_lacks_a_label(
+    bundle, copy, clips, tmp_path
+):
+    (copy / "manifest.json").write_text((copy / "manifest.json").read_text().replace("blue", "sky"))
+    bundle.score_to_file(clips, out := tmp_path / "s.csv", update=True)
+    (clips / "1.mp4").unlink()
+    assert Bundle(copy, device="cpu").score_to_file(clips, out, update=True).absent == 1
+    kept = pd.read_csv(out).iloc[0]
+    assert (kept["label"], kept["probability_blue"]) == ("blue", kept["confidence"])
+
+
+def test_a_run_that_finds_no_clip_keeps_a_copy_of_the_earlier_scores(bundle, clips, out):
+    bundle.score_to_file(clips, out)
+    before = records(out)
+    shutil.rmtree(clips)
+    assert bundle.score_to_file(clips, out).statuses == {"error": 1}
+    (kept,) = out.parent.glob("s.*.jsonl")
+    assert records(kept) == before
+
+
+def test_a_folder_is_the_same_however_it_is_named(bundle, clips, out, tmp_path, monkeypatch):
+    (tmp_path / "link").symlink_to(clips)
+    monkeypatch.chdir(tmp_path)
+    bundle.score_to_file("clips", out, update=True)
+    table = pd.DataFrame({"video": ["clips/3", "link/4.mp4"]})
+    spellings = [clips, "link", "scores/../clips/", ["clips", clips], table]
+    for cwd, inputs in [*((tmp_path, s) for s in spellings), (clips, "."), (out.parent, "../link")]:
+        monkeypatch.chdir(cwd)
+        summary = bundle.score_to_file(inputs, out, update=True)
+        assert (summary.scored, summary.statuses) == (0, {"ok": 6})
+    assert records(out)[0]["video"] == "../link/0.mp4"
+    for inputs in (renamed := clips.rename(tmp_path / "renamed"), f"file://{renamed}"):
+        assert bundle.score_to_file(inputs, out, update=True).statuses == {"ok": 6}
+
+
+def test_clips_of_one_name_in_two_folders_are_two_clips(bundle, clips, out, tmp_path, monkeypatch):
+    for folder in (clips, shutil.copytree(clips, tmp_path / "more")):
+        monkeypatch.chdir(folder)
+        bundle.score_to_file(".", out, update=True)
+    assert len(records(out)) == 12
 
 
 def test_an_update_drops_the_windows_that_a_replaced_video_lacks(bundle, tmp_path, out):
@@ -136,25 +230,42 @@ def test_clips_and_their_scores_can_move_together(bundle, clips, tmp_path, monke
     monkeypatch.chdir((tmp_path / "here").rename(tmp_path / "there"))
     summary = bundle.score_to_file("clips", "s.jsonl", update=True)
     assert (summary.scored, summary.statuses) == (0, {"ok": 6})
+    copy = shutil.copytree(tmp_path / "there", tmp_path / "copy")
+    assert bundle.score_to_file(copy / "clips", copy / "s.jsonl", update=True).statuses == {"ok": 6}
 
 
-@pytest.mark.parametrize("by_the_same_model", [True, False])
-def test_forgetting_to_update_loses_no_history(bundle, other, clips, out, by_the_same_model):
+@pytest.mark.parametrize(
+    ("by_the_same_model", "storage"), [(True, ""), (False, ""), (True, "file://")]
+)
+def test_forgetting_to_update_loses_no_history(
+    bundle, other, clips, out, by_the_same_model, storage
+):
     bundle.score_to_file(clips, out, update=True)
     before = records(out)
-    (bundle if by_the_same_model else other).score_to_file(clips / "0.mp4", out)
+    (bundle if by_the_same_model else other).score_to_file(clips / "0.mp4", f"{storage}{out}")
     (kept,) = out.parent.glob("s.*.jsonl")
     assert (records(kept), len(records(out))) == (before, 1)
 
 
-def test_scores_that_a_person_has_added_a_column_to_are_kept(bundle, clips, tmp_path):
+@pytest.mark.parametrize("storage", ["", "file://"])
+@pytest.mark.parametrize("ending", ["csv", "jsonl", "parquet"])
+def test_scores_that_a_person_has_added_a_column_to_are_kept(
+    bundle, clips, tmp_path, storage, ending
+):
+    out = tmp_path / f"s.{ending}"
     for _ in range(2):
-        bundle.score_to_file(clips, out := tmp_path / "s.csv")
-    assert not list(tmp_path.glob("s.*.csv"))
-    pd.read_csv(out).assign(note="checked").to_csv(out, index=False)
-    bundle.score_to_file(clips, out)
-    (kept,) = tmp_path.glob("s.*.csv")
-    assert set(pd.read_csv(kept)["note"]) == {"checked"}
+        bundle.score_to_file(clips / "0.mp4", f"{storage}{out}")
+    assert not list(tmp_path.glob("s.*.*"))
+    if ending == "csv":
+        pd.read_csv(out).assign(note="checked").to_csv(out, index=False)
+    elif ending == "parquet":
+        pd.read_parquet(out).assign(note="checked").to_parquet(out)
+    else:
+        out.write_text(json.dumps(records(out)[0] | {"note": "checked"}))
+    edited = out.read_bytes()
+    bundle.score_to_file(clips / "0.mp4", f"{storage}{out}")
+    (kept,) = tmp_path.glob(f"s.*.{ending}")
+    assert kept.read_bytes() == edited != out.read_bytes()
 
 
 @pytest.mark.parametrize("change", ["model", "journal"])
@@ -165,7 +276,8 @@ def test_records_that_an_update_cannot_carry_on_are_set_aside(bundle, other, cli
     if change == "journal":
         out.with_name(".s.jsonl.journal").write_text("damaged" * 99)
     assert second.score_to_file(clips, out, update=True).scored == 5
-    assert list(by_name(out, "model").values()) == [second.hash] * 5
+    gone = [bundle.hash] if change == "model" else []
+    assert list(by_name(out, "model").values()) == [*gone, *[second.hash] * 5]
     (kept,) = out.parent.glob("s.*.jsonl")
     assert records(kept) == before
 

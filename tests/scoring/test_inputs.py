@@ -58,6 +58,19 @@ def test_folders_give_their_videos_in_order_and_named_files_are_kept(tmp_path):
     assert [path.name for path in found] == ["named.bin", "a.mov", "b.MP4", "c.avi"]
 
 
+@pytest.mark.parametrize("storage", ["", "file://"])
+def test_a_scan_says_how_many_files_it_passed_over(tmp_path, caplog, storage):
+    for name in ("sub", "empty"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "a.mp4").touch()
+    assert (len(find_videos(f"{storage}{tmp_path}")), caplog.text) == (1, "")
+    for name in ("b.R3D", "sub/c.r3d", "sub/README", ".d.mp4"):
+        (tmp_path / name).touch()
+    assert len(find_videos(f"{storage}{tmp_path}")) == 1
+    (message,) = caplog.messages
+    assert f"Passed over 4 files in {storage}{tmp_path}: 2 .r3d, 1 hidden, 1 with no" in message
+
+
 def test_linked_folders_are_followed_once(tmp_path):
     for name in ("clips", "camera"):
         (tmp_path / name).mkdir()

@@ -65,7 +65,10 @@ def _describe_summary(summary: "Summary", out: str) -> list[str]:
             f"{summary.scored / summary.seconds:.1f} clips a second, on {summary.provider}"
         )
     if (earlier := summary.statuses.total() - summary.scored) > 0:
-        lines.append(f"Kept {earlier} from an earlier run")
+        absent = (
+            f", {summary.absent} of them for clips that were not found" if summary.absent else ""
+        )
+        lines.append(f"Kept {earlier} from an earlier run{absent}")
     return lines
 
 

@@ -3,6 +3,7 @@
 import heapq
 import logging
 import pickle
+import posixpath
 import shutil
 import tempfile
 import time
@@ -16,8 +17,8 @@ from typing import Generic, Protocol, TypeVar
 from vidcodex.errors import InputError
 from vidcodex.scoring.explanation import UNFAMILIAR
 from vidcodex.scoring.inputs import Job, Windows
-from vidcodex.scoring.journal import IS_UPDATED, Journal
-from vidcodex.scoring.records import Score, has_added_columns, write_scores
+from vidcodex.scoring.journal import IS_UPDATED, WRITTEN, Journal
+from vidcodex.scoring.records import Score, has_added_columns, is_file, write_scores
 from vidcodex.utils.cache import cache_folder
 from vidcodex.utils.files import atomic_write, file_hash, value_hash
 from vidcodex.utils.progress import track
@@ -27,7 +28,7 @@ from vidcodex.video.sources import Remote, reaching
 MAX_DOUBTFUL, MAX_FAILURES = 24, 10
 MIN_UNFAMILIAR_SHARE = 0.25  # About one in a hundred validation clips is flagged.
 T = TypeVar("T")
-WRITTEN = "written"  # The journal's note of the output file's hash.
+Place = TypeVar("Place", Path, Remote)
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +42,7 @@ class Summary:
     labels: Counter[str] = field(default_factory=Counter)
     scored: int = 0
     unfamiliar: int = 0  # Of those scored.
+    absent: int = 0  # Records of clips that are not there, or were not named this time.
     seconds: float = 0.0
     provider: str = ""
     failures: list[Score] = field(default_factory=list)  # The first few.
@@ -61,6 +63,7 @@ class Summary:
 
     def count_written(self, score: Score, clip: Clip | None) -> None:
         """`clip` is None for the record of a file that has gone."""
+        self.absent += clip is None
         self.statuses[score.status] += 1
         self.labels.update([score.label] if score.label is not None else [])
         if clip and score.error and len(self.failures) < MAX_FAILURES:
@@ -113,16 +116,23 @@ def score_batch(
         raise InputError(f"Only a local file can be updated, and {out} is in object storage.")
     started, summary = time.perf_counter(), Summary(model)
     path = out if isinstance(out, Path) else _stand_in(out)
-    journal_file = path.with_name(f".{path.name}.journal")
-    with Spool(jobs) as listed, Journal(journal_file, model=model, windows=windows) as journal:
+    with ExitStack() as stack:
+        named = stack.enter_context(Spool(jobs))
+        finds_none = not any(job.version for job in named)
+        if update and finds_none:
+            raise _nothing_there(next(iter(named), None), out)
+        journal = Journal(_journal_of(path), model=model, windows=windows, update=update)
+        stack.enter_context(journal)
         if journal.note(WRITTEN) and not path.exists():  # Deleting the scores starts them afresh.
             journal.clear()
+        listed = stack.enter_context(Spool(journal.enlist(named)))
         with Spool(job for job in listed if not journal.has(job)) as left:
             for _, (job, score) in track(scorer.score_all(left), "Scoring", total=len(left)):
                 journal.put(job, score)
                 summary.count_scored(score)
-        if path.exists() and _would_lose_something(path, journal, update=update):
-            _set_aside(path)
+        if is_file(out) and (finds_none or _would_lose_something(out, journal, update=update)):
+            _set_aside(out)
+        labels = list(dict.fromkeys([*labels, *journal.labels()])) if update else labels
         write_scores(_records(journal, listed, summary, update=update), path, labels)
         if isinstance(out, Remote):
             with reaching(out) as storage:
@@ -138,6 +148,26 @@ def score_batch(
     return summary
 
 
+def _nothing_there(job: Job | None, out: Path | Remote) -> InputError:
+    if job and job.problem and not job.is_empty_folder:
+        cause = f"No clip can be read ({job.problem})"
+    else:
+        cause = f"No video is at {job.clip.video!s}" if job else "No clip is named"
+    return InputError(
+        f"{cause}, so {out} is left as it was. If the clips are on a share, mount it."
+    )
+
+
+def _journal_of(out: Place) -> Place:
+    return _beside(out, f".{Path(str(out)).name}.journal")
+
+
+def _beside(out: Place, name: str) -> Place:
+    if isinstance(out, Path):
+        return out.with_name(name)
+    return Remote(out.protocol, posixpath.join(posixpath.dirname(out.path), name))
+
+
 def _stand_in(out: Remote) -> Path:
     return cache_folder("scores") / (value_hash(str(out))[:32] + Path(out.path).suffix)
 
@@ -145,26 +175,38 @@ def _stand_in(out: Remote) -> Path:
 def _records(
     journal: Journal, jobs: Spool[Job], summary: Summary, *, update: bool
 ) -> Iterator[Score]:
-    for score in journal.others(jobs) if update else ():
+    for score in journal.others() if update else ():
         summary.count_written(score, None)
         yield score
     for job in jobs:
-        summary.count_written(score := journal.get(job), job.clip)
+        score = journal.get(job)
+        summary.count_written(score, job.clip if job.version or score.status == "error" else None)
         yield score
 
 
-def _would_lose_something(path: Path, journal: Journal, *, update: bool) -> bool:
+def _would_lose_something(out: Path | Remote, journal: Journal, *, update: bool) -> bool:
+    if isinstance(out, Remote):  # It may be updated where its storage is mounted.
+        return is_file(_journal_of(out)) or has_added_columns(out)
     if update:  # Another model's records, or someone's edits.
-        return file_hash(path) != journal.note(WRITTEN)
-    return bool(journal.note(IS_UPDATED)) or has_added_columns(path)
+        return file_hash(out) != journal.note(WRITTEN)
+    return bool(journal.note(IS_UPDATED)) or has_added_columns(out)
 
 
-def _set_aside(path: Path) -> None:
+def _set_aside(out: Path | Remote) -> None:
+    kept: Path | Remote
+    if isinstance(out, Remote):
+        with tempfile.TemporaryDirectory() as folder, reaching(out) as storage:
+            storage.get_file(out.path, str(copy := Path(folder, posixpath.basename(out.path))))
+            storage.put_file(str(copy), (kept := _beside(out, _dated_name(copy))).path)
+    else:
+        with atomic_write(kept := _beside(out, _dated_name(out))) as draft:
+            shutil.copyfile(out, draft)
+    log.warning("%s held what this job would not write again, so it is kept as %s.", out, kept)
+
+
+def _dated_name(path: Path) -> str:
     day = time.strftime("%Y-%m-%d", time.localtime(path.stat().st_mtime))
-    kept = path.with_stem(f"{path.stem}.{day}.{file_hash(path)[:8]}")
-    with atomic_write(kept) as draft:
-        shutil.copyfile(path, draft)
-    log.warning("%s held what this job would not write again, so it is kept as %s.", path, kept)
+    return f"{path.stem}.{day}.{file_hash(path)[:8]}{path.suffix}"
 
 
 def _warn(summary: Summary) -> None:

@@ -3,6 +3,7 @@
 import logging
 import math
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
     from vidcodex.data.formats import Source
 
 MIN_WINDOW_S = 0.1
+MAX_KINDS = 8  # Of files passed over, in one message.
+EMPTIED = "its clips have gone, and their records are kept. Mount it again, or remove it"
 Inputs: TypeAlias = "PathLike | Iterable[PathLike] | pd.DataFrame"
 
 log = logging.getLogger(__name__)
@@ -69,6 +72,10 @@ class Job:
     problem: str | None = None  # Why it cannot be scored, if that is known already.
     version: str = ""  # The file's, from before it is read. Empty if there is no such file.
 
+    @property
+    def is_empty_folder(self) -> bool:
+        return self.problem == EMPTIED
+
 
 class Options(TypedDict, total=False):
     videos: PathLike | None  # The folder that a table's paths start from. Default: the table's.
@@ -85,14 +92,19 @@ def find_clips(
     step_s: float | None = None,
     allow_empty: bool = False,
 ) -> Iterator[Job]:
+    """With `allow_empty`, an empty folder gives a job that fails: it may be a mount point."""
     windows = windows_of(window_s, step_s)
     jobs = _as_named(inputs, videos, columns, allow_empty=allow_empty)
     return _in_windows(jobs, windows) if windows else jobs
 
 
 def job_for(video: Path | Remote) -> Job:
-    name = os.fsencode(str(video)).decode("utf-8", "backslashreplace")
-    return Job(name, Clip(video), version=version_of(video))
+    return Job(name_of(video), Clip(video), version=version_of(video))
+
+
+def name_of(place: PathLike | Remote) -> str:
+    """Give text that can be stored, even if the path is not UTF-8."""
+    return os.fsencode(str(place)).decode("utf-8", "backslashreplace")
 
 
 def _as_named(
@@ -100,7 +112,7 @@ def _as_named(
 ) -> Iterator[Job]:
     """Take each file as it is named, each table's clips, and each folder's videos in name order."""
     if hasattr(inputs, "columns"):
-        yield from _from_table(inputs, locate(videos or "."), columns)
+        yield from _from_table(inputs, locate(videos or "."), columns, allow_empty=allow_empty)
         return
     for place in map(locate, [inputs] if isinstance(inputs, str | os.PathLike) else inputs):
         if is_folder(place):
@@ -110,18 +122,55 @@ def _as_named(
                 raise InputError(f"Copy the table {place} to this machine, and pass --videos.")
             yield job_for(with_version(place))
         elif table_kind(place):
-            yield from _from_table(place, locate(videos or videos_beside(place)), columns)
+            folder = locate(videos or videos_beside(place))
+            yield from _from_table(place, folder, columns, allow_empty=allow_empty)
         else:
             yield job_for(place)
 
 
 def _from_folder(folder: Path | Remote, *, allow_empty: bool) -> Iterator[Job]:
-    job = None
-    for video in videos_in(folder):
+    job, kinds, empty = None, Counter[str](), list[Path | Remote]()
+
+    def passed_over(entry: Path | Remote) -> None:
+        if isinstance(entry, Path) and _is_vacant(entry):
+            empty.append(entry)
+        elif (path := Path(str(entry))).name.startswith("."):
+            kinds["hidden"] += 1
+        else:
+            kinds[name_of(path.suffix.lower()) or "with no ending"] += 1
+
+    for video in videos_in(folder, passed_over=passed_over):
         yield (job := job_for(video))
-    if job is None and not allow_empty:
+    if kinds:
+        _tell_passed_over(folder, kinds)
+    if allow_empty:
+        yield from map(_emptied, empty if job else [folder])
+    elif job is None:
         endings = " ".join(sorted(VIDEO_ENDINGS))
         raise InputError(f"{folder} holds no videos. Files with these endings count: {endings}")
+
+
+def _tell_passed_over(folder: Path | Remote, kinds: Counter[str]) -> None:
+    counts = [f"{count} {kind}" for kind, count in kinds.most_common(MAX_KINDS)]
+    log.warning(
+        "Passed over %s in %s: %s. To score such a file, name it.",
+        "1 file" if kinds.total() == 1 else f"{kinds.total()} files",
+        folder,
+        ", ".join(counts) + (" and others" if len(kinds) > MAX_KINDS else ""),
+    )
+
+
+def _is_vacant(path: Path) -> bool:
+    """Tell an empty folder, or a link to nothing: what a share leaves when it is not mounted."""
+    try:
+        with os.scandir(path) as entries:
+            return not any(entries)
+    except (OSError, ValueError) as error:
+        return isinstance(error, FileNotFoundError) and path.is_symlink()
+
+
+def _emptied(folder: Path | Remote) -> Job:
+    return Job(name_of(folder), Clip(folder), EMPTIED)
 
 
 def _in_windows(jobs: Iterable[Job], windows: Windows) -> Iterator[Job]:
@@ -137,7 +186,9 @@ def _in_windows(jobs: Iterable[Job], windows: Windows) -> Iterator[Job]:
     return (window for found in map_on_cores(cut, jobs) for window in found)
 
 
-def _from_table(table: "Source", folder: Path | Remote, columns: Columns) -> Iterator[Job]:
+def _from_table(
+    table: "Source", folder: Path | Remote, columns: Columns, *, allow_empty: bool
+) -> Iterator[Job]:
     """Give each distinct clip once, and a job that fails for each row that names none."""
     from vidcodex.data.annotations import CLIP_KEY
     from vidcodex.data.clip_keys import with_times, with_video_paths
@@ -160,4 +211,9 @@ def _from_table(table: "Source", folder: Path | Remote, columns: Columns) -> Ite
         video = with_version(video) if isinstance(video, Remote) else video
         return replace(job, clip=replace(job.clip, video=video), version=version_of(video))
 
-    return map_on_cores(dated, (jobs[row] for row in sorted(jobs)))
+    above_missing = set[Path]()
+    for job in map_on_cores(dated, (jobs[row] for row in sorted(jobs))):
+        if allow_empty and not job.version and isinstance(job.clip.video, Path):
+            above_missing.update(job.clip.video.parents)
+        yield job
+    yield from map(_emptied, filter(_is_vacant, sorted(above_missing)))

@@ -1,5 +1,6 @@
 """What scoring says about a clip, and the files that hold it, in the format of their ending."""
 
+import codecs
 import csv
 import io
 import json
@@ -7,7 +8,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field, fields, replace
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal, Self
 
 from vidcodex.errors import InputError
 from vidcodex.scoring.decision import MAX_SHOWN
@@ -98,22 +99,37 @@ def write_scores(scores: Iterable[Score], path: Path, labels: list[str]) -> None
 def require_writable(out: Path | Remote) -> None:
     """Refuse an unknown ending, and a file that holds no scores: it may be the annotations."""
     _writer_for(out)
-    if isinstance(out, Remote):
-        with reaching(out) as storage:
-            exists = storage.isfile(out.path)
-    else:
-        exists = out.is_file()
-    if exists and not _holds_only_scores(out):
+    if is_file(out) and not _holds_only_scores(out):
         raise InputError(f"{out} exists, and does not hold scores. Name another file.")
 
 
-def has_added_columns(out: Path) -> bool:
-    """Tell whether a person has added to earlier scores, in a spreadsheet."""
-    if _ending(out) != ".csv":
-        return False
-    with out.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-        header = next(csv.reader(file), [])
-    return any(not name.startswith("probability_") for name in set(header) - set(_csv_columns([])))
+def is_file(place: Path | Remote) -> bool:
+    if isinstance(place, Path):
+        return place.is_file()
+    with reaching(place) as storage:
+        return storage.isfile(place.path)
+
+
+def has_added_columns(out: Path | Remote) -> bool:
+    """Tell whether a person has added to earlier scores, as in a spreadsheet or a notebook."""
+    with open_file(out) as file:
+        try:
+            names = _columns_in(file, _ending(out))
+        except (ValueError, TypeError, csv.Error):  # No writer of ours left it so.
+            return True
+    names -= {*_csv_columns([]), *(f.name for f in fields(Score))}
+    return any(not name.startswith("probability_") for name in names)
+
+
+def _columns_in(file: BinaryIO, ending: str) -> set[str]:
+    if ending == ".parquet":
+        import pyarrow.parquet as pq
+
+        return set(pq.read_schema(file).names)
+    lines = codecs.iterdecode(file, "utf-8-sig", "replace")
+    if ending == ".csv":
+        return set(next(csv.reader(lines), []))
+    return {name for line in lines for name in dict(json.loads(line))}
 
 
 def _holds_only_scores(out: Path | Remote) -> bool:
