@@ -8,6 +8,7 @@ import pytest
 from dvc.repo import Repo
 
 from helpers import command, finish, start, wait_for
+from projects import git
 from vidcodex import InputError
 from vidcodex.ops.dvc import claim
 from vidcodex.utils.files import read_json, write_json
@@ -108,3 +109,18 @@ def test_a_pull_brings_what_is_missing_or_outdated_and_spares_local_changes(
         publish("and then a third")
         assert texts() == {"a": "the second"}
         assert "data has local changes" in caplog.text
+
+
+@pytest.mark.parametrize("top", [".", ".."])
+def test_a_build_that_was_committed_after_a_late_git_init_is_no_leftover(folder, top):
+    with claim(folder) as run:
+        for text in ("committed", "never committed", "the present one"):
+            (folder / "data/a").write_text(text)
+            run.stale_stages()
+            run.reproduce("copy", shell, force=False)
+            if text == "committed":
+                git(folder / top, "init")
+                git(folder, "add", "dvc.yaml", "dvc.lock", ".dvc/config")
+                git(folder, "commit", "--message", "Start")
+        cached = [path.read_text() for path in run.leftovers([]) if "files" in path.parts]
+    assert cached == ["never committed"]

@@ -5,6 +5,7 @@ Only this module uses DVC's Python API. Much of that is private, so its version 
 
 import json
 import logging
+import shutil
 import subprocess
 import sys
 import threading
@@ -136,9 +137,8 @@ class Pipeline:
             listed = (entry for f in files if f.suffix == ".dir" for entry in read_json(f))
             return files | {Path(cache.oid_to_path(entry["md5"])) for entry in listed}
 
-        with _in_dvc(self._project), lock_repo(repo):
-            in_git = not repo.config["core"].get("no_scm") and not repo.scm.no_commits
-            used = repo.used_objs(all_commits=in_git, all_experiments=in_git, force=True)
+        with _in_dvc(self._project):
+            used = _used_objects(self._project)
             kept = {Path(cache.oid_to_path(h.value)) for hashes in used.values() for h in hashes}
             for lock in lock_files:
                 kept = kept.union(*map(files_of, load_yaml(lock)["stages"].values()))
@@ -149,6 +149,14 @@ class Pipeline:
     def _load(self) -> list[Any]:
         self._stages = self._stages or self._repo.stage.load_all("dvc.yaml")
         return self._stages
+
+
+def _used_objects(project: Path) -> Any:
+    """Ask git even if it came after the project, whose settings then say that there is none."""
+    config = {"core": {"no_scm": False}} if shutil.which("git") and _tracked_by_git(project) else {}
+    with Repo(config=config, _wait_for_lock=True) as repo, repo.lock:
+        in_git = not repo.config["core"].get("no_scm") and not repo.scm.no_commits
+        return repo.used_objs(all_commits=in_git, all_experiments=in_git, force=True)
 
 
 def _drop_dead_claims(path: Path, ours: str) -> None:

@@ -11,10 +11,11 @@ from ruamel.yaml import YAML
 from vidcodex.errors import InputError
 from vidcodex.params import Params, assign
 from vidcodex.pipeline.layout import Layout
+from vidcodex.project.gitignore import keep_out_of_git
 from vidcodex.project.upgrade import MANAGED, TEMPLATE, write_managed_files
 from vidcodex.utils.files import atomic_write
 
-IGNORED = ("/.vidcodex/", "/build/", "/logs/", "/mlflow.db", "/mlruns/", "/sample/", "__pycache__/")
+OWN = ("params.yaml", "curation.yaml", "splits.csv", "vidcodex.json", "build", *MANAGED)
 
 
 def create_project(folder: Path, params: Params, *, own_files: Mapping[str, str] = {}) -> None:
@@ -23,8 +24,7 @@ def create_project(folder: Path, params: Params, *, own_files: Mapping[str, str]
     require_plain_path(folder)
     # DVC empties a stage's outputs before it runs, so those must not be the user's either.
     results = (f"reports/{name}" for name in ("metrics.json", "report.html", "plots", "ablation"))
-    reserved = "params.yaml", "curation.yaml", "vidcodex.json", "build", *MANAGED, *own_files
-    if taken := [name for name in (*reserved, *results) if (folder / name).exists()]:
+    if taken := [name for name in (*OWN, *own_files, *results) if (folder / name).exists()]:
         raise InputError(f"{folder} already holds {', '.join(taken)}. Choose another folder.")
 
     from vidcodex.ops.dvc import initialise
@@ -36,8 +36,7 @@ def create_project(folder: Path, params: Params, *, own_files: Mapping[str, str]
     layout.curation.write_bytes((TEMPLATE / "curation.yaml").read_bytes())
     for name, text in own_files.items():
         (folder / name).write_text(text, encoding="utf-8", newline="")
-    if not (folder / ".gitignore").exists():
-        (folder / ".gitignore").write_text("".join(f"{line}\n" for line in IGNORED))
+    keep_out_of_git(folder, params)
     link_launcher(layout)
     layout.params.write_text(_params_text(params), encoding="utf-8")
 

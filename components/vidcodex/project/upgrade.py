@@ -17,8 +17,10 @@ from pydantic import BaseModel, Field, ValidationError
 
 from vidcodex import __version__
 from vidcodex.errors import InputError
+from vidcodex.params import read_params
 from vidcodex.pipeline.definition import dvc_yaml, is_current
 from vidcodex.pipeline.layout import Layout
+from vidcodex.project.gitignore import keep_out_of_git
 from vidcodex.utils.files import atomic_write, write_json, write_text
 
 # In the repository these are links to the files at its root, so that there is one copy of each.
@@ -67,6 +69,7 @@ def upgrade(layout: Layout, model_name: str, *, replace_edited: bool) -> list[Fi
     The stamp is written last, so an upgrade that is cut short is finished by the next.
     """
     stamp, updates, written = read_stamp(layout), [], {}
+    keep_out_of_git(layout.root, read_params(layout.params))
     for name in MANAGED:
         path = layout.root / name
         text = path.read_text("utf-8-sig", "replace") if path.exists() else ""
