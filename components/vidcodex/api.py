@@ -9,6 +9,7 @@ from vidcodex.concepts.curation import Curation, read_curation
 from vidcodex.errors import InputError
 from vidcodex.params import SAMPLE, preset_params
 from vidcodex.pipeline.definition import FATES
+from vidcodex.pipeline.places import remember, spell
 from vidcodex.project.project import Project
 from vidcodex.project.scaffold import create_project, model_name
 from vidcodex.utils.files import PathLike, videos_beside
@@ -136,14 +137,16 @@ def init(
 
     root, source = Path(folder).resolve(), _source(annotations)
     is_file = isinstance(source, Path)
-    places = {"data.annotations": _place(source, root) if is_file else SAVED_TABLE}
+    places = {"data.annotations": spell(source, root) if is_file else SAVED_TABLE}
     videos = videos or preset_params(preset, params).data.videos
     if videos is not None or not is_file:
-        places["data.videos"] = _place(_folder_of_videos(source, videos), root)
+        places["data.videos"] = spell(_folder_of_videos(source, videos), root)
     chosen = preset_params(preset, {"registry.name": model_name(root), **(params or {}), **places})
     read_annotations(source, chosen.data)  # A table that is refused leaves no project.
     own_files = {} if is_file else {SAVED_TABLE: as_csv(source, chosen.data.columns)}
     create_project(root, chosen, own_files=own_files)
+    for place in places.values():
+        remember(root, place)
     return Project(root)
 
 
@@ -222,7 +225,8 @@ def score(
         The counts by status and label. A clip that cannot be read gets the status `error`.
 
     Raises:
-        InputError: `out` holds something other than scores, or another job is writing it.
+        InputError: `out` holds something other than scores, another job is writing it, or an
+            update finds no clip at all, as on a share that is not mounted.
     """
     from vidcodex.video.isolation import start_decoder
 
@@ -293,14 +297,3 @@ def _folder_of_videos(table: "Source", videos: PathLike | None) -> Path:
     if not Path(videos).is_dir():
         raise InputError(f"There is no folder of videos at {videos}.")
     return Path(videos)
-
-
-def _place(path: PathLike, project: Path) -> str:
-    """Write a path so that it survives a move of the project."""
-    # A linked table keeps its own folder.
-    absolute = (
-        Path(path).resolve()
-        if Path(path).is_dir()
-        else Path(path).parent.resolve() / Path(path).name
-    )
-    return str(absolute.relative_to(project) if absolute.is_relative_to(project) else absolute)

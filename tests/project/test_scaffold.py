@@ -20,7 +20,7 @@ def test_init_writes_the_settings_and_keeps_their_comments(tmp_path, table):
     params = project.params
     assert (params.train.beta, params.data.ignore_labels) == (2, ["007", "no"])
     assert "train.beta" not in params.search.space
-    assert params.data.annotations == str(table)
+    assert params.data.annotations == "../t.csv"
     assert project.champion == "models:/line-4@champion"
     assert "# β: the weight" in project.layout.params.read_text()
     assert (project.folder / "dvc.yaml").read_text() == (REPOSITORY / "dvc.yaml").read_text()
@@ -35,7 +35,7 @@ def test_in_a_git_repository_dvc_uses_git_and_data_inside_moves_with_the_project
 
 
 @pytest.mark.parametrize(
-    "name", ["params.yaml", "flows/score.py", "build/mine", "reports/report.html"]
+    "name", ["params.yaml", "flows/score.py", "splits.csv", "build/mine", "reports/report.html"]
 )
 def test_init_never_overwrites(tmp_path, table, name):
     (tmp_path / name).parent.mkdir(exist_ok=True)
@@ -58,7 +58,7 @@ def test_init_leaves_the_table_and_videos_as_they_are_and_saves_a_data_frame(tmp
     frame = pd.DataFrame({"video": ["007", "8", "9"], "label": "NA", "why": ["a, b", None, "c\rd"]})
     params = {"data.columns.explanation": "why"}
     project = vidcodex.init(tmp_path / "p", annotations=frame, videos=videos, params=params)
-    assert project.params.data.videos == str(videos)
+    assert project.params.data.videos == "../videos"
     assert not list(project.folder.rglob("*.mp4"))
     expected = vidcodex.check(frame, text_only=True, params=params)
     assert repr(project.check(text_only=True)) == repr(expected)
