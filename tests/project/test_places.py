@@ -3,12 +3,13 @@
 import re
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import vidcodex
 from factory import factory_rows
-from helpers import counting_images, write_table, write_video
+from helpers import write_table, write_video
 from projects import set_params
 from vidcodex import InputError, Project
 from vidcodex.pipeline.prepare import prepare
@@ -102,8 +103,9 @@ def test_an_absolute_path_stands_beside_a_table_that_only_shares_its_name(study,
 
 
 def test_the_links_that_dvc_watches_lead_to_the_copys_data(study, tmp_path):
-    for number, (name, *_) in enumerate(factory_rows(60)):
-        write_video(study / "clips" / name, [number + image for image in counting_images(2)])
+    for seed, (name, *_) in enumerate(factory_rows(60)):
+        noise = np.random.default_rng(seed).integers(256, size=(2, 32, 32, 3), dtype=np.uint8)
+        write_video(study / "clips" / name, list(noise))
     project = Project(study / "my-model")
     prepare(project.layout, project.params)
     second = copy(study, tmp_path / "second")

@@ -150,12 +150,14 @@ def test_a_share_that_goes_during_an_update_keeps_its_records(
 
 
 def test_a_kept_record_has_its_columns_though_the_new_model_lacks_a_label(
-    bundle, copy, clips, tmp_path
+    bundle, copy, clips, tmp_path, caplog
 ):
     (copy / "manifest.json").write_text((copy / "manifest.json").read_text().replace("blue", "sky"))
     bundle.score_to_file(clips, out := tmp_path / "s.csv", update=True)
     (clips / "1.mp4").unlink()
-    assert Bundle(copy, device="cpu").score_to_file(clips, out, update=True).absent == 1
+    second = Bundle(copy, device="cpu")
+    assert [second.score_to_file(clips, out, update=True).absent for _ in range(2)] == [1, 1]
+    assert caplog.text.count("clips that were not found: 1.") == 1
     kept = pd.read_csv(out).iloc[0]
     assert (kept["label"], kept["probability_blue"]) == ("blue", kept["confidence"])
 

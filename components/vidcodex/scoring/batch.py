@@ -27,6 +27,7 @@ from vidcodex.video.sources import Remote, reaching
 
 MAX_DOUBTFUL, MAX_FAILURES = 24, 10
 MIN_UNFAMILIAR_SHARE = 0.25  # About one in a hundred validation clips is flagged.
+ABSENT = "absent"  # The journal's note of `Summary.absent`.
 T = TypeVar("T")
 Place = TypeVar("Place", Path, Remote)
 
@@ -141,6 +142,9 @@ def score_batch(
         if update:
             journal.set_note(WRITTEN, file_hash(path))
             journal.set_note(IS_UPDATED, "yes")
+            if (more := summary.absent - int(journal.note(ABSENT) or 0)) > 0:
+                log.warning("Earlier clips that were not found: %d. Their records are kept.", more)
+            journal.set_note(ABSENT, str(summary.absent))
         else:
             journal.delete()
     summary.seconds, summary.provider = time.perf_counter() - started, scorer.provider
