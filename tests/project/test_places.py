@@ -110,4 +110,5 @@ def test_the_links_that_dvc_watches_lead_to_the_copys_data(study, tmp_path):
     prepare(project.layout, project.params)
     second = copy(study, tmp_path / "second")
     links = [link.resolve() for link in second.glob("my-model/build/watched/*/*")]
-    assert {link.parent for link in links} == {second, second / "clips"}
+    assert {second / "annotations.csv", second / "clips/000.mp4"} <= set(links)
+    assert all(link.is_relative_to(second) for link in links)
