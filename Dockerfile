@@ -12,6 +12,8 @@ RUN apt-get update \
 # USER and HOME let a container run under any user id, such as that of a project's owner.
 ENV PATH=/opt/venv/bin:$PATH USER=vidcodex HOME=/cache VIDCODEX_CACHE=/cache/vidcodex \
     PIP_NO_CACHE_DIR=1 PYTHONUNBUFFERED=1
+# GKE mounts NVIDIA's driver here, and leaves it to the image to look.
+ENV LD_LIBRARY_PATH=/usr/local/nvidia/lib64
 COPY constraints.txt /opt/
 WORKDIR /project
 

@@ -66,5 +66,11 @@ def test_the_servers_get_the_librarys_privacy_switches():
     assert settings.items() >= SWITCHES.items()
 
 
+def test_both_images_look_where_gke_mounts_the_driver():
+    base = DOCKERFILE.split("\nFROM ")[1]
+    assert "ENV LD_LIBRARY_PATH=/usr/local/nvidia/lib64" in base
+    assert all(f"FROM base AS {target}" in DOCKERFILE for target in ("training", "scoring"))
+
+
 def test_the_manifest_names_the_ray_that_is_installed():
     assert CLUSTER["spec"]["rayVersion"] == metadata.version("ray")

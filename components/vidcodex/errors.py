@@ -15,6 +15,10 @@ class TransientError(VidcodexError):
     """The same step may pass the next time, as after a lost worker or connection."""
 
 
+class UnreachableError(TransientError):
+    """A service that the user has named does not answer."""
+
+
 class InputError(VidcodexError):
     """Bad input or usage. The message names the cause and the remedy."""
 

@@ -1,12 +1,18 @@
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from helpers import counting_images, save_untrained, write_video
+import vidcodex
+from factory import factory_rows
+from helpers import command, counting_images, save_untrained, write_table, write_video
+from projects import set_params
 from vidcodex import InputError
 from vidcodex.features.backbone import Backbone, in_fp16, runner
 from vidcodex.features.shards import EXTRACTION, FeatureShards
-from vidcodex.params import Sampling, VideoParams
+from vidcodex.features.validate import KNOWN_GOOD, require_usable_backbone
+from vidcodex.params import PRESETS, Sampling, VideoParams
 from vidcodex.pipeline.features import write_features
 from vidcodex.utils.files import file_hash, read_json
 from vidcodex.utils.onnx_runtime import open_graph
@@ -119,3 +125,46 @@ def test_a_torchvision_model_gives_what_its_own_classifier_reads(tmp_path, monke
 def test_an_unknown_backbone_is_named(tmp_path, name):
     with pytest.raises(InputError, match=f"Cannot load the backbone '{name}'"):
         export(name, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "cause"),
+    [
+        ("pit_ti_224", 224, "loses where things are"),
+        ("test_resnet", 32, "loses where things are"),
+        ("pit_ti_distilled_224", 224, "2 tokens are not a square grid"),
+    ],
+)
+def test_a_backbone_whose_features_would_be_wrong_is_refused_by_name(tmp_path, name, size, cause):
+    with pytest.raises(InputError, match=f"Cannot use the backbone '{tmp_path}'.*{cause}"):
+        export_untrained(name, tmp_path, size)
+
+
+def test_check_and_a_run_find_a_backbone_that_cannot_load_before_any_stage(tmp_path):
+    table = write_table(tmp_path / "t.csv", factory_rows(10))
+    project = vidcodex.init(tmp_path / "p", annotations=table)
+    save_untrained("test_resnet", project.folder / "mine")
+    set_params(project.folder, {"video.backbone": "mine"})
+    assert "backbone" not in repr(project.check())
+    (project.folder / "mine/model.safetensors").write_text("cut off")
+    assert "Cannot load the backbone" in project.check().obstacles[-1]
+    assert "backbone" not in repr(project.check(text_only=True))
+    with pytest.raises(InputError, match="Cannot load the backbone"):
+        project.run()
+    assert not project.layout.clips.exists()
+    assert "Cannot load the backbone" in project.models().failure[1]
+
+
+def test_a_presets_backbone_is_checked_without_torch_once_it_is_here(tmp_path):
+    assert {VideoParams().backbone, *(p.get("video.backbone") for p in PRESETS.values())} == {
+        *KNOWN_GOOD,
+        None,
+    }
+    require_usable_backbone(VideoParams(), tmp_path)  # It may have to be downloaded.
+    program = """
+import pathlib, sys
+from vidcodex.features.validate import VideoParams, require_usable_backbone
+require_usable_backbone(VideoParams(), pathlib.Path())
+print("torch" in sys.modules)
+"""
+    assert command(sys.executable, "-c", program).stdout == "False\n"

@@ -1,5 +1,6 @@
 import os
 import signal
+import sys
 from contextlib import suppress
 
 import numpy as np
@@ -7,20 +8,41 @@ import pandas as pd
 import pytest
 from scipy.sparse import csc_array
 
+from helpers import command
 from toys import RECIPE, stills_of
 from vidcodex.model.corpus import Corpus
 from vidcodex.params import SearchParams
 from vidcodex.search.results import Trial
+from vidcodex.utils.cuda import cuda_obstacle
 from vidcodex.utils.parallel import core_count
 
 pytestmark = pytest.mark.slow
 
+USERS_OWN = {"RAY_AUTH_TOKEN": "ab" * 32, "NCCL_SOCKET_IFNAME": "=lo"}
+
+
+def test_importing_our_ray_module_changes_no_variable():
+    program = """
+import os, vidcodex, ray
+before = dict(os.environ)
+import vidcodex.ops.ray.cluster
+print(*dict(os.environ.items() ^ before.items()))
+"""
+    assert command(sys.executable, "-c", program, env=USERS_OWN).stdout == "\n"
+
 
 def test_known_trials_are_not_redone_laggards_stop_and_faults_and_lost_workers_are_retried(
-    tmp_path,
+    tmp_path, monkeypatch
 ):
-    from vidcodex.ops.ray.cluster import MAX_AT_ONCE
+    import ray
+
+    from vidcodex.ops.ray.cluster import MAX_AT_ONCE, gpu_count
     from vidcodex.ops.ray.tune import search
+
+    monkeypatch.setenv("RAY_OVERRIDE_RESOURCES", '{"GPU": 1}')  # As Ray counts a Mac's, or AMD's.
+    for name, value in USERS_OWN.items():
+        monkeypatch.setenv(name, value)
+    during = {}
 
     held = np.eye(4, dtype=np.float32)[np.arange(80) % 4]
     splits = np.where(np.arange(80) < 60, "train", "val")
@@ -48,6 +70,7 @@ def test_known_trials_are_not_redone_laggards_stop_and_faults_and_lost_workers_a
     params = SearchParams(trials=at_once + 2, space={"train.beta": {"low": 0.5, "high": 4}})
 
     def record(trial):
+        during.update(os.environ, gpus=gpu_count(), nodes=ray.nodes())
         if trial not in recorded:
             recorded.append(trial)
             if len(recorded) == at_once:  # The next round is handed to workers that are gone.
@@ -58,6 +81,10 @@ def test_known_trials_are_not_redone_laggards_stop_and_faults_and_lost_workers_a
 
     trials = search(RECIPE, params, Inputs(), known=[known], record=record)
 
+    assert during["gpus"] == (0 if cuda_obstacle("torch") else 1)
+    assert during.items() >= {**USERS_OWN, "RAY_AUTH_MODE": "token"}.items()
+    assert [node["NodeManagerAddress"] for node in during["nodes"]] == ["127.0.0.1"]
+    assert not {"RAY_AUTH_MODE", "GLOO_SOCKET_IFNAME", "TUNE_MAX_PENDING_TRIALS_PG"} & {*os.environ}
     assert trials[0] == known
     assert sorted(recorded, key=lambda trial: trial.number) == trials
     assert [trial.number for trial in trials] == list(range(1, at_once + 3))

@@ -1,13 +1,18 @@
 import shutil
+import socket
 from functools import partial
+from importlib import metadata
 
 import pytest
+from packaging.requirements import Requirement
 
 from helpers import free_port
 from vidcodex import InputError, VidcodexError
+from vidcodex.api import demo_project, load_model
 from vidcodex.ops.mlflow import local_store
+from vidcodex.ops.mlflow.preflight import require_ready_for_runs
 from vidcodex.ops.mlflow.tracking import Tracker
-from vidcodex.ops.mlflow.versions import Versions
+from vidcodex.ops.mlflow.versions import Versions, requirements
 
 pytestmark = pytest.mark.slow
 
@@ -102,6 +107,62 @@ def test_an_unreachable_server_is_named_without_its_password(tmp_path, monkeypat
     with pytest.raises(VidcodexError, match=f"http://{address}") as failure:
         Versions(Tracker(tmp_path)).champion()
     assert "hunter2" not in str(failure.value)
+
+
+def test_a_closed_port_is_reported_with_no_retries_and_before_any_stage(tmp_path, monkeypatch):
+    address, project = f"127.0.0.1:{free_port()}", demo_project(tmp_path)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://ann:hunter2@{address}")
+    said = f"Cannot reach MLflow at http://{address}: .*Connection refused"
+    loading = partial(load_model, project=tmp_path)
+    for action in (project.run, project.models, project.rollback, project.clean, loading):
+        with pytest.raises(VidcodexError, match=said):
+            action()
+    assert not project.layout.clips.exists()
+
+
+def test_a_server_that_never_answers_is_asked_once(tmp_path, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        monkeypatch.setenv("MLFLOW_REGISTRY_URI", f"http://127.0.0.1:{server.getsockname()[1]}")
+        monkeypatch.setenv("MLFLOW_HTTP_REQUEST_TIMEOUT", "1")
+        with pytest.raises(VidcodexError, match=r"timed out\n.*correct MLFLOW_REGISTRY_URI"):
+            load_model("models:/pitches@champion", project=tmp_path)
+        server.setblocking(False)
+        server.accept()[0].close()
+        with pytest.raises(BlockingIOError):
+            server.accept()
+
+
+@pytest.mark.skipif(any(metadata.distributions(name="boto3")), reason="needs boto3 to be missing")
+def test_a_missing_boto3_is_named_before_a_run_and_before_a_download(versions, folder, tmp_path):
+    client = versions.tracker.client
+    client.create_experiment("in-s3", "s3://bucket/runs")
+    client.create_model_version("pitches", "s3://bucket/model")
+    with pytest.raises(InputError, match="pip install boto3"):
+        require_ready_for_runs(folder, "in-s3")
+    with pytest.raises(InputError, match="pip install boto3"):
+        load_model("models:/pitches/4", project=folder)
+
+
+def test_databricks_is_refused_before_a_run(tmp_path, monkeypatch):
+    monkeypatch.setenv("MLFLOW_REGISTRY_URI", "databricks-uc")
+    with pytest.raises(InputError, match="cannot register models in Databricks"):
+        require_ready_for_runs(tmp_path, "pitches")
+
+
+@pytest.mark.parametrize(
+    ("system", "machine", "runtime"),
+    [
+        ("linux", "x86_64", ("onnxruntime-gpu", {"cuda", "cudnn"})),
+        ("linux", "aarch64", ("onnxruntime", set())),
+        ("darwin", "arm64", ("onnxruntime", set())),
+    ],
+)
+def test_a_registered_model_asks_each_host_for_the_one_runtime_that_it_has(
+    system, machine, runtime
+):
+    host = {"sys_platform": system, "platform_machine": machine}
+    runtimes = (Requirement(line) for line in requirements() if line.startswith("onnxruntime"))
+    assert [(r.name, r.extras) for r in runtimes if r.marker.evaluate(host)] == [runtime]
 
 
 def test_a_verdict_against_a_champion_that_has_since_changed_moves_nothing(versions):

@@ -264,6 +264,24 @@ def test_a_version_that_was_just_promoted_loads_without_mlflow(project, uri):
     assert command(sys.executable, "-c", program, cwd=project).stdout == "False\n"
 
 
+def test_an_alias_may_hold_a_hyphen(project, client):
+    client.set_registered_model_alias("my-pitches", "prod-eu", "1")
+    assert vidcodex.load_model("models:/my-pitches@prod-eu", project=project).labels == LABELS
+
+
+def test_with_the_registrys_files_deleted_a_run_brings_the_champion_back(
+    project, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("VIDCODEX_CACHE", str(tmp_path / "cache"))
+    shutil.rmtree(project / "mlruns")
+    with pytest.raises(vidcodex.InputError, match=r"files have gone(.|\n)*`vidcodex run`"):
+        vidcodex.load_model(project=project)
+    registrar = Registrar(vidcodex.Project(project).layout)
+    assert registrar.settled() is None  # So a run goes on to register.
+    assert (registrar.register().champion, registrar.settled().champion) == (2, 2)
+    assert vidcodex.load_model(project=project).score(project / "sample/new")[0].label == "ball"
+
+
 def test_an_unknown_model_is_named(project):
     with pytest.raises(vidcodex.InputError, match="There is no model models:/my-pitches/9"):
         vidcodex.load_model("models:/my-pitches/9", project=project)
@@ -381,11 +399,26 @@ def test_rollback_restores_the_scores_and_no_run_undoes_it(retrained, tmp_path):
     assert vidcodex.load_model(project=project).score(clips) == first.score(clips)
     assert (register(project).champion, roles(project)) == (1, {1: "champion", 2: "set aside"})
 
+    # As on a GPU, the same data now gives another winner of the search, and another bundle.
+    layout = vidcodex.Project(project).layout
+    recipe = read_json(layout.recipe)
+    write_json(layout.recipe, recipe | {"train": recipe["train"] | {"beta": 3}})
+    with (layout.model / "manifest.json").open("a") as manifest:
+        manifest.write("\n")
+    assert "took the same model out of service" in register(project).reason
+    assert roles(project) == {1: "champion", 2: "set aside", 3: "challenger"}
+
     scoring = vidcodex.load_model(project=project).stream(clips)
     begun = next(scoring)
     assert vidcodex.Project(project).promote(2) == 1
     assert {score.model for score in (begun, *scoring)} == {first.hash}
     assert vidcodex.load_model(project=project).hash != first.hash
+
+    shutil.rmtree(project / "mlruns")  # The champion is now lost, and is not this run's model.
+    with pytest.raises(vidcodex.InputError, match=r"version 2, .* have gone.*`vidcodex promote 4`"):
+        register(project)
+    vidcodex.Project(project).promote(4)
+    assert vidcodex.load_model(project=project).score(clips)[0].label == "ball"
 
 
 def test_an_edit_during_a_run_is_neither_lost_nor_registered(project, monkeypatch):

@@ -19,6 +19,7 @@ from vidcodex.utils.onnx_export import export_graph
 from vidcodex.utils.privacy import from_disk_first
 
 TORCHVISION = "torchvision/"
+MAX_BYTES = 2**31  # Of one ONNX file.
 
 
 class ImageModel(nn.Module):
@@ -40,6 +41,8 @@ class TimmModel(ImageModel):
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
         encoded = grid = self.model.forward_features(pixels)
+        if not isinstance(encoded, Tensor):
+            raise ValueError("it gives several feature maps, and not one")
         if encoded.ndim == 3:
             grid = _as_grid(encoded[:, getattr(self.model, "num_prefix_tokens", 0) :])
         elif getattr(self.model, "output_fmt", "NCHW") == "NHWC":
@@ -73,7 +76,7 @@ def load_image_model(name: str, *, size: int) -> ImageModel:
         if only_there or name.startswith(TORCHVISION):
             return TorchvisionModel(name.removeprefix(TORCHVISION), size)
         return from_disk_first(lambda: TimmModel(name, size))
-    except (OSError, RuntimeError, ValueError, AssertionError) as error:
+    except Exception as error:  # Each architecture, and each kind of damaged file, has its own.
         raise InputError(
             f"Cannot load the backbone '{name}': {error}\n"
             "Set video.backbone to the name of a timm or torchvision model, or to a folder that "
@@ -82,7 +85,9 @@ def load_image_model(name: str, *, size: int) -> ImageModel:
 
 
 def _as_grid(patches: Tensor) -> Tensor:
-    side = math.isqrt(int(patches.shape[1]))
+    side = math.isqrt(count := int(patches.shape[1]))
+    if side**2 != count or not count:
+        raise ValueError(f"its {count} tokens are not a square grid of patches")
     return patches.transpose(1, 2).reshape(-1, int(patches.shape[2]), side, side)
 
 
@@ -127,17 +132,42 @@ class FrameEncoder(nn.Module):
         return [summary, *(grid.flatten(2) @ ramps).unbind(2)]
 
 
+@torch.no_grad()
+def load_frame_encoder(params: VideoParams) -> FrameEncoder:
+    """Load the backbone, and try it. Raise `InputError` for one whose features would be wrong."""
+    model = load_image_model(params.backbone, size=params.size).eval()
+    if sum(weights.nbytes for weights in model.parameters()) >= MAX_BYTES:
+        raise _unusable(params, "its weights are over the 2 GB that an ONNX file holds")
+    try:
+        summary, grid = model(torch.zeros(1, 3, params.size, params.size))
+    except Exception as error:  # Likewise.
+        raise _unusable(params, str(error) or "it takes only certain sizes") from error
+    if summary.ndim != 2 or grid.ndim != 4 or grid.shape[2] != grid.shape[3]:
+        raise _unusable(params, f"its output, {list(grid.shape)}, is not a square grid of channels")
+    if grid.shape[2] == 1 and params.pooling == "moments":
+        raise _unusable(params, "it gives one vector for a frame, and so loses where things are")
+    return FrameEncoder(model, params.pooling).eval()
+
+
+def _unusable(params: VideoParams, cause: str) -> InputError:
+    return InputError(
+        f"Cannot use the backbone '{params.backbone}' at video.size {params.size}: "
+        f"{cause.rstrip('.')}.\nChoose another video.backbone, or the size that it was trained at."
+    )
+
+
 def export_backbone(params: VideoParams, path: Path) -> None:
-    name, size = params.backbone, params.size
-    encoder = FrameEncoder(load_image_model(name, size=size), params.pooling).eval()
+    encoder, size = load_frame_encoder(params), params.size
     noise = torch.Generator().manual_seed(0)
     images = torch.randint(256, (2, size, size, 3), dtype=torch.uint8, generator=noise)
-    try:
-        appearance, *moments = encoder.parts(images)
-    except (RuntimeError, AssertionError) as error:
-        raise InputError(f"The backbone '{name}' cannot take video.size {size}: {error}") from error
+    appearance, *moments = encoder.parts(images)
     path.parent.mkdir(parents=True, exist_ok=True)
-    export_graph(encoder, path, examples=images, takes="images", gives=["features"])
+    try:
+        export_graph(encoder, path, examples=images, takes="images", gives=["features"])
+    except (OSError, MemoryError):
+        raise
+    except Exception as error:  # The errors of the exporter and the runtime share no other base.
+        raise _unusable(params, f"it does not export to ONNX. {error}") from error
 
     graph = onnx.load(path)
     width = sum(part.shape[1] for part in (appearance, *moments))

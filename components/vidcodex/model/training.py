@@ -15,6 +15,7 @@ from vidcodex.errors import InputError
 from vidcodex.model.corpus import Batch, Examples
 from vidcodex.model.network import Network, new_network
 from vidcodex.params import Recipe
+from vidcodex.utils.cuda import use_cuda
 from vidcodex.utils.parallel import core_count, map_in_forks
 
 WEIGHT_DECAY = 0.05
@@ -57,7 +58,7 @@ def fit(
     A `checkpoint` is brought up to date after each epoch. Training goes on from one that is filled.
     """
     params = recipe.train
-    device = device or torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    device = device or torch.device("cuda" if use_cuda("torch") else "cpu")
     data = examples.batch(params, device)
     model = network.to(device).train()
     rank, workers = 0, 1
@@ -114,7 +115,9 @@ def _summed(value: torch.Tensor) -> torch.Tensor:
 def train_in_parallel(*jobs: Callable[[], Any]) -> Iterator[Any]:
     """Yield each job's result, in order. On a GPU they take turns, since CUDA cannot be forked."""
     importlib.import_module("torch._dynamo")  # Or each fork would, with its first optimizer.
-    at_once = 1 if torch.cuda.is_available() else core_count() + 1  # So that 3 jobs fill 2 cores.
+    # Torch's optimizers start CUDA on any GPU that it sees, even one that it cannot compute on.
+    starts_cuda = use_cuda("torch") or torch.cuda.is_available()
+    at_once = 1 if starts_cuda else core_count() + 1  # So that 3 jobs fill 2 cores.
     return map_in_forks(_alone, jobs, at_once=at_once)
 
 

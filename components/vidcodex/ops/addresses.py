@@ -27,5 +27,9 @@ def has_own_registry(project: Path) -> bool:
     return registry_uri(project) == local_store.uri(project)
 
 
+def has_own_stores(project: Path) -> bool:
+    return has_own_registry(project) and tracking_uri(project) == local_store.uri(project)
+
+
 def has_registry(project: Path) -> bool:
     return not has_own_registry(project) or (project / local_store.DATABASE).exists()

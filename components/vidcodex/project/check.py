@@ -6,6 +6,7 @@ The estimate's constants are from docs/benchmarks.md. Decoding is timed on a few
 import math
 import time
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from vidcodex.data.annotations import Annotations
 from vidcodex.data.footage import clips_at
 from vidcodex.data.validate import Check
 from vidcodex.errors import InputError, VideoError
+from vidcodex.features.validate import require_usable_backbone
 from vidcodex.params import Params, VideoParams
 from vidcodex.reports.clip_pages import write_preview
 from vidcodex.reports.page import page_path
@@ -41,6 +43,7 @@ def check_data(
     *,
     preview: PathLike | None,
     rows: list[int],
+    project: Path = Path(),
 ) -> Check:
     if preview is None and rows:
         raise InputError("Rows are chosen for a preview. Name its file too.")
@@ -49,7 +52,14 @@ def check_data(
             raise InputError("A preview needs the videos, so it cannot be text-only.")
         shown, sampling = _to_preview(data, rows), params.video.sampling
         write_preview(page_path(preview), shown.itertuples(), clips_at(shown, videos), sampling)
-    return Check.of(data, estimate_s=estimate_seconds(data, videos, params) if videos else None)
+    if videos is None:
+        return Check.of(data, estimate_s=None)
+    try:
+        require_usable_backbone(params.video, project)
+    except InputError as error:
+        found = Check.of(data, estimate_s=None)
+        return replace(found, obstacles=[*found.obstacles, str(error).replace("\n", " ")])
+    return Check.of(data, estimate_s=estimate_seconds(data, videos, params))
 
 
 def _to_preview(data: Annotations, rows: list[int]) -> pd.DataFrame:

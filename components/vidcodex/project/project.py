@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Any
 
 from vidcodex import errors
 from vidcodex.concepts.curation import read_curation
-from vidcodex.errors import InputError
+from vidcodex.errors import InputError, UnreachableError, VidcodexError
 from vidcodex.ops.addresses import has_registry
 from vidcodex.params import Params, read_params
 from vidcodex.pipeline.definition import require_current
 from vidcodex.pipeline.layout import Layout
 from vidcodex.pipeline.runner import FOR_SEARCH, Runner, exclusive, hold, log_step
+from vidcodex.project.preflight import backbones_to_export, preflight
 from vidcodex.project.scaffold import link_launcher, require_plain_path
 from vidcodex.project.summary import RunSummary
 from vidcodex.project.upgrade import FileUpdate, upgrade
@@ -99,7 +100,9 @@ class Project:
         params = self.params
         data = read_data(self.layout, params, with_videos=not text_only)
         videos = None if text_only else self.layout.videos(params.data)
-        return check_data(data, videos, params, preview=preview, rows=list(rows))
+        return check_data(
+            data, videos, params, preview=preview, rows=list(rows), project=self.folder
+        )
 
     def run(self, fixed: Mapping[str, object] | None = None) -> Outcome:
         """Retrain through flows/retrain.py, and promote the result if it passes the gates.
@@ -138,6 +141,7 @@ class Project:
 
         if not has_registry(self.folder):
             return History([], 0, None, read_failure(self.layout))
+        self._require_mlflow()
         return read_history(self.layout, self.params.registry.name, last=last)
 
     def promote(self, version: int) -> int | None:
@@ -173,6 +177,7 @@ class Project:
 
         from vidcodex.project.clean import clean
 
+        self._require_mlflow()
         with hold(self.layout) as runner:
             return clean(runner, self.params.registry.name, keep=keep, dry_run=dry_run)
 
@@ -193,6 +198,8 @@ class Project:
             raise InputError("The tables vary a model's concepts, but train.bottleneck is none.")
         self._check({})
         with self._hold() as runner:
+            own = [] if text_only else backbones_to_export(runner, params)
+            preflight(runner, params, backbones=dict.fromkeys([*own, *others]))
             stages = runner.pipeline.stage_names()
             for stage in [] if text_only else stages[: stages.index("search") + 1]:
                 runner.reproduce(stage)
@@ -214,8 +221,10 @@ class Project:
                     self._runner = None
 
     def pull(self) -> None:
-        """Fetch from the DVC remote, if there is one, but never over local changes."""
+        """Try MLflow and the backbone, and fetch from any DVC remote, never over local changes."""
         with self._step() as runner:
+            if runner is not _flow_runner.get():  # `run` has done it, before it started Prefect.
+                _preflight(runner)
             runner.sync("pull")
 
     def reproduce(self, stage: str) -> None:
@@ -274,7 +283,13 @@ class Project:
         from vidcodex.ops.mlflow.tracking import Tracker
         from vidcodex.ops.mlflow.versions import Versions
 
+        self._require_mlflow()
         return Versions(Tracker(self.folder, self.params.registry.name))
+
+    def _require_mlflow(self) -> None:
+        from vidcodex.ops.mlflow.preflight import require_reachable
+
+        require_reachable(self.folder)
 
     def _check(self, fixed: Mapping[str, object]) -> None:
         params = self.params
@@ -288,7 +303,13 @@ def _run_here(folder: Path, fixed: dict[str, object]) -> Outcome:
     """Be the driver: hold the project, and run its flow in this process."""
     layout = Layout(folder)
     with Project(folder)._hold() as runner:
-        if fixed or not (result := _settled(runner)):
+        try:
+            if not (result := None if fixed else _settled(runner)):
+                _preflight(runner)
+        except VidcodexError as error:
+            layout.failure.write_text(str(error), "utf-8", "backslashreplace")
+            raise
+        if not result:
             log.info("Starting the flow")
             runner.server.preload(*FOR_SEARCH)
 
@@ -303,10 +324,15 @@ def _run_here(folder: Path, fixed: dict[str, object]) -> Outcome:
         return Outcome(**vars(result), metrics=metrics, report=layout.report, vocabulary_page=page)
 
 
+def _preflight(runner: Runner) -> None:
+    params = read_params(runner.layout.params)
+    preflight(runner, params, backbones=backbones_to_export(runner, params))
+
+
 def _settled(runner: Runner) -> PromotionResult | None:
     """Give the result if a whole run would change nothing. Starting Prefect would take longer."""
     layout = runner.layout
-    with suppress(Exception):  # The flow would meet the same fault, and it retries and records.
+    try:
         if has_registry(layout.root) and not runner.pipeline.stale_stages():
             before = file_hash(layout.dvc_lock)
             runner.sync("pull")
@@ -316,4 +342,8 @@ def _settled(runner: Runner) -> PromotionResult | None:
                 if result := runner.server.call("vidcodex.registry.register:settled", layout):
                     layout.failure.unlink(missing_ok=True)
                 return result
+    except UnreachableError:
+        raise
+    except Exception:  # The flow would meet the same fault, and it retries and records.
+        pass
     return None

@@ -1,6 +1,6 @@
-"""What a version's run records: all that rebuilds it, and a hash of what it was made from.
+"""What a version's run records: all that rebuilds it, and hashes of what it was made from.
 
-That hash lets a rollback hold when the same model is trained again, as after a new release.
+Those let a rollback hold when the same data gives another bundle, as on a GPU or in a new release.
 """
 
 import subprocess
@@ -18,7 +18,7 @@ from vidcodex.params import Params, Recipe
 from vidcodex.pipeline.layout import Layout
 from vidcodex.pipeline.prepare import labelled_clips
 from vidcodex.search.results import SearchResults
-from vidcodex.utils.files import read_json, value_hash
+from vidcodex.utils.files import file_hash, read_json, value_hash
 
 CLIPS, VOCABULARY = "clips.parquet", "concepts.json"  # Artifacts of a version's run.
 CLIP_FACTS = ["sha256", "clip_start_s", "clip_end_s", "label", "split"]
@@ -67,23 +67,35 @@ def _git_tags(project: Path) -> dict[str, str]:
     return {"mlflow.source.git.commit": commit} if commit else {}
 
 
-def inputs_hash(versions: Versions, version: Version) -> str:
-    """Hash its clips, vocabulary and settings, or give "" if its run does not record them."""
+def request_hash(layout: Layout, params: Params) -> str:
+    """Hash what the user gave, which stays the same even if the search picks another winner."""
+    return value_hash(
+        labelled_clips(layout)[CLIP_FACTS].to_csv(index=False),
+        pd.read_parquet(layout.explanations).to_csv(index=False),
+        file_hash(layout.curation),
+        params.model_dump(mode="json", exclude={"data", "promotion", "registry"}),
+        read_json(layout.fixed),
+    )
+
+
+def _recipe_hashes(versions: Versions, version: Version) -> list[str]:
+    """Hash its clips, vocabulary and chosen settings, if its run records them."""
     with tempfile.TemporaryDirectory() as scratch:
         clips, words = (versions.artifact(version, n, Path(scratch)) for n in (CLIPS, VOCABULARY))
         if not (clips and words and (run := versions.run_of(version))):
-            return ""
-        return value_hash(
-            pd.read_parquet(clips)[CLIP_FACTS].to_csv(index=False),
-            [(c["name"], c["phrases"], c["support"]) for c in read_json(words)["concepts"]],
-            {name: value for name, value in run.data.params.items() if name.startswith(SETTINGS)},
-        )
+            return []
+        facts = pd.read_parquet(clips)[CLIP_FACTS].to_csv(index=False)
+        concepts = [(c["name"], c["phrases"], c["support"]) for c in read_json(words)["concepts"]]
+    settings = {name: value for name, value in run.data.params.items() if name.startswith(SETTINGS)}
+    return [value_hash(facts, concepts, settings)]
 
 
-def tag_inputs(versions: Versions, new: Version | None = None) -> None:
+def tag_inputs(versions: Versions, new: Version | None = None, *request: str) -> None:
     """Tag `new` with its inputs, and likewise each version that is set aside and lacks the tag."""
     untagged = [version for version in versions.all() if INPUTS not in version.tags]
     for version in untagged:
         is_aside = version.has_served and versions.is_set_aside(version)
-        if is_aside or (new and version.number == new.number):
-            versions.tag_inputs(version, inputs_hash(versions, version), aside=is_aside)
+        is_new = new and version.number == new.number
+        if is_aside or is_new:
+            hashes = [*_recipe_hashes(versions, version), *(request if is_new else ())]
+            versions.tag_inputs(version, hashes, aside=is_aside)

@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from vidcodex.errors import InputError
 from vidcodex.ops.mlflow.bundles import HASH_TAG, cache_bundle, fetch_bundle
+from vidcodex.ops.mlflow.preflight import require_reachable
 from vidcodex.ops.mlflow.tracking import Tracker
 from vidcodex.ops.mlflow.versions import Version, Versions
 from vidcodex.params import read_params
 from vidcodex.pipeline.layout import Layout
-from vidcodex.registry.record import CLIPS, VOCABULARY, recorded_run, tag_inputs
+from vidcodex.registry.record import CLIPS, VOCABULARY, recorded_run, request_hash, tag_inputs
 from vidcodex.registry.result import PromotionResult
 from vidcodex.scoring.manifest import bundle_hash
 from vidcodex.utils.files import file_hash, value_hash
@@ -28,6 +30,7 @@ def register(layout: Layout) -> PromotionResult:
 
 
 def settled(layout: Layout) -> PromotionResult | None:
+    require_reachable(layout.root)
     return Registrar(layout).settled()
 
 
@@ -43,7 +46,9 @@ class Registrar:
     def settled(self) -> PromotionResult | None:
         """Give the result if there is nothing new to log or to judge."""
         version, champion = self._versions.holding(self._bundle), self._versions.champion()
-        if version and self._is_logged(version) and (result := self._standing(version, champion)):
+        if not version or not self._is_logged(version) or self._is_lost(champion, version):
+            return None
+        if result := self._standing(version, champion):
             return self._noted(result)
         return None
 
@@ -52,7 +57,32 @@ class Registrar:
             version, champion = self._versions.holding(self._bundle), self._versions.champion()
             if not version or not self._is_logged(version):
                 version = self._log(version, champion)
+            if champion and self._is_lost(champion, version):
+                return self._noted(self._replace_lost(champion, version))
             return self._noted(self._standing(version, champion) or self._judge(version, champion))
+
+    def _is_lost(self, champion: Version | None, held: Version) -> bool:
+        """Tell whether the champion's files have gone. `held` is known to have its own."""
+        versions = self._versions
+        return bool(
+            champion and champion.number != held.number and not versions.has_files(champion)
+        )
+
+    def _replace_lost(self, champion: Version, version: Version) -> PromotionResult:
+        """The same bundle takes over. No other can be compared with it, so a person must decide."""
+        gone = f"The files of version {champion.number}, the champion, have gone"
+        if champion.tags.get(HASH_TAG) != self._bundle:
+            is_aside = self._versions.is_set_aside(version)
+            doubt = "a person took out of service" if is_aside else "cannot be compared with it"
+            raise InputError(
+                f"{gone}. Restore them from a backup, or type `vidcodex promote {version.number}`"
+                f" to serve this run's model, which {doubt}."
+            )
+        reason = f"Promoted. {gone}, and this is the same model."
+        self._versions.set_champion(
+            version, instead_of=champion, why=reason, losses=champion.losses
+        )
+        return PromotionResult(version.number, version.number, True, reason)
 
     def _is_logged(self, version: Version) -> bool:
         return version.tags.get(LOGGED) == self._results and not self._versions.tracker.outer_run
@@ -63,7 +93,7 @@ class Registrar:
             tags = {HASH_TAG: self._bundle, RIVAL: str(champion.number) if champion else ""}
             version = version or versions.add(run.id, self._layout.model, tags)
             run.close(f"version {version.number}" + (", again" if version.run_id != run.id else ""))
-        tag_inputs(versions, version)
+        tag_inputs(versions, version, request_hash(self._layout, self._params))
         versions.tag(version, **{LOGGED: self._results})
         return versions.get(version.number)
 

@@ -1,13 +1,14 @@
 """Open ONNX graphs, on the CPU or on a GPU."""
 
-import ctypes
-import logging
+import io
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Literal, get_args
 
 import onnxruntime as ort
 
 from vidcodex.errors import InputError
+from vidcodex.utils.cuda import cuda_obstacle, use_cuda, warn_of_cpu
 
 Device = Literal["auto", "cpu", "cuda"]
 
@@ -17,8 +18,6 @@ CUDA_OPTIONS = {
     "cudnn_conv_algo_search": "HEURISTIC",  # A full search takes seconds for each batch size.
 }
 
-log = logging.getLogger(__name__)
-
 
 def open_graph(graph: Path | bytes, *, device: Device = "cpu") -> ort.InferenceSession:
     """Open a graph that runs on its caller's thread, since clips already fill the cores."""
@@ -27,16 +26,18 @@ def open_graph(graph: Path | bytes, *, device: Device = "cpu") -> ort.InferenceS
     options.intra_op_num_threads = 1
     if device == "cpu" or (device == "auto" and not has_cuda()):
         return ort.InferenceSession(graph, options, providers=[CPU])
-    if obstacle := _obstacle_to_cuda():
-        raise InputError(f"Cannot run on a GPU: {obstacle}. Use --device cpu or auto.")
-    ort.preload_dlls()
-    session = ort.InferenceSession(graph, options, providers=[(CUDA, CUDA_OPTIONS), CPU])
-    session.disable_fallback()  # Or a failed run would move it to the CPU for good, unseen.
+    if obstacle := cuda_obstacle("onnxruntime"):
+        raise _refusal(obstacle.cause)
+    with redirect_stdout(io.StringIO()):  # It tells of libraries that the probe did without.
+        ort.preload_dlls()
+    # With its fallback, a failure would print on stdout, and move to the CPU for good.
+    providers = [(CUDA, CUDA_OPTIONS), CPU]
+    session = ort.InferenceSession(graph, options, providers=providers, enable_fallback=0)
     if provider_of(session) != CUDA:
-        cause = "ONNX Runtime could not start its CUDA provider, which needs CUDA 13 and cuDNN 9"
+        cause = "CUDA works in a new process, but ONNX Runtime cannot start it in this one"
         if device == "cuda":
-            raise InputError(f"Cannot run on the GPU: {cause}.")
-        log.warning("Running on the CPU: %s.", cause)
+            raise _refusal(cause)
+        warn_of_cpu(cause)
     return session
 
 
@@ -51,15 +52,8 @@ def provider_of(session: ort.InferenceSession) -> str:
 
 
 def has_cuda() -> bool:
-    return not _obstacle_to_cuda()
+    return use_cuda("onnxruntime")
 
 
-def _obstacle_to_cuda() -> str | None:
-    """Ask the driver, since onnxruntime-gpu lists its CUDA provider on any machine."""
-    if CUDA not in ort.get_available_providers():
-        return "onnxruntime is installed, and not onnxruntime-gpu"
-    try:
-        status = ctypes.CDLL("libcuda.so.1").cuInit(0)
-    except OSError:
-        return "this machine has no NVIDIA driver"
-    return f"the NVIDIA driver offers no GPU (CUDA error {status})" if status else None
+def _refusal(cause: str) -> InputError:
+    return InputError(f"Cannot run on a GPU: {cause}. To do without, use --device cpu or auto.")

@@ -16,7 +16,7 @@ from vidcodex.utils.files import atomic_write, link_to_twin
 
 HASH_TAG = "bundle_hash"
 BUNDLE_IN_MODEL = "artifacts/model"
-REGISTERED = re.compile(r"models:/(?P<name>[^/@]+)(@(?P<alias>\w+)|/(?P<number>\d+))")
+REGISTERED = re.compile(r"models:/(?P<name>[^/@]+)(@(?P<alias>[\w-]+)|/(?P<number>\d+))")
 
 
 def fetch_bundle(project: Path, uri: str) -> Path:
@@ -36,8 +36,10 @@ def fetch_bundle(project: Path, uri: str) -> Path:
 
 
 def _fetch(project: Path, uri: str, named: re.Match[str] | None) -> Path:
+    from vidcodex.ops.mlflow.preflight import require_reachable
     from vidcodex.ops.mlflow.tracking import Tracker
 
+    require_reachable(project)
     tracker, source = Tracker(project), uri
     # Given a models:/ URI, MLflow would ask the store in the current folder, and make one.
     if named:
@@ -48,6 +50,12 @@ def _fetch(project: Path, uri: str, named: re.Match[str] | None) -> Path:
         if cached := _cached(version.tags.get(HASH_TAG)):
             return cached
         source = tracker.client.get_model_version_download_uri(version.name, version.version)
+        if not tracker.listing(source):
+            raise InputError(
+                f"{uri} is version {version.version}, whose files have gone from {source}.\n"
+                "Restore them from a backup, or type `vidcodex run`, which registers the project's "
+                "model again, and says if anything is left to do."
+            )
     with tempfile.TemporaryDirectory() as scratch:
         if not (bundle := tracker.download(source, Path(scratch)) / BUNDLE_IN_MODEL).is_dir():
             raise InputError(f"{uri} is not a vidcodex model.")

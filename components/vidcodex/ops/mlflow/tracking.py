@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from importlib import metadata
 from pathlib import Path
 from typing import Any, NoReturn, cast
 from urllib.parse import unquote, urlparse
@@ -29,7 +30,30 @@ PARENT = "mlflow.parentRunId"
 MAX_RUNS = 50_000  # The most that MLflow lists at once.
 AS_TRAINING = {"mlflow.experimentKind": "custom_model_development"}  # Or the UI opens on traces.
 AWAITS = "awaits_registration"  # A tag that holds the search's key.
+STORAGE_CLIENTS = {
+    **dict.fromkeys(["s3", "r2", "b2"], "boto3"),
+    "gs": "google-cloud-storage",
+    "wasbs": "azure-storage-blob",
+    "abfss": "azure-storage-file-datalake",
+    "sftp": "pysftp",
+}
 SYMBOLS = {"concepts.lambda": "λ", "concepts.alpha": "α", "concepts.gamma": "γ", "train.beta": "β"}
+
+
+def without_password(text: str) -> str:
+    return re.sub(r"//[^/\s]*@", "//", text)
+
+
+def require_storage_client(uri: str) -> None:
+    """MLflow imports the library for a place's files only as it first reads or writes one."""
+    if client := STORAGE_CLIENTS.get(urlparse(uri).scheme):
+        try:
+            metadata.distribution(client)
+        except metadata.PackageNotFoundError:
+            raise InputError(
+                f"MLflow keeps its files in {without_password(uri)}, which needs {client} on this "
+                f"machine. Type `pip install {client}`."
+            ) from None
 
 
 @contextmanager
@@ -37,7 +61,7 @@ def explained() -> Iterator[None]:
     try:
         yield
     except MlflowException as error:
-        text = "MLflow: " + re.sub(r"//[^/\s]*@", "//", error.message)
+        text = f"MLflow: {without_password(error.message)}"
         if error.error_code in REFUSED:
             remedy = "Check MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD."
             raise InputError(f"{text}\n{remedy}") from None
@@ -114,10 +138,12 @@ class Tracker:
 
     @explained()
     def listing(self, uri: str) -> list[str]:
+        require_storage_client(uri)
         return [Path(file.path).name for file in list_artifacts(uri, tracking_uri=self.uri)]
 
     @explained()
     def download(self, uri: str, folder: Path) -> Path:
+        require_storage_client(uri)
         stores = {"tracking_uri": self.uri, "registry_uri": self.registry_uri}
         return Path(download_artifacts(uri, dst_path=str(folder), **stores))
 

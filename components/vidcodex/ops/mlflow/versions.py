@@ -33,7 +33,10 @@ REPLACED, LOSSES, LAST_SUCCESS = "replaced", "losses", "last_success"
 INPUTS, ASIDE = "inputs", "set_aside"
 PACKAGE = Path(__file__).parents[2]
 REQUIREMENTS = "mlflow av numpy onnx platformdirs psutil pydantic ruamel.yaml"
-RUNTIMES = "onnxruntime onnxruntime-gpu"  # One of them is installed.
+RUNTIMES = {  # As in pyproject.toml. The GPU build runs on a CPU too.
+    "onnxruntime-gpu[cuda,cudnn]": "sys_platform == 'linux' and platform_machine == 'x86_64'",
+    "onnxruntime": "sys_platform != 'linux' or platform_machine != 'x86_64'",
+}
 
 
 @dataclass(frozen=True)
@@ -63,8 +66,8 @@ class Version:
     @property
     def aside_tags(self) -> list[str]:
         """These are the model's tags and name the bundle and its inputs, so they outlast it."""
-        names = self.tags.get(HASH_TAG, self.number), self.tags.get(INPUTS)
-        return [f"{ASIDE} {name}" for name in names if name]
+        names = self.tags.get(HASH_TAG, self.number), *self.tags.get(INPUTS, "").split()
+        return [f"{ASIDE} {name}" for name in names]
 
 
 class Versions:
@@ -89,8 +92,16 @@ class Versions:
         raise InputError(f"{self.name} has no version {number}. It has: {known}.")
 
     def holding(self, content_hash: str) -> Version | None:
+        """Give a version that still has the files of this bundle."""
         query = f"name = '{self.name}' and tags.{HASH_TAG} = '{content_hash}'"
-        return next(map(_version, self._client.search_model_versions(query)), None)
+        found = map(_version, self._client.search_model_versions(query))
+        return next(filter(self.has_files, found), None)
+
+    def has_files(self, version: Version) -> bool:
+        place = self._client.get_model_version_download_uri(self.name, str(version.number))
+        with suppress(NotInMlflowError):
+            return bool(self.tracker.listing(place))
+        return False
 
     def aliases(self) -> dict[str, int]:
         model = self._model()
@@ -123,10 +134,10 @@ class Versions:
         for name, value in tags.items():
             self._client.set_model_version_tag(self.name, str(version.number), name, value)
 
-    def tag_inputs(self, version: Version, inputs: str, *, aside: bool) -> None:
-        if aside and inputs:
+    def tag_inputs(self, version: Version, hashes: list[str], *, aside: bool) -> None:
+        for inputs in hashes if aside else ():
             self._client.set_registered_model_tag(self.name, f"{ASIDE} {inputs}", _now())
-        self.tag(version, **{INPUTS: inputs})
+        self.tag(version, **{INPUTS: " ".join(hashes)})
 
     def removable(self, *, keep: int) -> list[Version]:
         """List those that vidcodex registered and nothing needs, but for the newest `keep`."""
@@ -213,8 +224,7 @@ class Versions:
         return len(users) == 1 and self.run_of(version) is not None
 
     def _require_files(self, version: Version) -> None:
-        place = self._client.get_model_version_download_uri(self.name, str(version.number))
-        if not self.tracker.listing(place):
+        if not self.has_files(version):
             raise InputError(
                 f"The files of version {version.number} have gone, as when its run is deleted. "
                 "Choose another with `vidcodex promote`."
@@ -263,12 +273,20 @@ def _person() -> str:
 
 def save_pyfunc(bundle: Path, folder: Path) -> None:
     """Wrap a bundle as an MLflow model that carries its own code, and needs no torch."""
-    pins = installed_versions(f"{REQUIREMENTS} {RUNTIMES}")
     mlflow.pyfunc.save_model(
         str(folder),
         python_model=str(Path(__file__).with_name("pyfunc_entry.py")),
         code_paths=[str(PACKAGE)],
         artifacts={"bundle": str(bundle)},
         signature=ModelSignature(inputs=Schema([ColSpec("binary", "video")])),
-        pip_requirements=[f"{name}=={version}" for name, version in pins.items()],
+        pip_requirements=requirements(),
     )
+
+
+def requirements() -> list[str]:
+    """Pin what is installed here, in a way that suits any host."""
+    runtime, *_ = installed_versions("onnxruntime onnxruntime-gpu").values()
+    return [
+        *(f"{name}=={version}" for name, version in installed_versions(REQUIREMENTS).items()),
+        *(f"{name}=={runtime}; {hosts}" for name, hosts in RUNTIMES.items()),
+    ]

@@ -10,15 +10,19 @@ import socket
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
 import psutil
+import ray
 
 from vidcodex.errors import InputError, TransientError
 from vidcodex.ops.addresses import ray_address
+from vidcodex.ops.ray import internals
+from vidcodex.utils.cuda import Library, Obstacle, cuda_obstacle, warn_of_cpu
 from vidcodex.utils.parallel import core_count
 from vidcodex.utils.processes import collect_seldom
 
@@ -28,23 +32,18 @@ ON_LOOPBACK = {
     "GLOO_SOCKET_IFNAME": "lo0" if os.uname().sysname == "Darwin" else "lo",
     "NCCL_SOCKET_IFNAME": "lo",
 }
+QUICK_REPORTS = {"RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.1"}
 SCRATCH = Path("/tmp")  # Not TMPDIR: Ray adds 68 bytes to this path, and a socket's may have 107.
+PROBE_SHARE = 0.01  # Of a GPU.
 MAX_AT_ONCE = 8  # Trials or ablations.
 PATIENCE_S = 90  # For a lost node to come back.
 
-# Ray reads these as it is imported, so modules that use it import this one first.
-os.environ["RAY_TRAIN_HEALTH_CHECK_INTERVAL_S"] = "0.1"
-if "RAY_RAYLET_PID" in os.environ:  # A worker has its cluster's settings, and torch yet to load.
+if "RAY_RAYLET_PID" in os.environ:  # A worker, which has torch yet to load.
     collect_seldom()
-elif not ray_address():
-    os.environ.update(ON_LOOPBACK, RAY_AUTH_TOKEN=secrets.token_hex(32))
-
-import ray  # noqa: E402
-
-from vidcodex.ops.ray import internals  # noqa: E402
 
 R = TypeVar("R")
 _needed: dict[str, float] = {}  # By the session that is open.
+_settings = ExitStack()  # Undoes what that session has set.
 
 
 @contextmanager
@@ -53,8 +52,12 @@ def ray_session() -> Iterator[Path]:
     _sweep_scratch()
     is_callers = ray.is_initialized()  # A program that has started Ray itself keeps it.
     prefix = f"vidcodex-ray-{os.getpid()}-"
-    with tempfile.TemporaryDirectory("", prefix, SCRATCH, ignore_cleanup_errors=True) as scratch:
+    with (
+        tempfile.TemporaryDirectory("", prefix, SCRATCH, ignore_cleanup_errors=True) as scratch,
+        _settings,
+    ):
         try:
+            set_for_session(QUICK_REPORTS)
             if not is_callers:
                 _connect(scratch)
             with _watching_resources():
@@ -65,8 +68,16 @@ def ray_session() -> Iterator[Path]:
             raise TransientError(f"Ray: {error}") from error
         finally:
             _needed.clear()
+            _gpu_obstacle.cache_clear()
             if not is_callers:
                 internals.shut_down()
+
+
+def set_for_session(variables: Mapping[str, str]) -> None:
+    """Set those that the user has not, until the session ends."""
+    for name in variables.keys() - os.environ.keys():
+        os.environ[name] = variables[name]
+        _settings.callback(os.environ.pop, name, None)
 
 
 def require(*, cpus: float = 0, gpus: float = 0, reason: str = "This step") -> None:
@@ -80,8 +91,29 @@ def cpu_count() -> int:
     return int(_capacity("CPU"))
 
 
-def gpu_count() -> int:
-    return int(_capacity("GPU"))
+def gpu_count(library: Library = "torch") -> int:
+    """Count the GPUs if `library` can use them. Ray counts any make, with any driver."""
+    if not (offered := int(_capacity("GPU"))) or not (obstacle := _gpu_obstacle(library)):
+        return offered
+    if ray_address():
+        warn_of_cpu(f"on a GPU worker, {obstacle.cause}")
+    elif obstacle.has_gpu:
+        warn_of_cpu(obstacle.cause)
+    return 0
+
+
+@cache
+def _gpu_obstacle(library: Library) -> Obstacle | None:
+    """Ask a worker that has a GPU, since the driver's node may have none."""
+    before = dict(_needed)
+    require(gpus=1)
+    obstacle = ray.get(ray.remote(num_cpus=0, num_gpus=PROBE_SHARE)(_probe).remote(library))
+    _needed.update({"GPU": 0} | before)
+    return obstacle
+
+
+def _probe(library: Library) -> Obstacle | None:
+    return cuda_obstacle(library)
 
 
 def gpu_share(jobs_at_once: int) -> float:
@@ -110,6 +142,9 @@ def _connect(scratch: str) -> None:
     if address := ray_address():
         _join(address)
     else:
+        _settings.callback(internals.reread_environment)  # Once the variables have gone again.
+        set_for_session({**ON_LOOPBACK, "RAY_AUTH_TOKEN": secrets.token_hex(32)})
+        internals.reread_environment()
         internals.start_own_ray(num_cpus=core_count(), _temp_dir=scratch)
 
 

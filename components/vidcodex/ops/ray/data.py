@@ -4,9 +4,6 @@ The clips go in rounds, each a dataset of its own, so that the driver and the ob
 only one round's jobs and files.
 """
 
-from vidcodex.ops.ray import cluster
-
-# isort: split
 import logging
 import math
 import pickle
@@ -25,6 +22,7 @@ import ray.data
 from vidcodex.errors import InputError, VidcodexError, VideoError
 from vidcodex.features.backbone import CLIPS_ON_GPU, Backbone
 from vidcodex.features.cache import Extract, extract
+from vidcodex.ops.ray import cluster
 from vidcodex.ops.ray.object_store import SharedStore, StoredFile, Unpacked, seen_by_all_workers
 from vidcodex.params import Sampling
 from vidcodex.scoring.bundle import Bundle
@@ -110,16 +108,19 @@ class _ActorPool:
     actors: int
     cpus: int
     on_gpu: bool
+    device: Device
 
     @classmethod
     def for_device(cls, device: Device) -> "_ActorPool":
-        on_gpu = device == "cuda" or (device == "auto" and cluster.gpu_count() > 0)
+        on_gpu = device == "cuda" or (device == "auto" and cluster.gpu_count("onnxruntime") > 0)
         cluster.require(cpus=1, gpus=int(on_gpu), reason="Reading clips")
         if not on_gpu:
-            return cls(cluster.cpu_count(), 1, on_gpu)
+            return cls(cluster.cpu_count(), 1, on_gpu, "cpu")
         machines = (node["Resources"] for node in ray.nodes() if node["Alive"])
         shares = [has.get("CPU", 0) // has["GPU"] for has in machines if has.get("GPU")]
-        return cls(cluster.gpu_count(), max(int(min(shares, default=1)), 1), on_gpu)
+        # Each actor probes its own GPU, and so names the cause if "cuda" cannot be had.
+        actors = max(cluster.gpu_count("onnxruntime"), 1)
+        return cls(actors, max(int(min(shares, default=1)), 1), on_gpu, device)
 
     def run(self, work: _Round[R], store: SharedStore) -> Iterator[tuple[int, Job, R]]:
         threads = self.cpus + CLIPS_ON_GPU if self.on_gpu else self.cpus
@@ -130,7 +131,7 @@ class _ActorPool:
         store.put("round", [ray.put(replace(work, jobs=located))])  # A list keeps it a reference.
         done = ray.data.from_items(list(work.jobs), override_num_blocks=blocks).map_batches(
             _Actor,
-            fn_constructor_args=(store, "cuda" if self.on_gpu else "cpu", threads),
+            fn_constructor_args=(store, self.device, threads),
             batch_size=None,
             compute=ray.data.ActorPoolStrategy(size=min(self.actors, blocks)),
             num_cpus=self.cpus,

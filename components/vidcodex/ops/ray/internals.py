@@ -7,8 +7,10 @@ from typing import Any
 from unittest import mock
 
 import ray
+from ray._private import ray_constants
 from ray._private.node import Node
 from ray._private.state import state
+from ray._raylet import AuthenticationTokenLoader, Config  # type: ignore[attr-defined]
 
 from vidcodex.utils.processes import kill_descendants
 
@@ -16,6 +18,15 @@ from vidcodex.utils.processes import kill_descendants
 def without_api_server() -> AbstractContextManager[object]:
     """Even with no dashboard, this server would start, and probe cloud metadata addresses."""
     return mock.patch.object(Node, "start_api_server")
+
+
+def reread_environment() -> None:
+    """Ray reads its token, its mode and whether to stay on loopback only as it is imported."""
+    Config.initialize("")
+    AuthenticationTokenLoader.instance().reset_cache()
+    ray_constants.ENABLE_RAY_CLUSTER = ray_constants.env_bool(  # type: ignore[attr-defined]
+        ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR, not ray_constants.IS_WINDOWS_OR_OSX
+    )
 
 
 def start_own_ray(**options: Any) -> None:

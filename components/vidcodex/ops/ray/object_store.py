@@ -1,8 +1,5 @@
 """Pass files and values between Ray's processes, which may share no disk."""
 
-from vidcodex.ops.ray import cluster  # noqa: F401  # Before Ray.
-
-# isort: split
 import os
 import tempfile
 from contextlib import suppress

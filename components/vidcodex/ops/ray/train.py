@@ -1,8 +1,5 @@
 """Run the training loop in several workers, under Ray Train."""
 
-from vidcodex.ops.ray import cluster, internals
-
-# isort: split
 import io
 import secrets
 import time
@@ -20,6 +17,7 @@ from vidcodex.model.corpus import Examples
 from vidcodex.model.network import Network, new_network
 from vidcodex.model.training import Checkpoint, fit
 from vidcodex.ops.addresses import ray_address
+from vidcodex.ops.ray import cluster, internals
 from vidcodex.ops.ray.object_store import SharedStore
 from vidcodex.params import Recipe
 
@@ -61,6 +59,7 @@ class WorkerGroup:
         backend = "nccl" if self.on_gpus else "gloo"
         meeting = internals.file_rendezvous(backend, f"file://{self.scratch}/meeting")
         job = {"network": ray.put(network), "shards": shards, "recipe": recipe, "store": store}
+        job["on_gpus"] = self.on_gpus
         try:
             internals.torch_trainer(
                 _train_in_worker,
@@ -98,7 +97,8 @@ def _train_in_worker(job: dict[str, Any]) -> None:
             network,
             examples,
             job["recipe"],
-            device=get_device(),
+            # Ray Train would name the first GPU even to a worker that was given none.
+            device=get_device() if job["on_gpus"] else torch.device("cpu"),
             on_epoch=save,
             checkpoint=checkpoint,
         )

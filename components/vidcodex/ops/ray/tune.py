@@ -4,10 +4,6 @@ Trials run in rounds, and each choice rests on earlier rounds alone. So the same
 search, whichever trial ends first, and an interrupted one can be replayed from its finished trials.
 """
 
-from vidcodex.ops.ray import cluster, internals
-
-# isort: split
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +19,7 @@ from scipy.sparse import csc_array
 from vidcodex.errors import InputError, TransientError
 from vidcodex.model.network import Network, new_network
 from vidcodex.model.training import Checkpoint, fit
+from vidcodex.ops.ray import cluster, internals
 from vidcodex.params import Range, Recipe, SearchParams
 from vidcodex.search.results import Trial, is_below_median
 from vidcodex.search.trial import FoldResult, TrialEvaluator, TrialInputs, pool
@@ -107,7 +104,9 @@ def search(
     with cluster.ray_session() as scratch:
         group, resources, at_once = _place_trials(params, scratch)
         # Tune would suggest a round's trials one by one, and return from Ctrl-C as if it were done.
-        os.environ.update(TUNE_MAX_PENDING_TRIALS_PG=str(at_once), TUNE_DISABLE_SIGINT_HANDLER="1")
+        cluster.set_for_session(
+            {"TUNE_MAX_PENDING_TRIALS_PG": str(at_once), "TUNE_DISABLE_SIGINT_HANDLER": "1"}
+        )
         while True:  # Going on without a lost trial could change which wins, so that is replayed.
             sampler = TPESampler(seed=recipe.seed, n_startup_trials=RANDOM_TRIALS)
             searcher = OptunaSearch(points_to_evaluate=[first], sampler=sampler)

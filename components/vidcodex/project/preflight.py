@@ -1,0 +1,24 @@
+"""Report what would stop a run, before its long work begins."""
+
+from collections.abc import Iterable
+
+from vidcodex.ops.addresses import has_own_stores
+from vidcodex.params import Params
+from vidcodex.pipeline.runner import Runner
+
+
+def preflight(runner: Runner, params: Params, *, backbones: Iterable[str]) -> None:
+    """Try MLflow and each of `backbones`, in forks, so that the caller imports neither."""
+    root, call = runner.layout.root, runner.server.call
+    if not has_own_stores(root):
+        call("vidcodex.ops.mlflow.preflight:require_ready_for_runs", root, params.registry.name)
+    for name in backbones:
+        video = params.video.model_copy(update={"backbone": name})
+        call("vidcodex.features.validate:require_usable_backbone", video, root)
+
+
+def backbones_to_export(runner: Runner, params: Params) -> list[str]:
+    """Name the project's backbone, unless its graph is up to date or a DVC remote may hold it."""
+    may_be_pulled = runner.pipeline.has_remote and not runner.layout.backbone.exists()
+    is_due = not may_be_pulled and "backbone" in runner.pipeline.stale_stages()
+    return [params.video.backbone] if is_due else []
