@@ -19,6 +19,9 @@ def preflight(runner: Runner, params: Params, *, backbones: Iterable[str]) -> No
 
 def backbones_to_export(runner: Runner, params: Params) -> list[str]:
     """Name the project's backbone, unless its graph is up to date or a DVC remote may hold it."""
-    may_be_pulled = runner.pipeline.has_remote and not runner.layout.backbone.exists()
-    is_due = not may_be_pulled and "backbone" in runner.pipeline.stale_stages()
-    return [params.video.backbone] if is_due else []
+    pipeline = runner.pipeline
+    may_be_pulled = pipeline.has_remote and not runner.layout.backbone.exists()
+    # `stage_names` comes first, since it drops a dvc.lock that a kill has damaged.
+    if may_be_pulled or "backbone" not in pipeline.stage_names():
+        return []
+    return [params.video.backbone] if "backbone" in pipeline.stale_stages() else []
