@@ -1,5 +1,7 @@
 """The real libraries over a stand-in for NVIDIA's driver, which starts but can compute nothing."""
 
+import ctypes
+import re
 import shutil
 import subprocess
 import sys
@@ -31,37 +33,48 @@ except vidcodex.InputError as error:
 needs_no_gpu = pytest.mark.skipif(cuda._has_nvidia_gpu(), reason="needs a machine with no GPU")
 
 
-def over_driver(folder, program, *, start="0", cuda=13000):
+def build_driver(path, *, start="0", cuda=13000):
     if sys.platform != "linux" or not shutil.which("cc"):
         pytest.skip("needs Linux and a C compiler")
-    build = ["cc", "-shared", "-fPIC", "-x", "c", "-", "-o", folder / "libcuda.so.1"]
+    build = ["cc", "-shared", "-fPIC", "-x", "c", "-", "-o", path]
     subprocess.run(build, input=DRIVER % {"start": start, "cuda": cuda}, text=True, check=True)
+    return path
+
+
+def over_driver(folder, program, **driver):
+    build_driver(folder / "libcuda.so.1", **driver)
     env = {"LD_LIBRARY_PATH": str(folder), "CUDA_VISIBLE_DEVICES": "0"}
     return command(sys.executable, "-c", program, env=env)
 
 
-@pytest.mark.parametrize(
-    ("driver", "cause"),
-    [
-        ({"cuda": 12040}, "is for CUDA 12, and onnxruntime needs CUDA 13. Install driver 580"),
-        ({"cuda": 13000}, "has compute capability 7.0, and onnxruntime needs 7.5"),
-        ({"start": "803"}, "does not start: wrong kernel module"),
-        ({"start": "abort(), 0"}, "ended with status -6"),
-    ],
-)
-def test_an_unusable_gpu_is_passed_over_and_its_cause_is_told_once(tmp_path, driver, cause):
-    done = over_driver(tmp_path, OPEN_GRAPH, **driver)
+def test_with_an_old_driver_auto_uses_the_cpu_and_says_why_once_and_cuda_fails(tmp_path):
+    done = over_driver(tmp_path, OPEN_GRAPH, cuda=12040)
     *opened, refusal = done.stdout.splitlines()
     (warning,) = done.stderr.splitlines()
+    cause = "is for CUDA 12, and onnxruntime needs CUDA 13. Install driver 580"
     assert opened == ["CPUExecutionProvider False"] * 2
     assert cause in warning
     assert cause in refusal
 
 
-@needs_no_gpu
-def test_a_driver_with_no_gpu_is_no_news(tmp_path):
-    done = over_driver(tmp_path, OPEN_GRAPH, start="100")
-    assert (done.stdout.split()[0], done.stderr) == ("CPUExecutionProvider", "")
+@pytest.mark.parametrize(
+    ("start", "said"),
+    [
+        ("803", ".*does not start: wrong kernel module.*\n"),
+        ("abort(), 0", ".*ended with status -6.*\n"),
+        pytest.param("100", "", marks=needs_no_gpu, id="no GPU"),
+    ],
+)
+def test_a_driver_that_does_not_start_is_named_unless_it_has_no_gpu(tmp_path, start, said):
+    program = "from vidcodex.utils.cuda import use_cuda; print(use_cuda('torch'))"
+    done = over_driver(tmp_path, program, start=start)
+    assert done.stdout == "False\n"
+    assert re.fullmatch(said, done.stderr)
+
+
+def test_an_old_gpu_is_told_from_an_old_driver(tmp_path):
+    driver = ctypes.CDLL(build_driver(tmp_path / "driver.so"))
+    assert "capability 7.0, and torch needs 7.5" in cuda_probe._too_old(driver, "torch", 13)
 
 
 @pytest.mark.slow

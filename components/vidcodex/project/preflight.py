@@ -1,6 +1,7 @@
 """Report what would stop a run, before its long work begins."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 
 from vidcodex.ops.addresses import has_own_stores
 from vidcodex.params import Params
@@ -24,4 +25,7 @@ def backbones_to_export(runner: Runner, params: Params) -> list[str]:
     # `stage_names` comes first, since it drops a dvc.lock that a kill has damaged.
     if may_be_pulled or "backbone" not in pipeline.stage_names():
         return []
-    return [params.video.backbone] if "backbone" in pipeline.stale_stages() else []
+    with suppress(FileNotFoundError):  # DVC cannot tell until `prepare` has seen a deleted video.
+        if "backbone" not in pipeline.stale_stages():
+            return []
+    return [params.video.backbone]
