@@ -130,10 +130,12 @@ def init(
         videos, params, preset: As for `check`.
 
     Raises:
-        InputError: The table cannot be read, or `folder` holds files that would be overwritten.
+        InputError: The table cannot be read, the backbone cannot be used, or `folder` holds files
+            that would be overwritten.
     """
     from vidcodex.data.clean import read_annotations
     from vidcodex.data.table import as_csv
+    from vidcodex.features.validate import require_usable_backbone
 
     root, source = Path(folder).resolve(), _source(annotations)
     is_file = isinstance(source, Path)
@@ -142,7 +144,8 @@ def init(
     if videos is not None or not is_file:
         places["data.videos"] = spell(_folder_of_videos(source, videos), root)
     chosen = preset_params(preset, {"registry.name": model_name(root), **(params or {}), **places})
-    read_annotations(source, chosen.data)  # A table that is refused leaves no project.
+    read_annotations(source, chosen.data)  # What is refused leaves no project.
+    require_usable_backbone(chosen.video, root)
     own_files = {} if is_file else {SAVED_TABLE: as_csv(source, chosen.data.columns)}
     create_project(root, chosen, own_files=own_files)
     for place in places.values():

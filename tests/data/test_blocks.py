@@ -52,9 +52,8 @@ def test_segments_that_are_cut_anew_train_on_no_second_that_was_tested(tmp_path)
     again = run(tmp_path, segments(1, 40, seconds=7, every=7, offset=0.5)).clips()
     assert set(again["split"]) == {"train", "test"}
     for clip in again.query("split == 'train'").itertuples():
-        assert tested.query(
-            "clip_start_s < @clip.clip_end_s and clip_end_s > @clip.clip_start_s"
-        ).empty
+        starts_before = tested["clip_start_s"] < clip.clip_end_s
+        assert not (starts_before & (tested["clip_end_s"] > clip.clip_start_s)).any()
 
 
 def test_the_user_may_mark_the_last_part_of_a_recording_as_test(tmp_path):

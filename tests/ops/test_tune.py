@@ -47,22 +47,22 @@ def test_known_trials_are_not_redone_laggards_stop_and_faults_and_lost_workers_a
     held = np.eye(4, dtype=np.float32)[np.arange(80) % 4]
     splits = np.where(np.arange(80) < 60, "train", "val")
     clips = pd.DataFrame({"label": list("ab" * 40), "split": splits, "explained": True})
-    toys = Corpus(clips.assign(group=clips.index), np.ones(80, bool), stills_of(held))
+    toys = Corpus(clips.assign(unit=clips.index), np.ones(80, bool), stills_of(held))
     made = tmp_path / "vocabularies"
 
     class Inputs:
         @property
-        def corpus(self):
+        def folds(self):
             (tmp_path / f"{os.getpid()}.worker").touch()
             with suppress(FileExistsError):
                 (tmp_path / "failed").touch(exist_ok=False)
                 raise OSError("a passing fault")
-            return toys
+            return [(toys, None)]
 
         def mentions(self, params):
             with made.open("a") as file:
                 file.write("x")
-            return csc_array(held)
+            return [csc_array(held)]
 
     unbeatable = {"metrics": {"objective": 2.0}, "early_objective": 2.0}
     known = Trial(number=1, values={"train.beta": 1.0}, status="finished", **unbeatable)

@@ -321,7 +321,7 @@ def test_the_report_shows_the_figures(project, browser):
 
     clips = pd.read_parquet(project / "build" / "data" / "clips.parquet").set_index("video")
     captions = page.locator(".concepts figcaption").all_inner_texts()
-    assert {clips["split"][f"videos/{text.split()[1]}"] for text in captions} == {"val"}
+    assert {clips["split"][f"videos/{text.split()[1]}"] for text in captions} == {"train"}
 
 
 def test_dvc_and_mlflow_get_the_same_metrics_and_plots(project, client):

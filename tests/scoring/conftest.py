@@ -44,9 +44,9 @@ def trained(tmp_path_factory):
     pca = FeaturePCA.fit(shards, rows)
     examples = examples_of(pca.transform(shards), labels, np.eye(2)[labels])
     network, looks = train(examples), shards.mean_appearance(rows)
-    detector = ConceptDetector(
-        pca, network, ConceptLocalizer(examples, RECIPE), Novelty(looks[:30], looks[30:])
-    )
+    novelty = Novelty(looks[:30])
+    novelty.limit = 1.01 * float(novelty(torch.tensor(looks[30:])[:, None]).max())
+    detector = ConceptDetector(pca, network, ConceptLocalizer(examples, RECIPE), novelty)
     concepts = [SimpleNamespace(id=name, name=f"+it is {name}") for name in ("warm", "cold")]
     export_bundle(
         detector,

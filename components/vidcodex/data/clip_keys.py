@@ -13,7 +13,7 @@ import pandas as pd
 
 from vidcodex.data.annotations import Annotations
 from vidcodex.data.spelling import fold
-from vidcodex.utils.files import VIDEO_ENDINGS
+from vidcodex.utils.files import COMMON_ENDINGS, VIDEO_ENDINGS
 
 URL = re.compile(
     r"[a-z][a-z0-9+.-]+://(?P<host>[^/?#]*)(?P<path>[^?#]*)(?P<query>[^#]*)", re.IGNORECASE
@@ -63,7 +63,9 @@ def _with_real_files(data: Annotations, folder: Path) -> Annotations:
         directory, name = posixpath.split(video)
         if "\0" in video or os.path.isfile(folder / video):  # noqa: PTH113  # Path's can raise.
             return [video]
-        return sorted(listing(directory).get(fold(name), [video]))
+        files = sorted(listing(directory).get(fold(name), [video]))
+        # A camera's preview or a recorder's own file may lie beside the MP4 of the same name.
+        return [file for file in files if Path(file).suffix.lower() in COMMON_ENDINGS] or files
 
     found = data.rows["video"].map(
         {video: candidates(video) for video in data.rows["video"].unique()}

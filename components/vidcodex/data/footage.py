@@ -52,13 +52,16 @@ def _survey_all(videos: list[str], folder: Path) -> pd.DataFrame:
     facts = {video: {"problem": MISSING} for video in videos}
 
     def inspect(key: str) -> bytes | None:
-        path, version = folder / names[key], versions[names[key]]
+        """Give None for what is not to be remembered: a fault may pass, and a copy may finish."""
+        video, path = names[key], folder / names[key]
         try:
-            found = asdict(survey(path)) | {"sha256": file_hash(path), "version": version}
+            found = asdict(survey(path)) | {"sha256": file_hash(path), "version": versions[video]}
         except VideoError as error:
-            facts[names[key]] = {"problem": str(error)}
+            facts[video] = {"problem": str(error)}
             return None
-        return json.dumps(found).encode()
+        is_steady = version_of(path) == versions[video]
+        facts[video] = found if is_steady else {"problem": "the file is still being written"}
+        return json.dumps(found).encode() if is_steady and not found["damage"] else None
 
     def inspect_all(keys: list[str]) -> Iterator[bytes | None]:
         return track(map_on_cores(inspect, keys), "Checking videos", total=len(keys))

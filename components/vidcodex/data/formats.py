@@ -46,7 +46,7 @@ class Sheet:
 
 
 def table_files(source: Path) -> list[Path]:
-    """Give the file itself, or a folder's tables, but for the lock files that editors leave."""
+    """Give the file itself, or a folder's tables, less editors' locks and a project's splits."""
     if not source.is_dir():
         return [source]
     files = sorted(
@@ -54,6 +54,7 @@ def table_files(source: Path) -> list[Path]:
         for file in source.iterdir()
         if (table_kind(file) or file.suffix.lower() in UNREADABLE_ENDINGS)
         and not file.name.startswith((".", "~$"))
+        and not (file.name == "splits.csv" and (source / "dvc.yaml").exists())
     )
     if not files:
         raise InputError(f"{source} holds no table. These endings count: {' '.join(TABLE_ENDINGS)}")

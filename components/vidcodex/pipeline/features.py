@@ -101,7 +101,6 @@ def write_features(
 
 
 def has_recovered_clips(layout: Layout) -> bool:
-    """Tell whether any clip that `features` left out can be read now. DVC cannot see that."""
     params = read_params(layout.params)
     left_out = pd.read_parquet(layout.footage)[~FeatureShards(layout.features).readable]
     keys = _keys(left_out, layout.videos(params.data))

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from vidcodex.params import SAMPLE, DataParams
+from vidcodex.pipeline.places import find
 from vidcodex.utils.files import videos_beside
 
 
@@ -43,6 +44,7 @@ class Layout:
         self.phrases = build / "phrases"
         self.backbone = build / "backbone.onnx"
         self.features = build / "features"
+        self.extraction = self.features / "extraction.json"
         self.pca = build / "pca"
         self.recipe = build / "recipe.json"
         self.search_results = build / "search.json"
@@ -58,9 +60,9 @@ class Layout:
     def table(self, params: DataParams) -> Path:
         if params.annotations == SAMPLE:
             return self.sample / "annotations.csv"
-        return self.root / Path(params.annotations).expanduser()
+        return find(self.root, "data.annotations", params.annotations)
 
     def videos(self, params: DataParams) -> Path:
         if params.videos is None:
             return videos_beside(self.table(params))
-        return self.root / Path(params.videos).expanduser()
+        return find(self.root, "data.videos", params.videos)

@@ -52,9 +52,17 @@ class Runner:
         started = time.monotonic()
         # DVC cannot see a video appear or vanish, or a new library. `prepare` can, in a second.
         ran = self.pipeline.reproduce(name, execute, force=name == "prepare")
+        if name == "features" and self.has_recovered_clips():
+            ran = self.pipeline.reproduce(name, execute, force=True)
         if name == "prepare" and fixed:
             (self.layout.watched / "table/stale").touch()  # Or `dvc repro` would keep the values.
         log_step(name, started if ran else None)
+
+    def has_recovered_clips(self) -> bool:
+        """Tell whether a clip that `features` left out can be read now. DVC cannot see that."""
+        is_any_left_out = 0 in read_json(self.layout.extraction)["durations_s"]
+        function = "vidcodex.pipeline.features:has_recovered_clips"
+        return is_any_left_out and self.server.call(function, self.layout)
 
     def sync(self, direction: str) -> None:
         """Pull or push, if there is a DVC remote."""

@@ -7,7 +7,7 @@ import pandas as pd
 
 from vidcodex.data.blocks import block_length
 from vidcodex.data.clean import read_annotations
-from vidcodex.data.split_file import COLUMNS, content_id, no_splits, read_splits
+from vidcodex.data.split_file import COLUMNS, content_id, no_splits, read_splits, write_splits
 from vidcodex.params import DataParams
 from vidcodex.pipeline.layout import Layout
 from vidcodex.utils.files import value_hash
@@ -31,6 +31,11 @@ def stored_splits(layout: Layout, params: DataParams) -> pd.DataFrame:
         layout.splits.name,
     )
     return no_splits()
+
+
+def record_released_splits(layout: Layout, params: DataParams) -> None:
+    """Write splits.csv before a run replaces the build that it comes from."""
+    write_splits(layout.splits, stored_splits(layout, params))
 
 
 def released_splits(layout: Layout, params: DataParams) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from vidcodex.concepts.vocabulary import Vocabulary
 from vidcodex.data.folds import is_cross_validated
 from vidcodex.data.split import label_names
 from vidcodex.evaluation.baselines import shuffled_concepts, train_black_boxes
-from vidcodex.features.shards import EXTRACTION, FeatureShards
+from vidcodex.features.shards import FeatureShards
 from vidcodex.model.corpus import PCA_WEIGHTS, Corpus, fit_pca
 from vidcodex.model.export import ConceptDetector, concept_entries, export_bundle
 from vidcodex.model.localizer import train_localizer
@@ -25,7 +25,7 @@ from vidcodex.ops.addresses import ray_address
 from vidcodex.params import Params, Recipe
 from vidcodex.pipeline.layout import Layout
 from vidcodex.scoring.decision import Floats
-from vidcodex.scoring.manifest import Training
+from vidcodex.scoring.manifest import Training, learned_dead_feeds
 from vidcodex.utils import progress
 from vidcodex.utils.files import read_json, write_json
 
@@ -57,7 +57,7 @@ def train(layout: Layout, params: Params) -> None:
     save_decisions(fitted, vocabulary.mentions, layout.validation)
 
     write_json(layout.losses, losses)
-    rows, extraction = corpus.rows("train"), read_json(layout.features / EXTRACTION)
+    rows, extraction = corpus.rows("train"), read_json(layout.extraction)
     novelty = fit_novelty(corpus, features)
     export_bundle(
         ConceptDetector(FeaturePCA.load(layout.pca / PCA_WEIGHTS), network, localizer, novelty),
@@ -70,6 +70,10 @@ def train(layout: Layout, params: Params) -> None:
         training=Training(
             longest_clip_s=max(extraction["durations_s"][row] for row in rows),
             precision=extraction["precision"],
+            dead_feeds=learned_dead_feeds(
+                [extraction["dead_feeds"][row] for row in rows],
+                list(corpus.clips["label"].iloc[rows]),
+            ),
         ),
         columns=params.data.columns,
         provenance={"vidcodex": __version__, "backbone": params.video.backbone, **recipe.flat()},

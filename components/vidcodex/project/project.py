@@ -337,7 +337,7 @@ def _settled(runner: Runner) -> PromotionResult | None:
             before = file_hash(layout.dvc_lock)
             runner.sync("pull")
             runner.reproduce("prepare")
-            if file_hash(layout.dvc_lock) == before:
+            if file_hash(layout.dvc_lock) == before and not runner.has_recovered_clips():
                 runner.sync("push")
                 if result := runner.server.call("vidcodex.registry.register:settled", layout):
                     layout.failure.unlink(missing_ok=True)

@@ -69,7 +69,11 @@ def upgrade(layout: Layout, model_name: str, *, replace_edited: bool) -> list[Fi
     The stamp is written last, so an upgrade that is cut short is finished by the next.
     """
     stamp, updates, written = read_stamp(layout), [], {}
-    keep_out_of_git(layout.root, read_params(layout.params))
+    keep_out_of_git(layout.root, params := read_params(layout.params))
+    if stamp is UNSTAMPED and layout.dvc_lock.exists():
+        from vidcodex.pipeline.splits import record_released_splits
+
+        record_released_splits(layout, params.data)
     for name in MANAGED:
         path = layout.root / name
         text = path.read_text("utf-8-sig", "replace") if path.exists() else ""

@@ -10,19 +10,21 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
+from ruamel.yaml import YAML
 
 from vidcodex import __version__
+from vidcodex.concepts.curation import read_curation
 from vidcodex.ops.mlflow.tracking import RetrainingRun, Tracker, retraining_run
 from vidcodex.ops.mlflow.versions import INPUTS, Version, Versions
-from vidcodex.params import Params, Recipe
+from vidcodex.params import Params, Recipe, read_params
 from vidcodex.pipeline.layout import Layout
 from vidcodex.pipeline.prepare import labelled_clips
 from vidcodex.search.results import SearchResults
-from vidcodex.utils.files import file_hash, read_json, value_hash
+from vidcodex.utils.files import read_json, value_hash
 
 CLIPS, VOCABULARY = "clips.parquet", "concepts.json"  # Artifacts of a version's run.
-CLIP_FACTS = ["sha256", "clip_start_s", "clip_end_s", "label", "split"]
-SETTINGS = ("seed", "concepts.", "train.", "video.")
+CLIP_FACTS = ["sha256", "clip_start_s", "clip_end_s", "label"]
+SOURCES = (CLIPS, "params.yaml", "curation.yaml", "fixed.json", "dvc.lock")
 
 
 @contextmanager
@@ -67,35 +69,37 @@ def _git_tags(project: Path) -> dict[str, str]:
     return {"mlflow.source.git.commit": commit} if commit else {}
 
 
-def request_hash(layout: Layout, params: Params) -> str:
-    """Hash what the user gave, which stays the same even if the search picks another winner."""
-    return value_hash(
-        labelled_clips(layout)[CLIP_FACTS].to_csv(index=False),
-        pd.read_parquet(layout.explanations).to_csv(index=False),
-        file_hash(layout.curation),
-        params.model_dump(mode="json", exclude={"data", "promotion", "registry"}),
-        read_json(layout.fixed),
-    )
+def _input_hashes(versions: Versions, version: Version, explanations: Path | None) -> list[str]:
+    """Hash what the user gave it, which is the same even if the search picks another winner.
 
-
-def _recipe_hashes(versions: Versions, version: Version) -> list[str]:
-    """Hash its clips, vocabulary and chosen settings, if its run records them."""
+    Its run knows the explanations only by their file's hash, which another pandas changes. So a
+    second hash takes their content, where the file is at hand.
+    """
     with tempfile.TemporaryDirectory() as scratch:
-        clips, words = (versions.artifact(version, n, Path(scratch)) for n in (CLIPS, VOCABULARY))
-        if not (clips and words and (run := versions.run_of(version))):
+        found = [versions.artifact(version, name, Path(scratch)) for name in SOURCES]
+        if len(files := [file for file in found if file]) < len(SOURCES):
             return []
-        facts = pd.read_parquet(clips)[CLIP_FACTS].to_csv(index=False)
-        concepts = [(c["name"], c["phrases"], c["support"]) for c in read_json(words)["concepts"]]
-    settings = {name: value for name, value in run.data.params.items() if name.startswith(SETTINGS)}
-    return [value_hash(facts, concepts, settings)]
+        clips, params, curation, fixed, lock = files
+        table, outputs = pd.read_parquet(clips), YAML(typ="safe").load(lock)["stages"]["prepare"]
+        given = [
+            table[CLIP_FACTS].assign(is_test=table["split"] == "test").to_csv(index=False),
+            read_params(params).model_dump(mode="json", exclude={"data", "promotion", "registry"}),
+            read_curation(curation).model_dump(mode="json"),
+            read_json(fixed),
+        ]
+    texts = [out["md5"] for out in outputs["outs"] if out["path"].endswith("explanations.parquet")]
+    texts += [pd.read_parquet(explanations).to_csv(index=False)] if explanations else []
+    return [value_hash(given, text) for text in texts]
 
 
-def tag_inputs(versions: Versions, new: Version | None = None, *request: str) -> None:
+def tag_inputs(
+    versions: Versions, new: Version | None = None, explanations: Path | None = None
+) -> None:
     """Tag `new` with its inputs, and likewise each version that is set aside and lacks the tag."""
     untagged = [version for version in versions.all() if INPUTS not in version.tags]
     for version in untagged:
         is_aside = version.has_served and versions.is_set_aside(version)
         is_new = new and version.number == new.number
         if is_aside or is_new:
-            hashes = [*_recipe_hashes(versions, version), *(request if is_new else ())]
+            hashes = _input_hashes(versions, version, explanations if is_new else None)
             versions.tag_inputs(version, hashes, aside=is_aside)

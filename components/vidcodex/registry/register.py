@@ -13,7 +13,7 @@ from vidcodex.ops.mlflow.tracking import Tracker
 from vidcodex.ops.mlflow.versions import Version, Versions
 from vidcodex.params import read_params
 from vidcodex.pipeline.layout import Layout
-from vidcodex.registry.record import CLIPS, VOCABULARY, recorded_run, request_hash, tag_inputs
+from vidcodex.registry.record import CLIPS, VOCABULARY, recorded_run, tag_inputs
 from vidcodex.registry.result import PromotionResult
 from vidcodex.scoring.manifest import bundle_hash
 from vidcodex.utils.files import file_hash, value_hash
@@ -93,7 +93,7 @@ class Registrar:
             tags = {HASH_TAG: self._bundle, RIVAL: str(champion.number) if champion else ""}
             version = version or versions.add(run.id, self._layout.model, tags)
             run.close(f"version {version.number}" + (", again" if version.run_id != run.id else ""))
-        tag_inputs(versions, version, request_hash(self._layout, self._params))
+        tag_inputs(versions, version, self._layout.explanations)
         versions.tag(version, **{LOGGED: self._results})
         return versions.get(version.number)
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Generic, Protocol, TypeVar
 
 from vidcodex.errors import InputError
-from vidcodex.scoring.explanation import UNFAMILIAR
+from vidcodex.scoring.explanation import UNFAMILIAR, is_dead_camera
 from vidcodex.scoring.inputs import Job, Windows
 from vidcodex.scoring.journal import IS_UPDATED, WRITTEN, Journal
 from vidcodex.scoring.records import Score, has_added_columns, is_file, write_scores
@@ -43,6 +43,7 @@ class Summary:
     labels: Counter[str] = field(default_factory=Counter)
     scored: int = 0
     unfamiliar: int = 0  # Of those scored.
+    dead_cameras: int = 0  # Likewise.
     absent: int = 0  # Records of clips that are not there, or were not named this time.
     seconds: float = 0.0
     provider: str = ""
@@ -60,7 +61,8 @@ class Summary:
 
     def count_scored(self, score: Score) -> None:
         self.scored += 1
-        self.unfamiliar += UNFAMILIAR in score.warnings
+        self.dead_cameras += (is_dead := is_dead_camera(score))
+        self.unfamiliar += UNFAMILIAR in score.warnings and not is_dead
 
     def count_written(self, score: Score, clip: Clip | None) -> None:
         """`clip` is None for the record of a file that has gone."""
@@ -216,6 +218,13 @@ def _dated_name(path: Path) -> str:
 def _warn(summary: Summary) -> None:
     for score in summary.failures:
         log.warning("%s: %s", score.video, score.error)
+    if summary.dead_cameras:
+        log.warning(
+            "%d of the %d clips just scored are blank or frozen, as from a dead camera. Their "
+            "labels are only guesses, and have no reasons.",
+            summary.dead_cameras,
+            summary.scored,
+        )
     if summary.has_drifted:
         log.warning(
             "%d of the %d clips just scored look unlike those of training, so their labels may be "

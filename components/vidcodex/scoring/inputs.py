@@ -132,10 +132,10 @@ def _from_folder(folder: Path | Remote, *, allow_empty: bool) -> Iterator[Job]:
     job, kinds, empty = None, Counter[str](), list[Path | Remote]()
 
     def passed_over(entry: Path | Remote) -> None:
-        if isinstance(entry, Path) and _is_vacant(entry):
-            empty.append(entry)
-        elif (path := Path(str(entry))).name.startswith("."):
+        if (path := Path(str(entry))).name.startswith("."):
             kinds["hidden"] += 1
+        elif isinstance(entry, Path) and _is_vacant(entry):
+            empty.append(entry)
         else:
             kinds[name_of(path.suffix.lower()) or "with no ending"] += 1
 

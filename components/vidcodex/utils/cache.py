@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from importlib import metadata
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import platformdirs
 
@@ -21,6 +21,8 @@ from vidcodex.utils.files import value_hash
 DEFAULT_GB = 20
 SHARES = {"clips": 0.7, "bundles": 0.2, "texts": 0.1}  # Of the limit.
 TEXTS_PER_TRANSACTION = 2000
+
+Result = TypeVar("Result", bound=bytes | None)
 
 
 class CodeVersion(NamedTuple):
@@ -99,10 +101,13 @@ def evict_folders(name: str) -> None:
 
 
 def memoize_texts(
-    work: Callable[[list[str]], Iterable[bytes]], texts: list[str], *, key: object
-) -> list[bytes]:
-    """Give `work(texts)`, but work only on new texts. A result depends on its text and `key`."""
-    prefix, known = value_hash(key)[:16], dict[str, bytes]()
+    work: Callable[[list[str]], Iterable[Result]], texts: list[str], *, key: object
+) -> list[Result]:
+    """Give `work(texts)`, but work only on new texts, and on those for which it gave None.
+
+    A result depends on its text and on `key`.
+    """
+    prefix, known = value_hash(key)[:16], dict[str, Result]()
     with open_cache("texts") as cache:
         distinct = iter(dict.fromkeys(texts))
         while batch := list(islice(distinct, TEXTS_PER_TRANSACTION)):
@@ -113,6 +118,7 @@ def memoize_texts(
         while part := dict(islice(results, TEXTS_PER_TRANSACTION)):
             with cache.transact():
                 for text, result in part.items():
-                    cache.set(prefix + text, result)
+                    if result is not None:
+                        cache.set(prefix + text, result)
             known |= part
     return [known[text] for text in texts]

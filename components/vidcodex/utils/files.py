@@ -13,11 +13,14 @@ from pathlib import Path
 from typing import Any
 
 PathLike = str | os.PathLike[str]
-VIDEO_ENDINGS = frozenset(
-    ".264 .265 .266 .360 .3g2 .3gp .3gpp .apv .asf .av1 .avc .avi .cine .dav .dif .divx .dv .f4v "
-    ".flv .gif .gxf .h264 .h265 .h266 .hevc .ifv .insv .ivf .lrf .lrv .lxf .m1v .m2t .m2ts "
-    ".m2v .m4v .mj2 .mjpeg .mjpg .mkv .mod .mov .mp4 .mpe .mpeg .mpg .mqv .mts .mxf .nut .obu .ogv "
-    ".osv .qt .rm .rmvb .ser .tod .ts .vc1 .vob .vro .vvc .webm .wmv .wtv .y4m".split()
+COMMON_ENDINGS = frozenset(
+    ".3gp .asf .avi .dv .flv .gif .h264 .hevc .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts "
+    ".mxf .ogv .ts .webm .wmv .y4m".split()
+)
+VIDEO_ENDINGS = COMMON_ENDINGS | frozenset(
+    ".264 .265 .266 .360 .3g2 .3gpp .apv .av1 .avc .cine .dav .dif .divx .f4v .gxf .h265 .h266 "
+    ".ifv .insv .ivf .lrf .lrv .lxf .m1v .m2t .m2v .mj2 .mjpeg .mjpg .mod .mpe .mqv .nut .obu "
+    ".osv .qt .rm .rmvb .ser .tod .vc1 .vob .vro .vvc .wtv".split()
 )
 TABLE_ENDINGS = {
     **dict.fromkeys([".csv", ".tsv", ".csv.gz", ".tsv.gz"], "delimited"),

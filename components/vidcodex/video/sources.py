@@ -5,7 +5,7 @@ import os
 import posixpath
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,6 +33,7 @@ class Remote:
 
 
 Video = Path | Remote | bytes
+Listener = Callable[[Path | Remote], None]
 
 
 def locate(typed: str | os.PathLike[str]) -> Path | Remote:
@@ -86,9 +87,16 @@ def is_folder(place: Path | Remote) -> bool:
         return storage.isdir(place.path)
 
 
-def videos_in(folder: Path | Remote) -> Iterator[Path | Remote]:
-    """Skip what is hidden, and follow links, but into no folder twice."""
-    return _walk(folder, set()) if isinstance(folder, Path) else _walk_storage(folder)
+def videos_in(
+    folder: Path | Remote, *, passed_over: Listener = lambda _: None
+) -> Iterator[Path | Remote]:
+    """Skip what is hidden, and follow links, but into no folder twice.
+
+    `passed_over` is told of each other file, hidden entry and empty subfolder.
+    """
+    if isinstance(folder, Remote):
+        return _walk_storage(folder, passed_over)
+    return _walk(folder, set(), passed_over)
 
 
 def with_version(video: Remote) -> Remote:
@@ -96,32 +104,40 @@ def with_version(video: Remote) -> Remote:
         return _described(video, storage.info(video.path)) if storage.exists(video.path) else video
 
 
-def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
+def _walk(folder: Path, seen: set[Path], passed_over: Listener) -> Iterator[Path]:
     seen.add(folder.resolve())
     try:
         names = sorted(os.listdir(folder))  # noqa: PTH208  # Names take less memory than paths.
     except OSError:
         yield folder  # Its record says that it cannot be read, and the batch goes on.
         return
-    for entry in (folder / name for name in names if not name.startswith(".")):
-        if not is_folder(entry):
-            if _is_video(entry.name):
-                yield entry
-        elif entry.resolve() not in seen:
-            yield from _walk(entry, seen)
+    if not names and len(seen) > 1:
+        passed_over(folder)
+    for entry in (folder / name for name in names):
+        is_hidden = entry.name.startswith(".")
+        if not is_hidden and is_folder(entry):
+            if entry.resolve() not in seen:
+                yield from _walk(entry, seen, passed_over)
+        elif not is_hidden and _is_video(entry.name):
+            yield entry
+        else:
+            passed_over(entry)
 
 
-def _walk_storage(folder: Remote) -> Iterator[Remote]:
+def _walk_storage(folder: Remote, passed_over: Listener) -> Iterator[Remote]:
     with reaching(folder) as storage:
         entries = sorted(storage.ls(folder.path, detail=True), key=lambda entry: entry["name"])
     for entry in entries:
-        path = entry["name"].rstrip("/")
-        if posixpath.basename(path).startswith(".") or path == folder.path.rstrip("/"):
+        place = Remote(folder.protocol, entry["name"].rstrip("/"))
+        is_hidden = posixpath.basename(place.path).startswith(".")
+        if place.path == folder.path.rstrip("/"):
             continue
-        if entry["type"] == "directory":
-            yield from _walk_storage(Remote(folder.protocol, path))
-        elif _is_video(path):
-            yield _described(Remote(folder.protocol, path), entry)
+        if not is_hidden and entry["type"] == "directory":
+            yield from _walk_storage(place, passed_over)
+        elif not is_hidden and _is_video(place.path):
+            yield _described(place, entry)
+        else:
+            passed_over(place)
 
 
 def _described(video: Remote, facts: dict[str, Any]) -> Remote:
