@@ -12,8 +12,8 @@ data:
     clip_start_s: clip_start_s
     clip_end_s: clip_end_s
   ignore_labels: []  # Rows with these labels are left out.
-  val_share: 0.15  # These two apply where the table marks no such split.
-  test_share: 0.2
+  val_share: 0.15  # If that is under 400 clips, cross-validation takes its place.
+  test_share: 0.2  # Of each label. These two apply where the table marks no such split.
   block_s: null  # Split recordings by blocks of this many seconds. With null, only if they are few.
 
 phrases:
@@ -70,7 +70,7 @@ promotion:  # A new version becomes champion if it passes all of these, on test 
   min_f1: 0.0
   min_recall: {}  # By label, such as {faulty: 0.95}.
   min_clips: 20  # With fewer to compare the two on, a person decides.
-  max_changed: 0.1  # A person also decides if more of the champion's have changed label or gone.
+  max_changed: 0.1  # A person also decides if more of the champion's labels have changed.
 
 registry:
   name: vidcodex  # Of the MLflow experiment and the registered model.

@@ -11,7 +11,12 @@ from vidcodex.api import demo_project
 
 def test_check_prints_json_on_stdout(tmp_path):
     table = write_table(tmp_path / "t.csv", [*factory_rows(10), ("x.mp4", "", "no label")])
-    assert json.loads(command("vidcodex", "check", table, "--text-only", "--json").stdout) == {
+    found = json.loads(command("vidcodex", "check", table, "--text-only", "--json").stdout)
+    splits = found.pop("splits")
+    assert [clip.pop("video") for clip in splits] == [f"{n:03}.mp4" for n in range(10)]
+    assert splits.count({"clip_start_s": None, "clip_end_s": None, "split": "test"}) == 2
+    assert splits.count({"clip_start_s": None, "clip_end_s": None, "split": "train"}) == 8
+    assert found == {
         "rows": 11,
         "clips": 10,
         "labels": {"faulty": 5, "good": 5},

@@ -126,7 +126,11 @@ def test_a_table_with_no_usable_row_gets_a_report(tmp_path, sound, row):
 @pytest.mark.parametrize("column", ["time_start", "Start time (s)", "startTime", "begin_ms"])
 def test_columns_that_look_like_times_are_not_passed_over_in_silence(column):
     frame = pd.DataFrame({"video": "a", "label": "b", "explanation": "c", column: [0, 2, 4]})
-    assert "columns are not read" in repr(vidcodex.check(frame, text_only=True))
+    with pytest.raises(vidcodex.InputError, match=r"Row 3 .* columns are not read"):
+        vidcodex.check(frame, text_only=True)
+    for harmless in ({"video": list("abc")}, {column: [1_800_000_000, 1_800_000_060, ""]}):
+        found = vidcodex.check(frame.assign(**harmless), text_only=True)
+        assert "columns are not read" in repr(found)
     renamed = {"data.columns.clip_start_s": column}
     assert vidcodex.check(frame, text_only=True, params=renamed).clips == 3
 

@@ -155,6 +155,13 @@ def test_check_and_a_run_find_a_backbone_that_cannot_load_before_any_stage(tmp_p
     assert "Cannot load the backbone" in project.models().failure[1]
 
 
+def test_init_refuses_a_backbone_that_cannot_load_and_leaves_no_project(tmp_path):
+    table = write_table(tmp_path / "t.csv", factory_rows(10))
+    with pytest.raises(InputError, match="Cannot load the backbone 'no_such_net'"):
+        vidcodex.init(tmp_path / "p", annotations=table, params={"video.backbone": "no_such_net"})
+    assert not (tmp_path / "p").exists()
+
+
 def test_a_presets_backbone_is_checked_without_torch_once_it_is_here(tmp_path):
     assert {VideoParams().backbone, *(p.get("video.backbone") for p in PRESETS.values())} == {
         *KNOWN_GOOD,

@@ -391,7 +391,7 @@ def test_mlflow_run_fixes_parameters_for_one_run_and_the_curation_applies(retrai
 def test_rollback_restores_the_scores_and_no_run_undoes_it(retrained, tmp_path):
     project = copy_project(retrained[0], tmp_path)
     shown = command("vidcodex", "models", cwd=project).stdout
-    assert "Promoted. Compared with version 1 on 86 test clips" in shown
+    assert "Promoted. Compared with version 1 on 80 test clips" in shown
     assert "Last successful run" in shown
     assert "Version 1 is the champion" in command("vidcodex", "rollback", cwd=project).stdout
     first = vidcodex.load_model("models:/my-pitches/1", project=project)
@@ -485,7 +485,7 @@ def test_a_worse_model_stays_challenger_until_the_gates_change(one_answer, tmp_p
     assert "It is worse: macro F1" in result.reason
     assert register(project) == replace(result, is_new=False)
     set_params(project, {"promotion.min_clips": 100})
-    assert "Only 86 test clips" in register(project).reason
+    assert "Only 80 test clips" in register(project).reason
     assert roles(project)[2] == "challenger"
     client.delete_registered_model_alias("my-pitches", "champion")
     assert "The champion has been removed" in register(project).reason

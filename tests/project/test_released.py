@@ -5,15 +5,16 @@ import shutil
 import subprocess
 import sys
 
+import av
 import pandas as pd
 import pytest
 
 import vidcodex
-from helpers import REPOSITORY, command, free_port, processes_in, wait_for
+from helpers import REPOSITORY, command, free_port, processes_in, wait_for, write_video
 from projects import TINY, copy_project, roles, set_params
 from schedules import Prefect, is_up, running
 from vidcodex.concepts.vocabulary import Vocabulary
-from vidcodex.data.sample.generate import generate_sample
+from vidcodex.data.sample.generate import FPS, generate_sample
 from vidcodex.utils.files import read_json
 
 pytestmark = pytest.mark.slow
@@ -103,10 +104,10 @@ def test_it_upgrades_and_retrains_on_the_same_splits_and_a_rollback_holds(projec
     assert "Brought up to date for vidcodex" in done.stderr
     for name in ("dvc.yaml", "flows/retrain.py"):
         assert (project / name).read_text() == (REPOSITORY / name).read_text()
-    for name in ("params.yaml", "prefect.yaml", "reports/metrics.json"):
+    for name in ("params.yaml", "prefect.yaml"):
         assert (project / name).read_text() == (released / name).read_text()
     assert held_out(project) == held_out(released)
-    # Version 3 is version 2 again, in a bundle with another hash.
+    # Version 3 is from the same data as version 2, though it also learned its validation clips.
     assert "took the same model out of service" in " ".join(done.stdout.split())
     assert roles(project) == {3: "challenger", 2: "set aside", 1: "champion"}
     command("vidcodex", "score", "data/new", "--out", "now.jsonl", cwd=project)
@@ -141,6 +142,22 @@ def test_dvc_repro_says_what_to_type_and_then_works(project, released):
     shutil.copy(released / "data/videos/0001.mp4", project / "data/videos")
     command("dvc", "repro", cwd=project)
     assert "up to date" in command("dvc", "status", cwd=project).stdout
-    assert read_json(project / "reports/metrics.json") == read_json(
-        released / "reports/metrics.json"
-    )
+    assert held_out(project) == held_out(released)
+
+
+@pytest.mark.parametrize("has_build", [True, False])
+def test_it_keeps_its_test_clips_and_leaves_out_training_copies(project, released, has_build):
+    """A clone has no build. Here one of the training clips is a test clip encoded again."""
+    table, tested = pd.read_csv(project / "data/annotations.csv"), held_out(released)
+    same_label = table["label"] == table["label"][table["video"] == tested[0]].iloc[0]
+    twin = table["video"][same_label & ~table["video"].isin(tested)].iloc[0]
+    frames = av.open(project / "data" / tested[0]).decode(video=0)
+    images = [frame.to_ndarray(format="rgb24") for frame in frames]
+    write_video(project / "data" / twin, [images[n * FPS // 10] for n in range(30)])
+    if not has_build:
+        shutil.rmtree(project / "build")
+    vidcodex.Project(project).upgrade()
+    set_params(project, {"data.videos": "./data/videos/..", "data.test_share": 0.1})
+    found = vidcodex.Project(project).check()
+    assert list(found.assignment.query("split == 'test'")["video"]) == tested
+    assert {drop.video for drop in found.dropped if "same footage" in drop.reason} == {twin}

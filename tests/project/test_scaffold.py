@@ -46,6 +46,13 @@ def test_init_never_overwrites(tmp_path, table, name):
     assert sorted(tmp_path.rglob("*")) == before
 
 
+def test_a_projects_splits_are_no_table_of_the_folder_that_holds_both(tmp_path, table):
+    project = vidcodex.init(tmp_path, annotations=tmp_path)
+    before = project.check(text_only=True).to_dict()
+    project.layout.splits.write_text("video,split,content\n")
+    assert project.check(text_only=True).to_dict() == before
+
+
 def test_a_second_run_is_told_to_wait(tmp_path):
     project = demo_project(tmp_path)
     with project.retraining(), pytest.raises(vidcodex.InputError, match="Another run"):

@@ -7,6 +7,7 @@ import pytest
 import vidcodex
 from helpers import command
 from projects import forks_of, set_params
+from vidcodex.features.shards import FeatureShards
 from vidcodex.utils.files import read_json, write_json
 
 pytestmark = pytest.mark.slow
@@ -35,6 +36,37 @@ def test_a_stage_of_the_users_own_runs_in_the_project_from_any_folder(tiny):
         with pytest.raises(vidcodex.VidcodexError, match="`exit 7` ended with status 7"):
             project.reproduce(stages[-1])
     assert "manifest.json" in (tiny / "count.txt").read_text()
+
+
+def test_a_clip_that_could_not_be_read_is_tried_again_though_nothing_has_changed(tiny):
+    set_params(tiny, {"video.frames": 3})
+    video, unread = tiny / "data/videos/0001.mp4", []
+    with (project := vidcodex.Project(tiny)).retraining():
+        video.rename(away := tiny / "away")  # As if its share had dropped out after `prepare`.
+        for _ in range(2):
+            project.reproduce("features")
+            unread.append((~FeatureShards(project.layout.features).readable).sum())
+            if away.exists():
+                away.rename(video)
+    assert unread == [1, 0]
+
+
+def test_a_lost_file_of_splits_is_restored_or_stops_the_run_and_an_emptied_one_is_drawn_afresh(
+    tiny,
+):
+    project, written = vidcodex.Project(tiny), (tiny / "splits.csv").read_text()
+    (tiny / "splits.csv").unlink()
+    project.upgrade()
+    assert (tiny / "splits.csv").read_text() == written
+
+    set_params(tiny, {"data.test_share": 0.1})
+    assert project.check(text_only=True).splits["test"].sum() == written.count(",test,") > 12
+    for lost in ("splits.csv", ".vidcodex/splits.csv", "build/data/clips.parquet"):
+        (tiny / lost).unlink()
+    with pytest.raises(vidcodex.InputError, match=r"splits\.csv has gone") as refusal:
+        project.run()
+    (tiny / "splits.csv").write_text(str(refusal.value).split()[-1] + "\n,,,,,,,\n")
+    assert project.check(text_only=True).splits["test"].sum() == 10
 
 
 def test_a_graph_that_differs_from_torch_is_trained_once(tiny, tmp_path):

@@ -70,6 +70,12 @@ def test_a_dead_camera_gets_a_warning_and_no_reasons_unless_training_had_its_kin
         assert (score.status, score.model) == ("ok", written)
 
 
+def test_a_job_counts_dead_cameras_and_does_not_take_them_for_drift(bundle, dead, tmp_path, caplog):
+    summary = api.score(dead, tmp_path / "scores.csv", model=bundle)
+    assert (summary.dead_cameras, summary.has_drifted) == (2, False)
+    assert "2 of the 2 clips just scored are blank or frozen" in caplog.text
+
+
 def test_a_few_dead_clips_in_training_are_accidents_and_a_labels_usual_kind_is_learned():
     labels = ["fight"] * 100 + ["offline"] * 5 + ["rare"] * 4
     kinds = ["frozen"] * 9 + [None] * 91 + ["blank"] * 5 + ["frozen"] * 2 + [None] * 2

@@ -15,13 +15,12 @@ from vidcodex.data.annotations import SPLITS, Annotations
 from vidcodex.data.blocks import GAP_SHARE, MIN_RECORDINGS, block_length, in_gaps
 from vidcodex.data.copies import family_of
 from vidcodex.data.folds import assign_folds, can_spare_validation
-from vidcodex.data.split_file import COLUMNS, NAME, match_entries, short_name, times_of
+from vidcodex.data.split_file import AFRESH, COLUMNS, match_entries, short_name, times_of
 from vidcodex.data.stratify import draw
 from vidcodex.params import DataParams
 from vidcodex.utils.files import value_hash
 from vidcodex.utils.stats import components
 
-AFRESH = f"To draw all splits afresh, delete {NAME}."
 CONFLICTS = {  # By the column that two clips share.
     "family": "{video} is the same footage as {twin}, which is in another split",
     "whole_recording": "{video} is also a recording of the {twin_side} split",

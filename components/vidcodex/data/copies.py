@@ -44,6 +44,8 @@ def find_copies(data: Annotations, recorded: pd.DataFrame, folder: Path) -> pd.D
 
     The clips that are `recorded` take part even if they have gone, while the cache remembers them.
     """
+    if data.rows.empty:
+        return no_copies()
     here = data.clips(also=["content", "footage", "version", "duration_s"])
     clips = pd.concat([here, recorded.loc[recorded["content"] != "", IDENTITY]], ignore_index=True)
     clips = clips.set_index(clips["content"] + times_of(clips))

@@ -15,6 +15,7 @@ from vidcodex.errors import InputError
 from vidcodex.utils.files import VIDEO_ENDINGS, as_key, write_text
 
 NAME = "splits.csv"
+AFRESH = f"To draw all splits afresh, leave only the header in {NAME}."
 
 
 class Fields(BaseModel):
@@ -43,10 +44,12 @@ def content_id(sha256: pd.Series) -> pd.Series:
 
 def read_splits(path: Path) -> pd.DataFrame:
     try:
-        data = with_times(read_table(path, Fields(), required=("video", "split", "content")))
+        data = read_table(path, Fields(), required=("video", "split", "content"), may_be_empty=True)
     except InputError as error:
         raise _unreadable(path, str(error).splitlines()[0]) from None
-    data = with_split_names(data, "split", may_be_empty=False)
+    if data.rows.empty and not data.dropped:
+        return no_splits()
+    data = with_split_names(with_times(data), "split", may_be_empty=False)
     data = with_split_names(data, "marked", may_be_empty=True)
     if faults := data.left_out(intended=False):
         raise _unreadable(path, f"{faults[0]}.")

@@ -17,6 +17,8 @@ from vidcodex.params import Columns
 REQUIRED = ("video", "label", "explanation")
 IDS = ("video", "group")
 LIKE_A_TIME = re.compile(r"(?!.*date)(.*_)?(start|begin|end|stop|onset)(time|frame|sec)?(_.*)?")
+LIKE_SECONDS = re.compile(r"\d{1,7}([:.,]\d+)*( ?s\w*)?")  # Not a date, or a count since 1970.
+CUTS = "If they cut clips from longer videos, name them clip_start_s and clip_end_s."
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,11 @@ class _Header:
 
 
 def read_table(
-    source: Source, columns: BaseModel, *, required: tuple[str, ...] = REQUIRED
+    source: Source,
+    columns: BaseModel,
+    *,
+    required: tuple[str, ...] = REQUIRED,
+    may_be_empty: bool = False,
 ) -> Annotations:
     """Give a column of stripped text for each field, with `table` and `row` to say where it is.
 
@@ -41,18 +47,32 @@ def read_table(
         table = Path(name).name if isinstance(source, Path) and source.is_dir() else ""
         rows += ([table, *row] for row in _read_rows(name, header, fields))
         require_within_limits(name, rows=len(rows))
-        unread_times |= set(filter(LIKE_A_TIME.fullmatch, header.names))
-    if not rows:
+        unread = set(filter(LIKE_A_TIME.fullmatch, header.names)) - set(map(_tidy, fields.values()))
+        _require_no_unread_cuts(name, header, fields, sorted(unread))
+        unread_times |= unread
+    if not rows and not may_be_empty:
         raise InputError(f"{name} has a header but no rows.")
 
     data = Annotations(pd.DataFrame(rows, columns=["table", "row", "overflow", *fields]))
-    if unread_times := unread_times - set(map(_tidy, fields.values())):
-        data = data.noting(
-            f"These columns are not read: {', '.join(sorted(unread_times))}. If they cut clips "
-            "from longer videos, name them clip_start_s and clip_end_s."
-        )
+    if unread_times:
+        data = data.noting(f"These columns are not read: {', '.join(sorted(unread_times))}. {CUTS}")
     overflow = "it has more values than the header: put text that holds a separator in quotes"
     return data.without(data.rows["overflow"], overflow)
+
+
+def _require_no_unread_cuts(
+    table: str, header: _Header, fields: dict[str, str], unread: list[str]
+) -> None:
+    """Rows that give one video different times may be its segments. Each would be read as all."""
+    for column in unread:
+        first, wanted = dict[object, object](), {key: fields[key] for key in CLIP_KEY}
+        for number, _, *clip, time in _read_rows(table, header, wanted | {"time": column}):
+            if LIKE_SECONDS.fullmatch(str(time)) and first.setdefault(tuple(clip), time) != time:
+                raise InputError(
+                    f"Row {number} of {table} gives {clip[0]} another {column} than an earlier "
+                    f"row, but these columns are not read: {', '.join(unread)}.\n{CUTS} "
+                    "Otherwise, delete them or give them other names."
+                )
 
 
 def read_clip_table(source: Source, columns: Columns) -> Annotations:

@@ -28,6 +28,7 @@ class Layout:
         self.launcher = state / "bin" / "vidcodex"
         self.locks = state / "locks"
         self.journal = state / "trials.json"
+        self.splits_backup = state / "splits.csv"
         self.failure = state / "failure.txt"
         self.prefect = state / "prefect"
 

@@ -11,12 +11,11 @@ from filelock import FileLock
 from vidcodex.data.annotations import CLIP_KEY, Annotations
 from vidcodex.data.formats import table_files
 from vidcodex.data.sample.generate import NO_LABEL, generate_sample
-from vidcodex.data.split_file import write_splits
 from vidcodex.data.validate import require_usable, usable_annotations
 from vidcodex.params import SAMPLE, Params
 from vidcodex.pipeline.definition import STAGES
 from vidcodex.pipeline.layout import Layout
-from vidcodex.pipeline.splits import stored_splits
+from vidcodex.pipeline.splits import store_splits, stored_splits
 from vidcodex.utils.files import write_json
 
 HASHES = ["sha256", "footage"]  # Of a clip's file, and of its coded frames.
@@ -25,7 +24,7 @@ HASHES = ["sha256", "footage"]  # Of a clip's file, and of its coded frames.
 def prepare(layout: Layout, params: Params) -> None:
     data = read_data(layout, params, with_videos=True)
     require_usable(data)
-    write_splits(layout.splits, data.splits)
+    store_splits(layout, data.splits)
     clips = data.clips(also=HASHES)
     layout.rows.parent.mkdir(parents=True, exist_ok=True)
     data.ledger().to_parquet(layout.rows)

@@ -7,7 +7,15 @@ import pandas as pd
 
 from vidcodex.data.blocks import block_length
 from vidcodex.data.clean import read_annotations
-from vidcodex.data.split_file import COLUMNS, content_id, no_splits, read_splits, write_splits
+from vidcodex.data.split_file import (
+    AFRESH,
+    COLUMNS,
+    content_id,
+    no_splits,
+    read_splits,
+    write_splits,
+)
+from vidcodex.errors import InputError
 from vidcodex.params import DataParams
 from vidcodex.pipeline.layout import Layout
 from vidcodex.utils.files import value_hash
@@ -18,28 +26,34 @@ log = logging.getLogger(__name__)
 
 
 def stored_splits(layout: Layout, params: DataParams) -> pd.DataFrame:
-    """Give what splits.csv holds, or will hold once the project is upgraded."""
-    if layout.splits.exists():
-        return read_splits(layout.splits)
-    if not layout.dvc_lock.exists():
+    """Give what splits.csv holds, or will hold once it is restored or the project is upgraded."""
+    for path in (layout.splits, layout.splits_backup):
+        if path.exists():
+            return read_splits(path)
+    if not layout.dvc_lock.exists() or b"clips.parquet" not in layout.dvc_lock.read_bytes():
         return no_splits()
-    if not layout.stamp.exists():
-        return released_splits(layout, params)
-    log.warning(
-        "%s has gone, so splits are drawn afresh, and earlier test clips may be trained on. "
-        "To keep them as they were, restore it and run again.",
-        layout.splits.name,
+    if not layout.stamp.exists() or layout.clips.exists():
+        return _last_splits(layout, params)
+    raise InputError(
+        f"{layout.splits} has gone, so a run could train on earlier test clips. Restore it, and "
+        f"commit it with dvc.lock.\n{AFRESH} That is: {','.join(COLUMNS)}"
     )
-    return no_splits()
 
 
-def record_released_splits(layout: Layout, params: DataParams) -> None:
-    """Write splits.csv before a run replaces the build that it comes from."""
-    write_splits(layout.splits, stored_splits(layout, params))
+def store_splits(layout: Layout, splits: pd.DataFrame) -> None:
+    for path in (layout.splits, layout.splits_backup):
+        write_splits(path, splits)
 
 
-def released_splits(layout: Layout, params: DataParams) -> pd.DataFrame:
-    """Give the splits of a project's last run under 0.1.0: from build/, or else by its rule."""
+def restore_splits(layout: Layout, params: DataParams) -> None:
+    """Write a missing splits.csv, before a run replaces the build that it may come from."""
+    if layout.splits_backup.exists():
+        log.warning("%s had gone, and is restored. %s", layout.splits.name, AFRESH)
+    store_splits(layout, stored_splits(layout, params))
+
+
+def _last_splits(layout: Layout, params: DataParams) -> pd.DataFrame:
+    """Give the splits of a project's last run: from build/, or else by the rule of 0.1.0."""
     if layout.clips.exists() and layout.footage.exists():
         clips = pd.read_parquet(layout.clips)
         clips["content"] = content_id(pd.read_parquet(layout.footage)["sha256"])
@@ -48,7 +62,7 @@ def released_splits(layout: Layout, params: DataParams) -> pd.DataFrame:
     is_own_group = clips["group"] != clips["video"]
     is_cut = (clips.groupby("video")["split"].transform("nunique") > 1) & ~is_own_group
     return clips.assign(
-        marked="train",  # It drew test clips from rows with this mark, which must move none.
+        marked="train",  # 0.1.0 drew test clips from rows with this mark, which must move none.
         group=clips["group"].where(is_own_group, ""),
         block_s=np.where(is_cut, params.block_s or block_length(clips) or np.nan, np.nan),
     )[COLUMNS]

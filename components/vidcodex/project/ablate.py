@@ -10,7 +10,6 @@ from vidcodex.concepts.curation import read_curation
 from vidcodex.concepts.edits import resolve
 from vidcodex.concepts.phrases import Phrases, find_phrases, find_words
 from vidcodex.data.annotations import Annotations
-from vidcodex.data.split_file import write_splits
 from vidcodex.data.validate import require_usable
 from vidcodex.evaluation import ablation
 from vidcodex.features.export import export_backbone
@@ -22,6 +21,7 @@ from vidcodex.params import Params, Recipe
 from vidcodex.pipeline.features import write_features
 from vidcodex.pipeline.layout import Layout
 from vidcodex.pipeline.prepare import read_data
+from vidcodex.pipeline.splits import store_splits
 from vidcodex.reports.ablation_page import write_ablation
 from vidcodex.utils import progress
 from vidcodex.utils.files import read_json
@@ -71,7 +71,7 @@ def _without_test_clips(layout: Layout, params: Params) -> Annotations:
         data = data.without(data.rows["was"] == "", unknown)
     require_usable(data)
     if data.splits["content"].eq("").all():
-        write_splits(layout.splits, data.splits)
+        store_splits(layout, data.splits)
     return replace(data, rows=data.rows[data.rows["split"] != "test"])
 
 

@@ -70,10 +70,10 @@ def upgrade(layout: Layout, model_name: str, *, replace_edited: bool) -> list[Fi
     """
     stamp, updates, written = read_stamp(layout), [], {}
     keep_out_of_git(layout.root, params := read_params(layout.params))
-    if stamp is UNSTAMPED and layout.dvc_lock.exists():
-        from vidcodex.pipeline.splits import record_released_splits
+    if layout.dvc_lock.exists() and not layout.splits.exists():
+        from vidcodex.pipeline.splits import restore_splits
 
-        record_released_splits(layout, params.data)
+        restore_splits(layout, params.data)
     for name in MANAGED:
         path = layout.root / name
         text = path.read_text("utf-8-sig", "replace") if path.exists() else ""
