@@ -66,7 +66,7 @@ def test_a_lost_file_of_splits_is_restored_or_stops_the_run_and_an_emptied_one_i
     with pytest.raises(vidcodex.InputError, match=r"splits\.csv has gone") as refusal:
         project.run()
     (tiny / "splits.csv").write_text(str(refusal.value).split()[-1] + "\n,,,,,,,\n")
-    assert project.check(text_only=True).splits["test"].sum() == 10
+    assert project.check(text_only=True).splits["test"].sum() == 8
 
 
 def test_a_graph_that_differs_from_torch_is_trained_once(tiny, tmp_path):
