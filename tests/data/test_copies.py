@@ -9,6 +9,7 @@ from helpers import write_video
 from runs import in_test, run, splits, table
 from vidcodex.data.near_duplicates import near_duplicates
 from vidcodex.registry.compare import unseen
+from vidcodex.video.fingerprint import Fingerprint
 
 CLIPS = [f"{n}.mp4" for n in range(20)]
 
@@ -46,6 +47,18 @@ def test_encodes_resizes_and_trims_stay_with_their_original_and_other_moments_do
     for column in ("unit", "split", "fold"):
         assert clips[column][CLIPS].tolist() == clips[column][copies_of(CLIPS)].tolist()
     assert (clips["split"] == "test").sum() == 8
+
+
+def test_a_short_trim_of_a_long_clip_is_its_copy(camera, tmp_path):
+    long = [image for seed in range(50, 55) for image in moment(seed)]
+    videos = [
+        write_video(tmp_path / "long.mp4", long),
+        write_video(tmp_path / "cut.mp4", long[9:40]),
+    ]
+    rows = table([*CLIPS, *map(str, videos)])
+    units = run(tmp_path, rows, videos=camera).clips()["unit"]
+    assert units.value_counts().tolist() == [2, *[1] * 20]
+    assert units[0] == units[1]
 
 
 def test_a_copy_takes_the_split_of_an_original_that_has_gone(camera, tmp_path):
@@ -95,5 +108,7 @@ def test_an_empty_scene_that_repeats_and_blank_frames_are_no_copies():
         return np.stack(images)[..., 0].reshape(-1, 16, 6, 16, 8).mean(axis=(2, 4)).reshape(-1, 256)
 
     clips = [fingerprint(moment(seed, quiet=seed > 0)) for seed in (0, *range(20))]
-    clips = [clip.round().astype(np.uint8) for clip in (*clips, *np.zeros((2, 9, 256)))]
+    clips = [
+        Fingerprint(clip.round().astype(np.uint8), 10) for clip in (*clips, *np.zeros((2, 9, 256)))
+    ]
     assert near_duplicates(clips, list(map(str, range(len(clips))))) == [(0, 1)]

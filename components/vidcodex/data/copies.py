@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from vidcodex.data.annotations import Annotations
@@ -18,10 +17,10 @@ from vidcodex.utils.files import value_hash
 from vidcodex.utils.parallel import map_on_cores
 from vidcodex.utils.progress import track
 from vidcodex.utils.stats import components
-from vidcodex.video.fingerprint import SIDE, fingerprint
+from vidcodex.video.fingerprint import Fingerprint, fingerprint
 from vidcodex.video.sources import version_of
 
-VERSION = 1  # Of the fingerprints and their matching, in the cache's keys.
+VERSION = 2  # Of the fingerprints and their matching, in the cache's keys.
 IDENTITY = ["content", "clip_start_s", "clip_end_s"]
 
 
@@ -72,7 +71,7 @@ def _near_pairs(clips: pd.DataFrame, folder: Path) -> list[tuple[int, int]]:
             (place,) = clips_at(clips.loc[[key]], folder)
             found = fingerprint(place, clip["duration_s"])
             return (
-                found.tobytes() if version_of(folder / clip["video"]) == clip["version"] else None
+                found.to_bytes() if version_of(folder / clip["video"]) == clip["version"] else None
             )
         return None
 
@@ -85,9 +84,7 @@ def _near_pairs(clips: pd.DataFrame, folder: Path) -> list[tuple[int, int]]:
         from vidcodex.data.near_duplicates import near_duplicates
 
         found = memoize_texts(take_all, list(clips.index), key=["fingerprint", version])
-        taken = {
-            n: np.frombuffer(f, np.uint8).reshape(-1, SIDE**2) for n, f in enumerate(found) if f
-        }
+        taken = {n: Fingerprint.from_bytes(stored) for n, stored in enumerate(found) if stored}
         numbers = list(taken)
         if numbers:
             near = near_duplicates(list(taken.values()), list(clips["footage"].iloc[numbers]))

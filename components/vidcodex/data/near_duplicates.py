@@ -31,8 +31,8 @@ MIN_STEP, MAX_FRAME_DISTANCE = 12.0, 200.0  # Euclidean, between frames.
 
 def near_duplicates(clips: Sequence[Fingerprint], videos: Sequence[str]) -> list[tuple[int, int]]:
     """Give pairs of clips, by number. Clips that are cut from the same video are not compared."""
-    pairs = set()
-    for clip, others in enumerate(_candidates(clips, np.unique(videos, return_inverse=True)[1])):
+    pairs, numbers = set(), np.unique(videos, return_inverse=True)[1]
+    for clip, others in enumerate(_candidates([clip.frames for clip in clips], numbers)):
         distances = [distance(clips[clip], clips[other]) for other in others]
         usual = min(sorted(distances)[MAX_COPIES:], default=np.inf)
         limit = min(MAX_DISTANCE, MAX_RATIO * usual)
@@ -43,7 +43,7 @@ def near_duplicates(clips: Sequence[Fingerprint], videos: Sequence[str]) -> list
 
 def distance(one: Fingerprint, other: Fingerprint) -> float:
     """Give how much two clips differ, over how much they move: about 1 for different moments."""
-    short, long = (clip.astype(np.float32) for clip in sorted((one, other), key=len))
+    short, long = sorted((one.at(other.rate), other.at(one.rate)), key=len)
     shift = _alignment(short, long)
     frames = np.arange(max(-shift, 0), min(len(short), len(long) - shift))
     own, (before, its, after) = short[frames], _around(long, frames + shift)
@@ -87,7 +87,7 @@ def _size(values: Floats) -> float:
     return float(np.square(values * values).mean() ** 0.25)
 
 
-def _candidates(clips: Sequence[Fingerprint], videos: NDArray[np.intp]) -> Iterator[list[int]]:
+def _candidates(clips: list[NDArray[np.uint8]], videos: NDArray[np.intp]) -> Iterator[list[int]]:
     """For each clip, yield those that hold the frames nearest to a few of its own."""
     rng = np.random.default_rng(0)
     drawn = rng.choice(len(clips), MAX_FITTING_FRAMES)
