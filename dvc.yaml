@@ -3,7 +3,7 @@
 
 vars:
   - vidcodex: env PATH="$PATH:.vidcodex/bin:.venv/bin" vidcodex
-    definition: sha-00d5a91940a2
+    definition: sha-24c05b8ce304
 stages:
   prepare:
     cmd: ${vidcodex} stage prepare
@@ -19,6 +19,8 @@ stages:
       - build/data/explanations.parquet
       - build/data/test_labels.parquet
       - build/watched/table:
+          cache: false
+      - build/watched/splits:
           cache: false
       - build/watched/videos:
           cache: false

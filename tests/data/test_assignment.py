@@ -105,6 +105,26 @@ def test_another_spelling_of_the_paths_moves_no_clip(tmp_path, spelling):
     assert len(read_splits(tmp_path / "splits.csv")) == 200
 
 
+def test_a_name_without_its_ending_finds_its_clip_among_namesakes(tmp_path):
+    names = [f"{week}/a/b/c/d/{n}" for week in ("w1", "w2") for n in range(50)]
+    run(tmp_path, table([f"{name}.mp4" for name in names[:50:2] + names[75:]]))
+    before = list(splits(run(tmp_path, table([f"{name}.mp4" for name in names]))).values())
+    assert before[:50] != before[50:]
+    assert list(splits(run(tmp_path, table(names[50:]))).values()) == before[50:]
+
+
+def test_rows_marked_train_are_not_drawn_while_unmarked_ones_will_do(tmp_path):
+    tested = in_test(run(tmp_path, table(NAMES, split=["train"] * 110 + [""] * 90)))
+    assert (len(tested), tested & set(NAMES[:110])) == (40, set())
+
+
+def test_most_of_a_label_trains_even_if_it_then_has_no_test_clip(tmp_path):
+    rows = pd.concat([table(NAMES), table(list("vwxyz"), labels="c", group="old")])
+    before = in_test(run(tmp_path, rows))
+    batch = table([f"new{n}" for n in range(36)], labels="c", group="new")
+    assert in_test(run(tmp_path, pd.concat([rows, batch]))) == before
+
+
 def test_a_new_camera_trains_once_test_has_its_share_and_a_new_label_is_tested(tmp_path):
     rows = table(NAMES)
     before = in_test(run(tmp_path, rows))

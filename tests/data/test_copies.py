@@ -69,6 +69,26 @@ def test_a_copy_takes_the_split_of_an_original_that_has_gone(camera, tmp_path):
     assert after != in_test(run(other, table(copies_of(CLIPS)), videos=camera))
 
 
+def test_a_dozen_copies_of_a_clip_are_copies_all_the_same(camera, tmp_path):
+    images = moment(0)
+    many = [
+        write_video(tmp_path / f"{n}.mp4", [image + n // 4 for image in images[n % 4 :]])
+        for n in range(12)
+    ]
+    units = run(tmp_path, table([*CLIPS, *map(str, many)]), videos=camera).clips()["unit"]
+    assert units.value_counts().tolist() == [13, *[1] * 19]
+
+
+def test_a_new_cameras_clips_do_not_take_the_splits_of_others_with_their_names(camera, tmp_path):
+    run(tmp_path, table(CLIPS), videos=camera)
+    (new := tmp_path / "cam2").mkdir()
+    for number, name in enumerate(CLIPS[10:]):
+        write_video(new / name, moment(100 + number))
+    batch = table([str(new / name) for name in CLIPS[10:]], group="cam2")
+    after = run(tmp_path, pd.concat([table(CLIPS[:10]), batch]), videos=camera)
+    assert (after.dropped, {splits(after)[video] for video in batch["video"]}) == ((), {"train"})
+
+
 def test_content_decides_when_files_swap_names(camera, tmp_path):
     before = splits(run(tmp_path, table(CLIPS), videos=camera))
     for name, swapped in zip(CLIPS, CLIPS[::-1], strict=True):
@@ -83,7 +103,7 @@ def test_a_marked_copy_cannot_bring_a_test_clip_into_training_nor_its_words(came
     after = run(tmp_path, rows, videos=camera)
     assert in_test(after) == in_test(before)
     assert {drop.video for drop in after.dropped} == set(copies_of(in_test(before)))
-    assert {drop.explanation for drop in after.dropped} == {""}
+    assert set(after.ledger().query("left_out != ''")["explanation"]) == {""}
 
 
 def test_copies_that_an_old_assignment_parted_keep_the_test_clip_which_the_gates_then_skip(
@@ -97,6 +117,7 @@ def test_copies_that_an_old_assignment_parted_keep_the_test_clip_which_the_gates
         ("copy0.avi", True),
         ("copy1.avi", True),
     ]
+    assert splits(run(tmp_path, rows)) == splits(data)  # With no video opened.
     (other := tmp_path / "champion").mkdir()
     then = run(other, table(copies_of(CLIPS[:10]), split="val"), videos=camera)
     today, then = (found.clips(also=["sha256"]) for found in (data, then))

@@ -399,8 +399,13 @@ def test_rollback_restores_the_scores_and_no_run_undoes_it(retrained, tmp_path):
     assert vidcodex.load_model(project=project).score(clips) == first.score(clips)
     assert (register(project).champion, roles(project)) == (1, {1: "champion", 2: "set aside"})
 
-    # As on a GPU, the same data now gives another winner of the search, and another bundle.
-    layout = vidcodex.Project(project).layout
+    # As on a GPU, the same clips now give another winner of the search, and another bundle.
+    layout, table = vidcodex.Project(project).layout, project / "sample/annotations.csv"
+    (project / "sample/videos/0005.mp4").rename(project / "sample/videos/z.mp4")
+    table.write_text(table.read_text().replace("0005.mp4", "z.mp4"))
+    fixed = read_json(layout.fixed)
+    run_stage(layout, "prepare")
+    write_json(layout.fixed, fixed)
     recipe = read_json(layout.recipe)
     write_json(layout.recipe, recipe | {"train": recipe["train"] | {"beta": 3}})
     with (layout.model / "manifest.json").open("a") as manifest:

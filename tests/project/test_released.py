@@ -62,6 +62,17 @@ def held_out(folder):
     return list(clips["video"][clips["split"] == "test"])
 
 
+def copy_a_test_clip_into_training(folder):
+    """Encode a test clip again, in the place of a training clip of its label, and name that."""
+    table, tested = pd.read_csv(folder / "data/annotations.csv"), held_out(folder)
+    same_label = table["label"] == table["label"][table["video"] == tested[0]].iloc[0]
+    twin = table["video"][same_label & ~table["video"].isin(tested)].iloc[0]
+    frames = av.open(folder / "data" / tested[0]).decode(video=0)
+    images = [frame.to_ndarray(format="rgb24") for frame in frames]
+    write_video(folder / "data" / twin, [images[n * FPS // 10] for n in range(30)])
+    return twin
+
+
 def test_its_versions_score_as_before_from_its_registry(project, tmp_path):
     no_cache = {"VIDCODEX_CACHE": str(tmp_path / "cache")}
     for version in "12":
@@ -100,6 +111,7 @@ def test_its_vocabulary_metrics_and_history_open(project):
 
 def test_it_upgrades_and_retrains_on_the_same_splits_and_a_rollback_holds(project, released):
     command("vidcodex", "rollback", cwd=project)
+    copy_a_test_clip_into_training(project)
     done = command("vidcodex", "run", cwd=project)
     assert "Brought up to date for vidcodex" in done.stderr
     for name in ("dvc.yaml", "flows/retrain.py"):
@@ -107,7 +119,7 @@ def test_it_upgrades_and_retrains_on_the_same_splits_and_a_rollback_holds(projec
     for name in ("params.yaml", "prefect.yaml"):
         assert (project / name).read_text() == (released / name).read_text()
     assert held_out(project) == held_out(released)
-    # Version 3 is from the same data as version 2, though it also learned its validation clips.
+    # Version 3 is from the same table as version 2, with its validation clips and less a copy.
     assert "took the same model out of service" in " ".join(done.stdout.split())
     assert roles(project) == {3: "challenger", 2: "set aside", 1: "champion"}
     command("vidcodex", "score", "data/new", "--out", "now.jsonl", cwd=project)
@@ -145,19 +157,18 @@ def test_dvc_repro_says_what_to_type_and_then_works(project, released):
     assert held_out(project) == held_out(released)
 
 
-@pytest.mark.parametrize("has_build", [True, False])
-def test_it_keeps_its_test_clips_and_leaves_out_training_copies(project, released, has_build):
-    """A clone has no build. Here one of the training clips is a test clip encoded again."""
-    table, tested = pd.read_csv(project / "data/annotations.csv"), held_out(released)
-    same_label = table["label"] == table["label"][table["video"] == tested[0]].iloc[0]
-    twin = table["video"][same_label & ~table["video"].isin(tested)].iloc[0]
-    frames = av.open(project / "data" / tested[0]).decode(video=0)
-    images = [frame.to_ndarray(format="rgb24") for frame in frames]
-    write_video(project / "data" / twin, [images[n * FPS // 10] for n in range(30)])
-    if not has_build:
-        shutil.rmtree(project / "build")
+@pytest.mark.parametrize("lost", range(4))
+def test_it_keeps_its_test_clips_and_leaves_out_training_copies(project, released, lost):
+    """They are in the build, else in DVC's cache, else in the registry. A clone has none."""
+    twin, tested = copy_a_test_clip_into_training(project), held_out(released)
+    for folder in ("build", ".dvc/cache", "mlruns")[:lost]:
+        shutil.rmtree(project / folder)
+    if lost < 3:  # Then today's table says nothing of them.
+        table = project / "data/annotations.csv"
+        table.write_text(table.read_text().replace("videos/", "../data/videos/"))
     vidcodex.Project(project).upgrade()
-    set_params(project, {"data.videos": "./data/videos/..", "data.test_share": 0.1})
     found = vidcodex.Project(project).check()
-    assert list(found.assignment.query("split == 'test'")["video"]) == tested
-    assert {drop.video for drop in found.dropped if "same footage" in drop.reason} == {twin}
+    kept = found.assignment.query("split == 'test'")["video"]
+    assert [name.removeprefix("../data/") for name in kept] == tested
+    left_out = {drop.video for drop in found.dropped if "same footage" in drop.reason}
+    assert {name.removeprefix("../data/") for name in left_out} == {twin}

@@ -1,5 +1,6 @@
 """Which stages run again, and which failures are tried again."""
 
+import shutil
 import sys
 
 import pytest
@@ -58,11 +59,13 @@ def test_a_lost_file_of_splits_is_restored_or_stops_the_run_and_an_emptied_one_i
     (tiny / "splits.csv").unlink()
     project.upgrade()
     assert (tiny / "splits.csv").read_text() == written
+    (tiny / "splits.csv").write_text("\n".join(written.splitlines()[:20]))  # As git had it.
 
     set_params(tiny, {"data.test_share": 0.1})
     assert project.check(text_only=True).splits["test"].sum() == written.count(",test,") > 12
-    for lost in ("splits.csv", ".vidcodex/splits.csv", "build/data/clips.parquet"):
-        (tiny / lost).unlink()
+    (tiny / "splits.csv").unlink()
+    for lost in (".vidcodex", "build", ".dvc/cache", "mlruns"):  # As in a clone.
+        shutil.rmtree(tiny / lost)
     with pytest.raises(vidcodex.InputError, match=r"splits\.csv has gone") as refusal:
         project.run()
     (tiny / "splits.csv").write_text(str(refusal.value).split()[-1] + "\n,,,,,,,\n")

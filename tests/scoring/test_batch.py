@@ -186,6 +186,16 @@ def test_a_folder_is_the_same_however_it_is_named(bundle, clips, out, tmp_path, 
         assert bundle.score_to_file(inputs, out, update=True).statuses == {"ok": 6}
 
 
+def test_a_link_that_is_pointed_at_the_next_days_folder_loses_no_record(
+    bundle, clips, out, tmp_path
+):
+    for day in (clips, shutil.copytree(clips, tmp_path / "tuesday")):
+        (today := tmp_path / "today").unlink(missing_ok=True)
+        today.symlink_to(day)
+        bundle.score_to_file(today, out, update=True)
+    assert len(records(out)) == 12
+
+
 def test_clips_of_one_name_in_two_folders_are_two_clips(bundle, clips, out, tmp_path, monkeypatch):
     for folder in (clips, shutil.copytree(clips, tmp_path / "more")):
         monkeypatch.chdir(folder)

@@ -122,12 +122,13 @@ class Annotations:
         return table[table["text"] != ""].sort_values(["clip", "text"], ignore_index=True)
 
     def ledger(self) -> pd.DataFrame:
-        """List every row of the table, with the reason in `left_out` if it was."""
+        """List every row, with the reason in `left_out` if it was.
+
+        Such a row's explanation is left out too, since it may be a test clip's, now or later.
+        """
         kept = self.rows[["table", "row", "video", "split", "explanation"]]
-        dropped = [(d.table, d.row, d.video, d.explanation, d.reason) for d in self.dropped]
-        left_out = pd.DataFrame(
-            dropped, columns=["table", "row", "video", "explanation", "left_out"]
-        )
+        dropped = [(d.table, d.row, d.video, d.reason) for d in self.dropped]
+        left_out = pd.DataFrame(dropped, columns=["table", "row", "video", "left_out"])
         ledger = pd.concat([kept, left_out]).astype({"row": int}).fillna("")
         ledger = ledger.sort_values(["table", "row"], ignore_index=True)
         return ledger if ledger["table"].ne("").any() else ledger.drop(columns="table")

@@ -3,6 +3,17 @@
 A clip has a claim to a side: from splits.csv, or from the table's marks. Claims spread to its
 copies, its recording and its group. Where two meet, the weaker one's clip is left out. What has no
 claim is drawn by label. Entries whose clips have gone take part too, since footage may come back.
+
+The steps add these columns to one table of clips:
+
+    entry, is_here       its row of splits.csv or -1, and whether the table still has it
+    was, was_marked      that row's split, and the table's mark at the time
+    marked, group_mark   today's mark on the clip itself, and on any clip of its group
+    family, recording    what copies share, and what segments of one video share
+    block                its stretch of a recording that is split by time; else `whole_recording`
+    side, claim, moved   train or test, how strong that is, and whether a new mark changed it
+    conflict, twin       the column by which it lost, and the clip that it lost to
+    unit                 what all clips that must stay together share
 """
 
 from dataclasses import replace
@@ -15,7 +26,7 @@ from vidcodex.data.annotations import SPLITS, Annotations
 from vidcodex.data.blocks import GAP_SHARE, MIN_RECORDINGS, block_length, in_gaps
 from vidcodex.data.copies import family_of
 from vidcodex.data.folds import assign_folds, can_spare_validation
-from vidcodex.data.split_file import AFRESH, COLUMNS, match_entries, short_name, times_of
+from vidcodex.data.split_file import AFRESH, COLUMNS, NAME, match_entries, short_name, times_of
 from vidcodex.data.stratify import draw
 from vidcodex.params import DataParams
 from vidcodex.utils.files import value_hash
@@ -55,7 +66,7 @@ def assign_splits(
     clips = _with_blocks(
         clips, data.block_s, of_all=bool(params.block_s or block_length(data.rows))
     )
-    clips = _spread(_with_claims(clips))
+    clips = _spread(_with_claims(clips, params.test_share))
     kept = clips[clips["is_here"] & (clips["conflict"] == "")]
     kept = kept.assign(unit=_units(kept))
     clips.loc[kept.index, "split"] = kept["split"] = _draw(kept, params)
@@ -86,6 +97,8 @@ def _with_entries(data: Annotations, recorded: pd.DataFrame, copies: pd.DataFram
         was=was["split"].fillna(""),
         was_marked=was["marked"].fillna(""),
         block_s=was["block_s"],
+        # Only a run that opens the videos can tell afresh.
+        copy_of=was["copy_of"].fillna("").where(today["content"] == "", ""),
         is_here=True,
         content=today["content"].mask(today["content"] == "", was["content"]).fillna(""),
     )
@@ -98,6 +111,7 @@ def _with_entries(data: Annotations, recorded: pd.DataFrame, copies: pd.DataFram
         recording=by_content.fillna(by_name),
         was=gone["split"],
         marked="",
+        copy_of="",
         was_marked="",
         group_mark="",
         is_here=False,
@@ -121,29 +135,32 @@ def _with_blocks(clips: pd.DataFrame, block_s: float | None, *, of_all: bool) ->
     )
 
 
-def _with_claims(clips: pd.DataFrame) -> pd.DataFrame:
-    """Add each clip's `side`, train or test, the strength of its `claim`, and if it has `moved`."""
-    here = clips[clips["is_here"]]
+def _with_claims(clips: pd.DataFrame, test_share: float) -> pd.DataFrame:
+    """Add each clip's `side`, the strength of its `claim`, and whether it has `moved`."""
     was, own, shared = (clips[c].replace("val", "train") for c in ("was", "marked", "group_mark"))
-    # A table that marks only train and val has always had its test clips drawn from the former.
-    tested = here[here["was"] == "test"]
-    if (
-        not here["group_mark"].eq("test").any()
-        and here["group_mark"].eq("train").mean() > here["group_mark"].eq("").mean()
-        and (tested.empty or tested["was_marked"].eq("train").any())
-    ):
-        shared = shared.mask(clips["group_mark"] == "train", "")
+    shared = shared.mask(_marks_that_give_way(clips, test_share), "")
     is_new_mark = (own != "") & (clips["marked"] != clips["was_marked"])
     insists = (was != "") & ((own == was) | is_new_mark)
-    cases = [insists, was != "", shared != ""]
+    cases, is_copy = [insists, was != "", shared != ""], clips["copy_of"] != ""
     return clips.assign(
         side=np.select(cases, [own, was, shared], ""),
         claim=np.select(cases, [Claim.INSISTED, Claim.RECORDED, Claim.MARKED], Claim.NONE),
         moved=insists & (own != was),
-        conflict="",
-        twin="",
+        conflict=np.where(is_copy, "family", ""),
+        twin=clips["copy_of"],
         twin_side="",
     )
+
+
+def _marks_that_give_way(clips: pd.DataFrame, test_share: float) -> pd.Series:
+    """Mark the clips that may be drawn for test though marked train, for want of any others."""
+    here = clips[clips["is_here"]]
+    tested = here[here["was"] == "test"]
+    has_other_tests = not tested.empty and tested["was_marked"].ne("train").all()
+    if has_other_tests or here["group_mark"].eq("test").any():
+        return pd.Series(False, clips.index)
+    unmarked = here["group_mark"].eq("").groupby(here["label"]).mean()
+    return clips["group_mark"].eq("train") & (clips["label"].map(unmarked) < test_share)
 
 
 def _spread(clips: pd.DataFrame) -> pd.DataFrame:
@@ -210,6 +227,8 @@ def _entries(clips: pd.DataFrame, recorded: pd.DataFrame) -> pd.DataFrame:
     is_taken = successor.notna() & (
         old["content"].eq("") | successor.eq(old["content"] + times_of(old))
     )
+    lost = clips[clips["is_here"] & (clips["conflict"] == "family") & (clips["entry"] >= 0)]
+    old.loc[lost["entry"], "copy_of"] = lost["twin"].to_numpy()
     return pd.concat([placed[COLUMNS], old[~is_taken]], ignore_index=True)
 
 
@@ -221,9 +240,6 @@ def _applied(data: Annotations, clips: pd.DataFrame) -> Annotations:
     )
     columns.append("has_copy")
     data = data.assign(**clips[columns].iloc[data.clip_numbers()].set_axis(data.rows.index))
-    # What people wrote of such a clip may be what they wrote of a test clip.
-    is_lost = (data.rows["conflict"] != "") | data.rows["in_gap"]
-    data = data.assign(explanation=data.rows["explanation"].mask(is_lost, ""))
     for column, reason in CONFLICTS.items():
         data = data.without(data.rows["conflict"] == column, reason, intended=column == "family")
     if data.block_s and clips["block_s"].notna().any():
@@ -244,4 +260,8 @@ def _applied(data: Annotations, clips: pd.DataFrame) -> Annotations:
     data = data.noting(
         "it was trained on, and is a test clip from now on, as marked.", at=moved & is_test
     ).noting("it was a test clip, and is no longer one, as marked.", at=moved & ~is_test)
+    overruled = is_test & (data.rows["marked"] == "train")
+    if 2 * overruled.sum() < is_test.sum():  # Otherwise the table marks no test clips at all.
+        remedy = f"To train on it, change its split in {NAME}."
+        data = data.noting(f"it is marked train, but is a test clip. {remedy}", at=overruled)
     return data.assign(unit=data.rows["unit"].astype(int), fold=data.rows["fold"].astype(int))

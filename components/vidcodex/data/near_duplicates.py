@@ -6,6 +6,7 @@ Two moments of one fixed camera differ by as much as they move, and two copies b
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,7 @@ MAX_DISTANCE = 0.3
 # A scene that repeats, like an empty corridor or a conveyor, is near many clips and a copy of none.
 # So, as in Lowe's ratio test, a copy must be much nearer than the next one after this many.
 MAX_COPIES, MAX_RATIO = 8, 0.4
+SURE_DISTANCE, SURE_MOTION = 0.15, 5.0  # Nothing that moves this much repeats this well.
 # In grey levels: what encoding does to motion, to the picture as a whole, and to its brightness.
 MOTION_NOISE, PICTURE_NOISE, MAX_BRIGHTENING = 1.5, 8.0, 4.0
 UNJUDGED_SHARE = 0.1  # Of the frames. At a cut, two copies' samples may fall on different sides.
@@ -35,7 +37,8 @@ def near_duplicates(clips: Sequence[Fingerprint], videos: Sequence[str]) -> list
     for clip, others in enumerate(_candidates([clip.frames for clip in clips], numbers)):
         distances = [distance(clips[clip], clips[other]) for other in others]
         usual = min(sorted(distances)[MAX_COPIES:], default=np.inf)
-        limit = min(MAX_DISTANCE, MAX_RATIO * usual)
+        sure = SURE_DISTANCE if _motion(clips[clip].frames) >= SURE_MOTION else 0
+        limit = np.clip(MAX_RATIO * usual, sure, MAX_DISTANCE)
         near = (other for other, found in zip(others, distances, strict=True) if found < limit)
         pairs |= {(min(clip, other), max(clip, other)) for other in near}
     return sorted(pairs)
@@ -54,7 +57,7 @@ def distance(one: Fingerprint, other: Fingerprint) -> float:
     unjudged = math.ceil(UNJUDGED_SHARE * (len(frames) - 2))
     judged = np.argsort(sizes.min(axis=0))[: len(frames) - unjudged]
     error = errors[sizes.argmin(axis=0)[judged], judged]
-    motion = _size(own - own.mean(axis=0))
+    motion = _motion(own)
     return max(
         _size(error - error.mean(axis=0)) / (motion + MOTION_NOISE),
         _size(error) / (motion + PICTURE_NOISE),
@@ -80,6 +83,10 @@ def _off_path(frames: Floats, start: Floats, end: Floats) -> Floats:
     step, offset = end - start, frames - start
     along = (offset * step).sum(axis=1) / (np.square(step).sum(axis=1) + 1e-6)
     return offset - along.clip(0, 1)[:, None] * step
+
+
+def _motion(frames: NDArray[Any]) -> float:
+    return _size(frames - frames.mean(axis=0, dtype=np.float32))
 
 
 def _size(values: Floats) -> float:

@@ -1,6 +1,8 @@
 """splits.csv: the split of every clip that a project has used, even one that has since gone."""
 
 import posixpath
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -15,6 +17,8 @@ from vidcodex.errors import InputError
 from vidcodex.utils.files import VIDEO_ENDINGS, as_key, write_text
 
 NAME = "splits.csv"
+TEXTS = ("video", "group", "copy_of")  # The columns that hold the user's own.
+MAX_FOLDERS = 99
 AFRESH = f"To draw all splits afresh, leave only the header in {NAME}."
 
 
@@ -26,6 +30,7 @@ class Fields(BaseModel):
     marked: str = "marked"  # What the table said, so that a new mark can be told from an old one.
     group: str = "group"  # The user's own, or empty.
     block_s: str = "block_s"  # Set if its recording is split by time.
+    copy_of: str = "copy_of"  # The clip of another split for which it is left out, if any.
     content: str = "content"  # From `content_id`, or empty if the video has never been opened.
 
 
@@ -55,10 +60,7 @@ def read_splits(path: Path) -> pd.DataFrame:
         raise _unreadable(path, f"{faults[0]}.")
     rows = data.rows
     return rows[COLUMNS].assign(
-        **{
-            name: rows[name].str.replace(r"^'(?=[=+@-])", "", regex=True)
-            for name in ("video", "group")
-        },
+        **{name: rows[name].str.replace(r"^'(?=[=+@-])", "", regex=True) for name in TEXTS},
         block_s=pd.to_numeric(rows["block_s"].str.replace(",", "."), errors="coerce").astype(float),
         content=rows["content"].map(fold),
     )
@@ -72,12 +74,20 @@ def _unreadable(path: Path, cause: str) -> InputError:
 
 
 def write_splits(path: Path, splits: pd.DataFrame) -> None:
-    cells = splits[COLUMNS].assign(
-        **{name: splits[name].map(as_key) for name in ("video", "group")}
-    )
+    cells = splits[COLUMNS].assign(**{name: splits[name].map(as_key) for name in TEXTS})
     text = cells.sort_values([*CLIP_KEY, "content"]).to_csv(index=False, lineterminator="\n")
     if not path.exists() or path.read_bytes() != text.encode():
         write_text(path, text)
+
+
+def merged(splits: pd.DataFrame, later: pd.DataFrame) -> pd.DataFrame:
+    """Add the entries of `later` that `splits` lacks, as it does once git has taken it back."""
+    content, name = (
+        (later[key] + times_of(later)).isin(splits[key] + times_of(splits))
+        for key in ("content", "video")
+    )
+    is_known = content.where(later["content"] != "", name)
+    return pd.concat([splits, later[~is_known]], ignore_index=True)
 
 
 def times_of(clips: pd.DataFrame) -> pd.Series:
@@ -97,25 +107,30 @@ def match_entries(clips: pd.DataFrame, entries: pd.DataFrame) -> pd.Series:
 
     Both tables have a `family` column, which copies share. No entry is given out twice.
     """
+    is_opened = clips["content"].ne("").any()
 
-    def keys(table: pd.DataFrame) -> list[pd.Series]:
+    def keys(table: pd.DataFrame, *, may_have_moved: pd.Series | bool) -> Iterator[pd.Series]:
         times, name = times_of(table), table["video"]
         content = table["content"].where(table["content"] != "") + times
         family = table["family"].astype(str) + " "
-        shorts = (name.map(lambda v, n=n: short_name(v, folders=n)).astype(str) for n in (1, 0))
-        return [
-            content + name,
-            content,
-            family + name,
-            family,
-            *(n + times for n in (name, *shorts)),
-        ]
+        yield from (content + name, content, family + name, family)
+        # Cameras reuse names. So other content takes an entry only in its very place and group.
+        place = name.map(partial(short_name, folders=MAX_FOLDERS)).astype(str)
+        yield from (spelled + times + table["group"] for spelled in (name, place))
+        for folders in (MAX_FOLDERS, 3, 2, 1, 0):
+            tail = name.map(partial(short_name, folders=folders)).astype(str) + times
+            yield tail.where(pd.Series(may_have_moved, table.index))
 
     found = pd.Series(-1, clips.index)
-    for pair in zip(keys(clips), keys(entries), strict=True):
-        own, theirs = pair[0][found < 0].dropna(), pair[1].drop(found[found >= 0]).dropna()
+    for own, theirs in zip(
+        keys(clips, may_have_moved=True),
+        keys(entries, may_have_moved=entries["content"].eq("") | (not is_opened)),
+        strict=True,
+    ):
+        own, theirs = own[found < 0].dropna(), theirs.drop(found[found >= 0]).dropna()
         own, theirs = (k + " " + k.groupby(k).cumcount().astype(str) for k in (own, theirs))
-        found[own.index] = (
-            own.map(pd.Series(theirs.index, theirs.to_numpy())).fillna(-1).astype(int)
-        )
+        numbers = pd.Series(theirs.index, theirs.to_numpy())
+        found[own.index] = own.map(numbers).fillna(-1).astype(int)
+        if len(entries) == (matched := (found >= 0).sum()) or len(clips) == matched:
+            break
     return found

@@ -17,7 +17,7 @@ def draw(clips: pd.DataFrame, *, held: pd.Series, free: pd.Series, share: float)
     """Add `free` units to the `held` clips, until those are `share` of each label. Mark them all.
 
     A unit must fit in what its labels still need, or it trains. That gives way only where there
-    would be nothing to judge by: in a first draw, and for a label that has no clip held.
+    would be nothing to judge by: in a first draw, and for up to half of a label that has none held.
     """
     total, have = Counter(clips["label"]), Counter(clips["label"][held])
     units, is_first, drawn = _counts(clips[free & ~held]), not held.any(), set()
@@ -33,7 +33,8 @@ def draw(clips: pd.DataFrame, *, held: pd.Series, free: pd.Series, share: float)
         return is_first and sum(gains) > 0
 
     def fills_a_void(unit: Counts) -> bool:
-        return 2 * sum(n for label, n in unit.items() if not have[label]) >= sum(unit.values())
+        needed = sum(n for k, n in unit.items() if not have[k] and (is_first or 2 * n <= total[k]))
+        return 2 * needed >= sum(unit.values())
 
     def leaves_enough(unit: Counts) -> bool:
         return all(total[k] - have[k] - count >= MIN_TRAINING_CLIPS for k, count in unit.items())

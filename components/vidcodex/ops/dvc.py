@@ -45,6 +45,19 @@ def initialise(project: Path) -> None:
         (project / ".dvc/config").write_text(NO_CALLS_HOME if in_git else NO_CALLS_HOME + NO_GIT)
 
 
+def last_output(project: Path, path: Path) -> Path | None:
+    """Find an output in its place, or else in the cache: DVC deletes it before its stage runs."""
+    if path.exists():
+        return path
+    with _in_dvc(project), Repo() as repo:
+        stages = load_yaml(project / "dvc.lock")["stages"].values()
+        outs = (out for stage in stages for out in stage.get("outs", []))
+        hashes = (out["md5"] for out in outs if project / out["path"] == path)
+        return next(
+            filter(Path.exists, (Path(repo.cache.local.oid_to_path(h)) for h in hashes)), None
+        )
+
+
 @contextmanager
 def claim(project: Path) -> Iterator["Pipeline"]:
     """Claim all outputs, so that a `dvc repro` cannot delete them. Hold the project's lock first.

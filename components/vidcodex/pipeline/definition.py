@@ -55,7 +55,7 @@ STAGES = {  # Each comes after those that it depends on.
         CodeVersion(2),
         params=["data"],
         outs=[at.versions, at.fixed, *TABLES],
-        uncached=[at.watched / "table", at.watched / "videos"],
+        uncached=[at.watched / name for name in ("table", "splits", "videos")],
     ),
     "phrases": Stage(
         "concepts", PHRASES, deps=[at.clips, at.explanations], params=["phrases"], outs=[at.phrases]

@@ -36,7 +36,8 @@ def prepare(layout: Layout, params: Params) -> None:
     data.explanations().to_parquet(layout.explanations)
 
     table, videos = layout.table(params.data), layout.videos(params.data)
-    _watch(layout, "table", [*table_files(table), layout.splits])
+    _watch(layout, "table", table_files(table))
+    _watch(layout, "splits", [layout.splits])
     _watch(layout, "videos", [videos / name for name in clips["video"].unique()])
     write_json(layout.versions, {name: stage.version.resolve() for name, stage in STAGES.items()})
     write_json(layout.fixed, {})  # A run fills it in, if it fixes any parameters.
@@ -55,7 +56,7 @@ def read_data(layout: Layout, params: Params, *, with_videos: bool) -> Annotatio
             if not layout.sample.exists():
                 generate_sample(layout.sample)
     videos = layout.videos(params.data) if with_videos else None
-    recorded = stored_splits(layout, params.data)
+    recorded = stored_splits(layout, params)
     return usable_annotations(layout.table(params.data), videos, params.data, recorded=recorded)
 
 

@@ -31,7 +31,7 @@ PARSE_S, EMBED_S, MAX_EMBEDDED = 0.0007, 0.004, 35_000  # For each distinct expl
 FRAME_S = {"mobilenet": 0.007, "efficientnet_b0": 0.012, "resnet18": 0.03}  # One core, 224 pixels.
 LARGE_FRAME_S = 0.11
 STEP_S = 0.007  # Of training, at 16 frames.
-FITS_IN_PARALLEL = 3, 4  # In the stages train and black_box.
+FITS_IN_PARALLEL = 6, 5  # In the stages train and black_box. A fold is part of one.
 TRIAL_FACTOR = 1.2  # A trial also groups and prunes.
 CLIPS_TIMED, MAX_TIMING_S = 6, 2
 

@@ -73,7 +73,7 @@ def upgrade(layout: Layout, model_name: str, *, replace_edited: bool) -> list[Fi
     if layout.dvc_lock.exists() and not layout.splits.exists():
         from vidcodex.pipeline.splits import restore_splits
 
-        restore_splits(layout, params.data)
+        restore_splits(layout, params)
     for name in MANAGED:
         path = layout.root / name
         text = path.read_text("utf-8-sig", "replace") if path.exists() else ""

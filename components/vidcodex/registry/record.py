@@ -69,37 +69,40 @@ def _git_tags(project: Path) -> dict[str, str]:
     return {"mlflow.source.git.commit": commit} if commit else {}
 
 
-def _input_hashes(versions: Versions, version: Version, explanations: Path | None) -> list[str]:
+def tag_inputs(versions: Versions, new: tuple[Version, Layout] | None = None) -> None:
+    """Tag a `new` version with its inputs, and each that is set aside and lacks the tag."""
+    untagged = [version for version in versions.all() if INPUTS not in version.tags]
+    for version in untagged:
+        is_aside = version.has_served and versions.is_set_aside(version)
+        layout = new[1] if new and new[0].number == version.number else None
+        if is_aside or layout:
+            versions.tag_inputs(version, _input_hashes(versions, version, layout), aside=is_aside)
+
+
+def _input_hashes(versions: Versions, version: Version, layout: Layout | None) -> list[str]:
     """Hash what the user gave it, which is the same even if the search picks another winner.
 
-    Its run knows the explanations only by their file's hash, which another pandas changes. So a
-    second hash takes their content, where the file is at hand.
+    The first hash is of content, whatever its names and order, and needs the version's build. The
+    last is of the table's file and the test clips, which is what a version of 0.1.0 can match.
     """
     with tempfile.TemporaryDirectory() as scratch:
         found = [versions.artifact(version, name, Path(scratch)) for name in SOURCES]
         if len(files := [file for file in found if file]) < len(SOURCES):
             return []
-        clips, params, curation, fixed, lock = files
-        table, outputs = pd.read_parquet(clips), YAML(typ="safe").load(lock)["stages"]["prepare"]
-        given = [
-            table[CLIP_FACTS].assign(is_test=table["split"] == "test").to_csv(index=False),
+        table, params, curation, fixed, lock = files
+        clips, prepared = pd.read_parquet(table), YAML(typ="safe").load(lock)["stages"]["prepare"]
+        shared = [
+            _in_any_order(clips.loc[clips["split"] == "test", CLIP_FACTS]),
             read_params(params).model_dump(mode="json", exclude={"data", "promotion", "registry"}),
             read_curation(curation).model_dump(mode="json"),
             read_json(fixed),
         ]
-    texts = [out["md5"] for out in outputs["outs"] if out["path"].endswith("explanations.parquet")]
-    texts += [pd.read_parquet(explanations).to_csv(index=False)] if explanations else []
-    return [value_hash(given, text) for text in texts]
+    data = [out["md5"] for out in prepared["outs"] if out["path"].endswith("watched/table")]
+    if layout:
+        texts = pd.read_parquet(layout.explanations).set_index("clip")
+        data.insert(0, _in_any_order(clips[[*CLIP_FACTS, "split"]].join(texts)))
+    return [value_hash(shared, one) for one in data]
 
 
-def tag_inputs(
-    versions: Versions, new: Version | None = None, explanations: Path | None = None
-) -> None:
-    """Tag `new` with its inputs, and likewise each version that is set aside and lacks the tag."""
-    untagged = [version for version in versions.all() if INPUTS not in version.tags]
-    for version in untagged:
-        is_aside = version.has_served and versions.is_set_aside(version)
-        is_new = new and version.number == new.number
-        if is_aside or is_new:
-            hashes = _input_hashes(versions, version, explanations if is_new else None)
-            versions.tag_inputs(version, hashes, aside=is_aside)
+def _in_any_order(table: pd.DataFrame) -> str:
+    return table.sort_values(list(table.columns)).to_csv(index=False)

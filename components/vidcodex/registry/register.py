@@ -93,7 +93,7 @@ class Registrar:
             tags = {HASH_TAG: self._bundle, RIVAL: str(champion.number) if champion else ""}
             version = version or versions.add(run.id, self._layout.model, tags)
             run.close(f"version {version.number}" + (", again" if version.run_id != run.id else ""))
-        tag_inputs(versions, version, self._layout.explanations)
+        tag_inputs(versions, (version, self._layout))
         versions.tag(version, **{LOGGED: self._results})
         return versions.get(version.number)
 

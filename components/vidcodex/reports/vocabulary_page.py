@@ -113,13 +113,12 @@ def phrase_fates(phrases: Phrases, clips: pd.DataFrame, discovery: Discovery) ->
 
 def row_fates(rows: pd.DataFrame, phrases: Phrases, fates: pd.DataFrame) -> pd.DataFrame:
     """Add to each row of the table its `phrases`, as numbers, its `concepts`, and its `fate`."""
-    tested = rows["video"].isin(rows["video"][rows["split"] == "test"])
-    is_test = (rows["split"] == "test") | (tested & (rows["left_out"] != ""))
+    is_test = rows["split"] == "test"
     # A curator who read these could fit the vocabulary to the test clips.
     rows = rows.assign(explanation=rows["explanation"].mask(is_test, ""))
     by_text = dict(zip(phrases.explanations, _held(phrases), strict=True))
     concept_of = fates["group"].where(fates["fate"] == "concept", "").to_dict()
-    held = [by_text.get(text, []) for text in rows["explanation"].where(rows["left_out"] == "")]
+    held = [by_text.get(text, []) for text in rows["explanation"]]
     concepts = [sorted({concept_of[index] for index in found} - {""}) for found in held]
     causes = {
         "held out for testing, so not shown": is_test,
@@ -128,7 +127,7 @@ def row_fates(rows: pd.DataFrame, phrases: Phrases, fates: pd.DataFrame) -> pd.D
         "no concept": [not found for found in concepts],
     }
     fate = pd.Series(np.select(list(causes.values()), list(causes), "used"), rows.index)
-    fate = fate.mask((rows["left_out"] != "") & ~is_test, "left out: " + rows["left_out"])
+    fate = fate.mask(rows["left_out"] != "", "left out: " + rows["left_out"])
     return rows.drop(columns="left_out").assign(fate=fate, phrases=held, concepts=concepts)
 
 

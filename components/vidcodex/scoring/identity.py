@@ -22,6 +22,10 @@ class FileKeys:
         self._real = lru_cache(1024)(os.path.realpath)
         self._home, self._real_home = home, self._real(home)
 
+    @property
+    def home(self) -> str:
+        return name_of(self._real_home)
+
     def of_file(self, job: Job) -> str:
         return name_of(self._path(job))
 
@@ -49,6 +53,14 @@ class FileKeys:
             return str(Remote(video.protocol, posixpath.normpath(video.path)))
         folder, name = os.path.split(video.path if isinstance(video, Remote) else video)
         return str(video) if "\0" in folder else os.path.join(self._real(folder), name)  # noqa: PTH118
+
+
+def is_another_file(key: str, other_key: str) -> bool:
+    """Tell whether both exist, and differ. A link such as today/ names a new folder each day."""
+    try:
+        return not Path(key).samefile(other_key)
+    except (OSError, ValueError):
+        return False
 
 
 def released_alias(path: str, version: str) -> str:

@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Self
 
 from vidcodex.errors import InputError, VidcodexError
-from vidcodex.scoring.identity import FileKeys, released_alias
+from vidcodex.scoring.identity import FileKeys, is_another_file, released_alias
 from vidcodex.scoring.inputs import Job, Windows
 from vidcodex.scoring.records import Score
 from vidcodex.utils.files import value_hash
 
 JOB, IS_UPDATED = "job", "is updated"  # The notes that outlast the records.
 WRITTEN = "written"  # The note of the output file's hash.
+HOME = "home"  # The note of the folder that the journal was last used in.
 
 # An exclusive lock keeps out a second job, and lets this work on a network drive.
 SETUP = """
@@ -195,6 +196,9 @@ class Journal:
             "SELECT seen.file, aliases.file FROM aliases JOIN seen USING (alias) "
             "WHERE aliases.file NOT IN (SELECT file FROM listed) GROUP BY aliases.file"
         ).fetchall()
+        if self.note(HOME) == self._files.home:  # Otherwise, the scores were copied with the clips.
+            moves = [(now, before) for now, before in moves if not is_another_file(before, now)]
+        self.set_note(HOME, self._files.home)
         self._store.executemany("UPDATE OR REPLACE scores SET file = ? WHERE file = ?", moves)
         self._store.executemany("DELETE FROM aliases WHERE file IN (?, ?)", moves)
         self._store.execute(

@@ -65,7 +65,10 @@ class Version:
 
     @property
     def aside_tags(self) -> list[str]:
-        """These are the model's tags and name the bundle and its inputs, so they outlast it."""
+        """These are the model's tags and name the bundle and its inputs, so they outlast it.
+
+        Setting it aside writes the first two. Any others only match those of earlier releases.
+        """
         names = self.tags.get(HASH_TAG, self.number), *self.tags.get(INPUTS, "").split()
         return [f"{ASIDE} {name}" for name in names]
 
@@ -135,7 +138,7 @@ class Versions:
             self._client.set_model_version_tag(self.name, str(version.number), name, value)
 
     def tag_inputs(self, version: Version, hashes: list[str], *, aside: bool) -> None:
-        for inputs in hashes if aside else ():
+        for inputs in hashes[:1] if aside else ():
             self._client.set_registered_model_tag(self.name, f"{ASIDE} {inputs}", _now())
         self.tag(version, **{INPUTS: " ".join(hashes)})
 
@@ -242,7 +245,7 @@ class Versions:
             self._client.delete_registered_model_alias(self.name, CHALLENGER)
 
     def _set_aside(self, version: Version, why: str) -> None:
-        for tag in version.aside_tags:
+        for tag in version.aside_tags[:2]:
             self._client.set_registered_model_tag(self.name, tag, _now())
         self._record(version, why)
 
