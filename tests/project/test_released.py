@@ -165,10 +165,10 @@ def test_it_keeps_its_test_clips_and_leaves_out_training_copies(project, release
         shutil.rmtree(project / folder)
     if lost < 3:  # Then today's table says nothing of them.
         table = project / "data/annotations.csv"
-        table.write_text(table.read_text().replace("videos/", "../data/videos/"))
+        respelled = table.read_text().replace("videos/", "../data/videos/")
+        table.write_text(respelled.replace(f"../data/{twin}", twin))
     vidcodex.Project(project).upgrade()
     found = vidcodex.Project(project).check()
     kept = found.assignment.query("split == 'test'")["video"]
     assert [name.removeprefix("../data/") for name in kept] == tested
-    left_out = {drop.video for drop in found.dropped if "same footage" in drop.reason}
-    assert {name.removeprefix("../data/") for name in left_out} == {twin}
+    assert {drop.video for drop in found.dropped if "same footage" in drop.reason} == {twin}
