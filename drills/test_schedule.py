@@ -64,7 +64,7 @@ def test_a_holiday(project):
         assert "Version 2 is the new champion" in next_news()[1]
 
         keep_clips(project, 400, shuffle_training_labels(project))
-        assert "It is worse: macro F1" in next_news()[1]
+        assert "have changed label" in " ".join(next_news()[1].split())
         assert roles(project) == {3: "challenger", 2: "champion", 1: ""}
 
         keep_clips(project, 400, lambda table: table.drop(columns="label"))
