@@ -135,6 +135,7 @@ def test_a_new_camera_trains_once_test_has_its_share_and_a_new_label_is_tested(t
     assert len(in_test(run(tmp_path, rows)) - before) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_whatever_the_edits_no_clip_changes_sides_unless_it_is_marked(tmp_path, seed):
     rng, is_test = np.random.default_rng(seed), {}

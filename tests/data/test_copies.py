@@ -11,6 +11,8 @@ from vidcodex.data.near_duplicates import near_duplicates
 from vidcodex.registry.compare import unseen
 from vidcodex.video.fingerprint import Fingerprint
 
+pytestmark = pytest.mark.slow
+
 CLIPS = [f"{n}.mp4" for n in range(20)]
 
 

@@ -14,6 +14,8 @@ from projects import set_params
 from vidcodex import InputError, Project
 from vidcodex.pipeline.prepare import prepare
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def study(tmp_path):

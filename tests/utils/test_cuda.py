@@ -47,6 +47,7 @@ def over_driver(folder, program, **driver):
     return command(sys.executable, "-c", program, env=env)
 
 
+@pytest.mark.slow
 def test_with_an_old_driver_auto_uses_the_cpu_and_says_why_once_and_cuda_fails(tmp_path):
     done = over_driver(tmp_path, OPEN_GRAPH, cuda=12040)
     *opened, refusal = done.stdout.splitlines()
