@@ -6,10 +6,12 @@ import subprocess
 import sys
 
 import av
+import numpy as np
 import pandas as pd
 import pytest
 
 import vidcodex
+from footage import write_images
 from helpers import REPOSITORY, command, free_port, processes_in, wait_for, write_video
 from projects import TINY, copy_project, roles, set_params
 from schedules import Prefect, is_up, running
@@ -49,6 +51,13 @@ def released(tmp_path_factory):
     set_params(folder, {"train.beta": 2})
     assert "Version 2 is the new champion" in old("run")
     old("score", "data/new", "--out", "2.jsonl", "--update")
+    (camera := folder / "camera").mkdir()
+    shutil.copy(folder / "data/new/ball.mp4", camera)
+    write_video(camera / "dead.mp4", [np.zeros((64, 64, 3), np.uint8)] * 20)
+    noise = np.random.default_rng(0).integers(256, size=(8, 64, 64, 3), dtype=np.uint8)
+    tags = {"color_trc": "arib-std-b67", "color_primaries": "bt2020", "colorspace": "bt2020nc"}
+    write_images(camera / "hdr.mp4", list(noise), **tags)
+    old("score", "camera", "--out", "camera.jsonl", "--update")
     return folder
 
 
@@ -98,6 +107,13 @@ def test_its_score_journal_is_taken_up(released):
     done = command("vidcodex", "score", "data/new", "--out", "2.jsonl", "--update", cwd=released)
     assert "Kept 5 from an earlier run" in done.stdout
     assert (released / "2.jsonl").read_text() == before
+
+
+def test_the_clips_that_it_misread_are_scored_again_once(released):
+    arguments = ["vidcodex", "score", "camera", "--out", "camera.jsonl", "--update"]
+    assert "Kept 1 from an earlier run" in command(*arguments, cwd=released).stdout
+    assert "dead camera" in (released / "camera.jsonl").read_text()
+    assert "Kept 3 from an earlier run" in command(*arguments, cwd=released).stdout
 
 
 def test_its_vocabulary_metrics_and_history_open(project):

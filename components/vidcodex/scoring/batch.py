@@ -17,7 +17,7 @@ from typing import Generic, Protocol, TypeVar
 from vidcodex.errors import InputError
 from vidcodex.scoring.explanation import UNFAMILIAR, is_dead_camera
 from vidcodex.scoring.inputs import Job, Windows
-from vidcodex.scoring.journal import IS_UPDATED, WRITTEN, Journal
+from vidcodex.scoring.journal import IS_UPDATED, UNCHECKED, WRITTEN, Journal
 from vidcodex.scoring.records import Score, has_added_columns, is_file, write_scores
 from vidcodex.utils.cache import cache_folder
 from vidcodex.utils.files import atomic_write, file_hash, value_hash
@@ -144,6 +144,7 @@ def score_batch(
         if update:
             journal.set_note(WRITTEN, file_hash(path))
             journal.set_note(IS_UPDATED, "yes")
+            journal.set_note(UNCHECKED, "")
             if (more := summary.absent - int(journal.note(ABSENT) or 0)) > 0:
                 log.warning("Earlier clips that were not found: %d. Their records are kept.", more)
             journal.set_note(ABSENT, str(summary.absent))

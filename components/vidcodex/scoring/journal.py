@@ -12,10 +12,12 @@ from vidcodex.errors import InputError, VidcodexError
 from vidcodex.scoring.identity import FileKeys, is_another_file, released_alias
 from vidcodex.scoring.inputs import Job, Windows
 from vidcodex.scoring.records import Score
+from vidcodex.scoring.stale import was_misread
 from vidcodex.utils.files import value_hash
 
 JOB, IS_UPDATED = "job", "is updated"  # The notes that outlast the records.
 WRITTEN = "written"  # The note of the output file's hash.
+UNCHECKED = "unchecked"  # Set until an update has been through the records of release 0.1.0.
 HOME = "home"  # The note of the folder that the journal was last used in.
 
 # An exclusive lock keeps out a second job, and lets this work on a network drive.
@@ -106,7 +108,8 @@ class Journal:
             return False
         if not job.version:
             return self._update or found[1:] == self._made_by
-        return found == (job.version, *self._made_by)
+        is_current = found == (job.version, *self._made_by)
+        return is_current and not (self.note(UNCHECKED) and was_misread(job.clip))
 
     def put(self, job: Job, score: Score) -> None:
         """Store a record, but keep a good one if the file has gone since it was listed."""
@@ -189,6 +192,7 @@ class Journal:
                     [(file, file), (file, released_alias(score.video, version))],
                 )
             self._store.execute("DROP TABLE records")
+            self.set_note(UNCHECKED, "yes")
 
     def _follow_aliases(self) -> None:
         """Hand the records of a file that is not listed to the listed one that it has become."""
