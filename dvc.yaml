@@ -3,7 +3,7 @@
 
 vars:
   - vidcodex: env PATH="$PATH:.vidcodex/bin:.venv/bin" vidcodex
-    definition: sha-24c05b8ce304
+    definition: sha-ae4a644be19e
 stages:
   prepare:
     cmd: ${vidcodex} stage prepare
@@ -38,9 +38,7 @@ stages:
   backbone:
     cmd: ${vidcodex} stage backbone
     params:
-      - video.backbone
-      - video.size
-      - video.pooling
+      - video
       - build/versions.json:
           - backbone
     outs:
@@ -66,12 +64,26 @@ stages:
           - pca
     outs:
       - build/pca
+  grounding:
+    cmd: ${vidcodex} stage grounding
+    deps:
+      - build/data/clips.parquet
+      - build/phrases
+      - curation.yaml
+      - build/backbone.onnx
+      - build/features
+    params:
+      - build/versions.json:
+          - grounding
+    outs:
+      - build/grounding.npz
   search:
     cmd: ${vidcodex} stage search
     deps:
       - build/data/clips.parquet
       - build/phrases
       - build/pca
+      - build/grounding.npz
       - curation.yaml
       - build/fixed.json
     params:
@@ -112,6 +124,7 @@ stages:
       - build/pca
       - build/concepts/concepts.json
       - build/concepts/mentions.npy
+      - build/grounding.npz
       - build/recipe.json
       - build/backbone.onnx
     params:

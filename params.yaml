@@ -27,12 +27,14 @@ concepts:
   alpha: 0.5  # α: the prior on label counts. Higher needs more evidence of a difference.
   gamma: 0.98  # γ: the share of the label information to keep.
   threshold: 0.35  # The distance within which phrases form a group.
-  min_support: 3  # A group needs this many training clips.
+  min_support: 3  # A group needs this many training clips, or a third of a small label's.
   max_concepts: 78
   shortlist: 115  # In a run, pruning chooses from this many groups: those that video shows best.
 
 video:
-  backbone: mobilenetv3_large_100.ra_in1k  # A timm or torchvision name, or a timm folder.
+  # The default is microsoft/xclip-base-patch32. The fast preset has mobilenetv3_large_100.ra_in1k.
+  backbone: mobilenetv3_large_100.ra_in1k  # A transformers, timm or torchvision name, or a folder.
+  second_backbone: null  # An image model that looks at the scene too, beside a video model.
   pooling: moments  # Or max, as in the paper, which forgets where things are.
   frames: 16  # Sampled evenly in time from each clip.
   size: 224  # Each frame is squeezed into a square of this side.
@@ -50,7 +52,7 @@ train:
   epochs: 30
   batch_size: 64
   learning_rate: 0.003
-  hidden: 512
+  hidden: 512  # The dense layer's width. The temporal layer has an eighth of it.
   dropout: 0.5
   workers: 1  # Above 1, the model trains under Ray Train.
 

@@ -57,12 +57,10 @@ def main() -> None:
         fold, texts = keep_explained(clips, phrases, arguments.explained or len(clips))
         with tempfile.TemporaryDirectory() as scratch:
             fit_pca(fold, FeatureShards(layout.features), Path(scratch))
-            corpus = Corpus.load(fold, Path(scratch))
+            corpus = Corpus.load(fold, Path(scratch), layout.grounding)
         inputs = TrialInputs([(corpus, corpus.probe())], texts, Edits())
-        (mentions,) = inputs.mentions(recipe.concepts)
-        results.append(
-            validate(corpus, mentions.toarray(), recipe) | {"concepts": mentions.shape[1]}
-        )
+        (concepts,) = inputs.concepts(recipe.concepts)
+        results.append(validate(corpus, concepts, recipe) | {"concepts": len(concepts.phrases)})
     sys.stdout.write(pd.DataFrame(results).mean().round(3).to_string() + "\n")
 
 

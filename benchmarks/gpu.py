@@ -15,6 +15,7 @@ import torch
 from torch import Tensor, nn
 
 from vidcodex.features.shards import FeatureShards, write_shards
+from vidcodex.features.streams import Streams
 from vidcodex.model.corpus import Examples
 from vidcodex.model.network import Network, label_logits, new_network
 from vidcodex.model.pca import FeaturePCA
@@ -57,7 +58,7 @@ def measure_gaps(scratch: Path, device: str) -> dict[str, tuple[float, float]]:
     shown = rng.integers(CONCEPTS, size=CLIPS)
     noise = rng.normal(size=(CLIPS, FRAMES, WIDTH))
     features = (0.2 * rng.normal(size=(CONCEPTS, WIDTH))[shown, None] + noise).astype(np.float16)
-    write_shards(scratch, features, shape=(FRAMES, WIDTH), appearance_width=WIDTH)
+    write_shards(scratch, features, shape=(FRAMES, WIDTH), streams=Streams(WIDTH))
     pca = FeaturePCA.fit(shards := FeatureShards(scratch), TRAINING)
     inputs, labels, recipe = pca.transform(shards), shown % LABELS, Recipe()
     mentions = np.eye(CONCEPTS, dtype=np.float32)[shown[TRAINING]]

@@ -87,8 +87,8 @@ def _text(project: vidcodex.Project) -> dict[str, float]:
 
 def _training(project: vidcodex.Project) -> dict[str, float]:
     layout, params = project.layout, project.params
-    corpus = Corpus.load(pd.read_parquet(layout.clips), layout.pca)
-    examples = corpus.examples("train", Vocabulary.load(layout.concepts).mentions)
+    corpus = Corpus.load(pd.read_parquet(layout.clips), layout.pca, layout.grounding)
+    examples = corpus.examples("train", Vocabulary.load(layout.concepts).for_training())
     _, losses = train_network(examples, params.recipe)
     fit = wall_seconds(lambda: train_network(examples, params.recipe)) / core_count()
     epochs = sum(len(trial["losses"]) for trial in read_json(layout.search_results)["trials"])

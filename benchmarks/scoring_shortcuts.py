@@ -62,8 +62,8 @@ def main() -> None:
             videos = pd.read_parquet(layout.footage)["video"]
             clips = (frames.Clip(scratch / "sample" / video) for video in videos)
             features = (backbone.features(frames.read_frames(clip, sampling)) for clip in clips)
-            shape, width = (sampling.frames, backbone.width), backbone.appearance_width
-            write_shards(layout.features, features, shape=shape, appearance_width=width)
+            shape = sampling.frames, backbone.width
+            write_shards(layout.features, features, shape=shape, streams=backbone.streams)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ import torch
 
 import vidcodex
 from vidcodex.data.footage import clips_at
-from vidcodex.features.export import FrameEncoder, load_image_model
+from vidcodex.features.encoders import ClipEncoder, load_backbone
 from vidcodex.pipeline import train
 from vidcodex.scoring.inputs import Job
 from vidcodex.video.frames import read_frames
@@ -25,14 +25,17 @@ def main() -> None:
     with mock.patch.object(train, "export_bundle") as export:
         train.train(layout, params)
     detector = export.call_args.args[0].eval()
-    encoder = FrameEncoder(load_image_model(video.backbone, size=video.size), video.pooling).eval()
+    encoder = load_backbone(video)
 
     bundle, table = vidcodex.load_model(layout.model), pd.read_parquet(layout.clips)
     matches, gaps = [], []
     for clip in clips_at(table[table["split"] == "test"], layout.videos(params.data)):
         score, frames = bundle.score_job(Job("", clip)), read_frames(clip, video)
         with torch.no_grad():
-            features = encoder(torch.tensor(frames.images))[frames.samples]
+            images = torch.tensor(frames.images[frames.samples])
+            features = (
+                encoder(images[None])[0] if isinstance(encoder, ClipEncoder) else encoder(images)
+            )
             logits = detector.network.classifier(detector(features[None])[0])[0][0]
         matches.append(score.label == bundle.labels[logits.argmax()])
         gaps.append(np.abs(logits.softmax(0).numpy() - list(score.probabilities.values())).max())

@@ -31,7 +31,7 @@ def main() -> None:
     project = vidcodex.Project(arguments.project)
     inputs, rows = read_trial_inputs(project.layout), []
     swapped = labelled_clips(project.layout).replace({"split": {"test": "val", "val": "test"}})
-    on_test = Corpus.load(swapped, project.layout.pca)
+    on_test = Corpus.load(swapped, project.layout.pca, project.layout.grounding)
     final = replace(inputs, folds=[(on_test, on_test.probe())])
 
     for seed in range(arguments.seeds):
@@ -45,8 +45,8 @@ def main() -> None:
         compared = {"defaults": trials[0], "winner": trials[results.winner - 1], "best": best}
         for name, trial in compared.items():
             recipe = params.recipe.updated(trial.values)
-            mentions = final.mentions(recipe.concepts)[0].toarray()
-            metrics, size = validate(on_test, mentions, recipe), mentions.shape[1]
+            (concepts,) = final.concepts(recipe.concepts)
+            metrics, size = validate(on_test, concepts, recipe), len(concepts.phrases)
             scores = {"objective on val": trial.objective, "objective": objective(metrics, size)}
             rows.append({"recipe": name, **scores, **metrics, "concepts": size})
     sys.stdout.write(pd.DataFrame(rows).groupby("recipe").mean().T.round(3).to_string() + "\n")

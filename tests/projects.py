@@ -15,6 +15,7 @@ from vidcodex.utils.files import atomic_write
 # For tests of the platform, which need a real model but not a good one.
 TINY = {
     "data.ignore_labels": ["none"],
+    "video.backbone": "mobilenetv3_large_100.ra_in1k",
     "video.frames": 4,
     "video.size": 64,
     "train.hidden": 16,

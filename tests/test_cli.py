@@ -30,7 +30,7 @@ def test_check_prints_json_on_stdout(tmp_path):
         (["run"], "is not a vidcodex project"),
         (["check", "absent.csv"], "absent.csv"),
         (["init", "new", "--annotations", "absent.csv"], "absent.csv"),
-        (["demo", "--preset", "best"], "fast, accurate, paper"),
+        (["demo", "--preset", "best"], "default, fast, accurate, paper"),
         (["score", ".", "--out", "scores.txt"], ".jsonl, .csv, .parquet"),
         (["explain", "a.mp4", "--model", "."], "is not a bundle"),
         (["demo", "my%20model"], "cannot hold '%20'"),

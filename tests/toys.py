@@ -3,6 +3,7 @@
 import numpy as np
 
 from vidcodex.features.shards import FeatureShards, write_shards
+from vidcodex.features.streams import Streams
 from vidcodex.model.corpus import Examples
 from vidcodex.model.network import classifier_of, encode, new_network
 from vidcodex.model.pca import FeaturePCA, Inputs
@@ -14,7 +15,7 @@ RECIPE = Recipe().updated({"train.hidden": 64})
 
 
 def pca_of(folder, features):
-    write_shards(folder, features.astype(np.float16), shape=features.shape[1:], appearance_width=8)
+    write_shards(folder, features.astype(np.float16), shape=features.shape[1:], streams=Streams(8))
     shards = FeatureShards(folder)
     pca = FeaturePCA.fit(shards, np.arange(len(features)))
     return pca, pca.transform(shards)
@@ -37,7 +38,8 @@ def stills_of(concepts, seed=0):
     """Inputs in which each concept has its own look, beside some noise."""
     noise = np.random.default_rng(seed).normal(size=(len(concepts), concepts.shape[1] + 4))
     still = 0.3 * noise + np.pad(4.0 * concepts - 2, ((0, 0), (0, 4)))
-    return Inputs(still.astype(np.float32), np.zeros((len(concepts), 1, 2), np.float32))
+    change, embedding = (np.zeros((len(concepts), *shape), np.float32) for shape in ([1, 2], [0]))
+    return Inputs(still.astype(np.float32), change, embedding)
 
 
 def train(examples, recipe=RECIPE):

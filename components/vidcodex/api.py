@@ -42,7 +42,7 @@ def check(
     preview: PathLike | None = None,
     rows: Iterable[int] = (),
     params: Settings = None,
-    preset: str = "fast",
+    preset: str = "default",
 ) -> "Check":
     """Say what a run would make of a table, and what is wrong with it.
 
@@ -53,7 +53,7 @@ def check(
         preview: An HTML file to write, of clips as the model will see them.
         rows: The rows to preview. Default: one of each label.
         params: Values by dotted name, such as `{"video.frames": 32}`, on top of the preset's.
-        preset: "fast", "accurate" or "paper".
+        preset: "default", "fast", "accurate" or "paper".
 
     Returns:
         The clips by label and split, the rows left out, and what would stop a run.
@@ -76,7 +76,7 @@ def discover(
     out: PathLike | None = None,
     curation: PathLike | None = None,
     params: Settings = None,
-    preset: str = "fast",
+    preset: str = "default",
 ) -> "Vocabulary":
     """Find the concepts in the explanations of the rows not marked val or test. Open no video.
 
@@ -120,7 +120,7 @@ def init(
     annotations: Table,
     videos: PathLike | None = None,
     params: Settings = None,
-    preset: str = "fast",
+    preset: str = "default",
 ) -> Project:
     """Make a project for a table, which stays where it is, as do its videos.
 

@@ -1,4 +1,4 @@
-"""Every parameter, with its default and its range. params.yaml repeats the defaults."""
+"""Every parameter, with its default and its range. params.yaml repeats the `fast` preset."""
 
 import difflib
 import math
@@ -85,12 +85,18 @@ class Sampling(Block):
 
 
 class VideoParams(Sampling):
-    backbone: str = "mobilenetv3_large_100.ra_in1k"
+    backbone: str = "microsoft/xclip-base-patch32"
+    second_backbone: str | None = None
     pooling: Pooling = "moments"
 
     @property
     def sampling(self) -> Sampling:
         return Sampling(frames=self.frames, size=self.size, crop=self.crop)
+
+    def with_backbone(self, name: str) -> Self:
+        """Give these settings for that backbone. Any other than their own stands alone."""
+        changes = {"backbone": name, "second_backbone": None}
+        return self if name == self.backbone else self.model_copy(update=changes)
 
 
 class TrainParams(Block):
@@ -224,8 +230,9 @@ PAPER_MODEL: dict[str, object] = {
     "train.mixup": False,
 }
 PRESETS: dict[str, dict[str, object]] = {
-    "fast": {},
-    "accurate": {"video.backbone": "vit_small_patch14_dinov2.lvd142m"},
+    "default": {},
+    "fast": {"video.backbone": "mobilenetv3_large_100.ra_in1k"},
+    "accurate": {"video.second_backbone": "google/siglip-base-patch16-224"},
     "paper": {
         "phrases.method": "paper",
         "phrases.parser": "en_core_web_lg",

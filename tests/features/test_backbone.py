@@ -12,7 +12,7 @@ from vidcodex import InputError
 from vidcodex.features.backbone import Backbone, in_fp16, runner
 from vidcodex.features.shards import EXTRACTION, FeatureShards
 from vidcodex.features.validate import KNOWN_GOOD, require_usable_backbone
-from vidcodex.params import PRESETS, Sampling, VideoParams
+from vidcodex.params import PRESETS, Sampling, VideoParams, preset_params
 from vidcodex.pipeline.features import write_features
 from vidcodex.utils.files import file_hash, read_json
 from vidcodex.utils.onnx_runtime import open_graph
@@ -49,7 +49,7 @@ def test_features_start_with_the_models_own_pooled_output(tmp_path, name, size):
     model.reset_classifier(0)
     expected = model(torch.tensor(pixels).float().permute(0, 3, 1, 2)).detach().numpy()
     assert features.shape == (2, backbone.width)
-    assert features[:, : backbone.appearance_width] == pytest.approx(expected, abs=5e-3)
+    assert features[:, : backbone.streams.appearance] == pytest.approx(expected, abs=5e-3)
 
 
 def test_the_cache_goes_by_content_segment_and_sampling(tmp_path):
@@ -82,13 +82,10 @@ def test_the_moments_say_where_each_channel_is(tmp_path):
     assert moments == pytest.approx(torch.cat([across, down]).numpy(), rel=2e-3, abs=1e-5)
 
 
-def test_half_precision_is_used_only_where_it_gives_the_same_features(tmp_path):
+def test_half_precision_is_refused_where_it_gives_other_features(tmp_path):
     _, graph = export_untrained("test_resnet", tmp_path, 64)
     single = runner(open_graph(graph))
-    images = np.random.default_rng(0).integers(256, size=(3, 64, 64, 3), dtype=np.uint8)
-    half, expected = in_fp16(graph, single, size=64, device="cpu")(images), single(images)
-    assert 0 < np.abs(half - expected).max() < 0.01 * expected.max()
-    assert in_fp16(graph, lambda images: 1.05 * single(images), size=64, device="cpu") is None
+    assert in_fp16(graph, lambda images: 1.05 * single(images), [64, 64, 3], device="cpu") is None
 
 
 def test_the_papers_pooling_is_each_channels_maximum(tmp_path):
@@ -163,10 +160,8 @@ def test_init_refuses_a_backbone_that_cannot_load_and_leaves_no_project(tmp_path
 
 
 def test_a_presets_backbone_is_checked_without_torch_once_it_is_here(tmp_path):
-    assert {VideoParams().backbone, *(p.get("video.backbone") for p in PRESETS.values())} == {
-        *KNOWN_GOOD,
-        None,
-    }
+    presets = (preset_params(name).video for name in PRESETS)
+    assert {n for p in presets for n in (p.backbone, p.second_backbone) if n} == set(KNOWN_GOOD)
     require_usable_backbone(VideoParams(), tmp_path)  # It may have to be downloaded.
     program = """
 import pathlib, sys

@@ -115,7 +115,9 @@ def test_stills_have_no_change_to_learn_from(tmp_path):
     stills = np.random.default_rng(0).normal(size=(9, 1, 8)).repeat(7, axis=1)
     _, inputs = pca_of(tmp_path, stills)
     assert not inputs.change.any()
-    assert np.square(inputs.still).mean() == pytest.approx(1, abs=1e-4)
+    look, trend = np.split(inputs.pooled, [8], axis=1)
+    assert np.square(look).mean() == pytest.approx(1, abs=1e-4)
+    assert not trend.any()
 
 
 def test_training_goes_on_from_a_checkpoint(trained, moving):
@@ -143,8 +145,8 @@ def test_training_goes_on_from_a_checkpoint(trained, moving):
 
 def test_shards_hold_each_clip_once_and_each_label_evenly(moving):
     shards = [moving[0].shard(rank, 3) for rank in range(3)]
-    stills = np.concatenate([shard.inputs.still for shard in shards])
-    assert sorted(stills[:, 0]) == sorted(moving[0].inputs.still[:, 0])
+    stills = np.concatenate([shard.inputs.pooled for shard in shards])
+    assert sorted(stills[:, 0]) == sorted(moving[0].inputs.pooled[:, 0])
     assert np.ptp([np.bincount(shard.labels) for shard in shards], axis=0).max() <= 1
 
 

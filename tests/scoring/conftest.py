@@ -18,7 +18,8 @@ def trained(tmp_path_factory):
     from helpers import save_untrained
     from toys import RECIPE, examples_of, train
     from vidcodex.features.backbone import Backbone
-    from vidcodex.features.export import FrameEncoder, export_backbone, load_image_model
+    from vidcodex.features.encoders import load_backbone
+    from vidcodex.features.export import export_backbone
     from vidcodex.features.shards import FeatureShards, write_shards
     from vidcodex.model.export import ConceptDetector, concept_entries, export_bundle
     from vidcodex.model.localizer import ConceptLocalizer
@@ -37,8 +38,7 @@ def trained(tmp_path_factory):
     backbone, labels = Backbone(root / "backbone.onnx", device="cpu"), np.arange(60) % 2
     clips = (Clip(write_tinted(root / "clip.mp4", seed).read_bytes()) for seed in range(60))
     features = [backbone.features(read_frames(clip, params)) for clip in clips]
-    width = backbone.appearance_width
-    write_shards(root / "features", features, shape=features[0].shape, appearance_width=width)
+    write_shards(root / "features", features, shape=features[0].shape, streams=backbone.streams)
     shards, rows = FeatureShards(root / "features"), np.arange(60)
 
     pca = FeaturePCA.fit(shards, rows)
@@ -60,8 +60,7 @@ def trained(tmp_path_factory):
         columns=Columns(),
         provenance={},
     )
-    encoder = FrameEncoder(load_image_model(str(root), size=64), "moments").eval()
-    return SimpleNamespace(folder=root / "model", encoder=encoder, detector=detector)
+    return SimpleNamespace(folder=root / "model", encoder=load_backbone(params), detector=detector)
 
 
 @pytest.fixture(scope="session")

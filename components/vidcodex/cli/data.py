@@ -19,23 +19,16 @@ def init(
     annotations: Annotated[Path, Option(help="The annotation table, or a folder of them.")],
     videos: Videos = None,
     settings: Settings = None,
-    preset: Preset = "fast",
+    preset: Preset = "default",
 ) -> None:
     """Make a project for your own data."""
-    from vidcodex.params import PRESETS, parse_settings
-    from vidcodex.utils.onnx_runtime import has_cuda
+    from vidcodex.params import parse_settings
 
     params = parse_settings(settings or [])
     project = vidcodex.init(
         folder, annotations=annotations, videos=videos, params=params, preset=preset
     )
     say(f"Project   {folder}, with its settings in params.yaml", next_steps(project.folder, "run"))
-    if preset == "fast" and "video.backbone" not in params and has_cuda():
-        backbone = PRESETS["accurate"]["video.backbone"]
-        say(
-            "This machine has a GPU, which suits the accurate preset. To use that, pass",
-            f"--preset accurate to init, or set video.backbone to {backbone} in params.yaml.",
-        )
 
 
 def check(
@@ -48,7 +41,7 @@ def check(
     ] = None,
     row: Annotated[list[int] | None, Option(help="A row to preview. May be repeated.")] = None,
     settings: Settings = None,
-    preset: Preset = "fast",
+    preset: Preset = "default",
 ) -> None:
     """Report every problem in a table and its videos, and what a run would do about each."""
     from vidcodex.params import parse_settings
@@ -63,7 +56,7 @@ def check(
             params=parse_settings(settings or []),
             preset=preset,
         )
-    elif videos or settings or preset != "fast":
+    elif videos or settings or preset != "default":
         raise InputError("Name a table. A project's own is checked as its params.yaml says.")
     else:
         found = vidcodex.Project().check(text_only=text_only, preview=preview, rows=row or [])
@@ -80,7 +73,7 @@ def discover(
     out: Annotated[Path, Option(help="The folder for the vocabulary and its page.")],
     curation: Annotated[Path | None, Option(help="A curation.yaml to apply.")] = None,
     settings: Settings = None,
-    preset: Preset = "fast",
+    preset: Preset = "default",
 ) -> None:
     """Find the concepts in a table's explanations. Opens no video, and needs no project."""
     from vidcodex.params import parse_settings

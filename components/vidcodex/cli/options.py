@@ -12,7 +12,7 @@ Videos = Annotated[
 Settings = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Set a parameter. May be repeated.")
 ]
-Preset = Annotated[str, Option(help="A named set of parameters: fast, accurate or paper.")]
+Preset = Annotated[str, Option(help="A named set of parameters: default, fast, accurate or paper.")]
 Model = Annotated[
     str | None,
     Option(help="A bundle folder or an MLflow model URI. Default: the project's champion."),

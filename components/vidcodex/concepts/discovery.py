@@ -6,7 +6,7 @@ is running" from "music plays", but a model can see only the first.
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +19,7 @@ from vidcodex.concepts.group import group, membership
 from vidcodex.concepts.guards import Side
 from vidcodex.concepts.phrases import Phrases
 from vidcodex.concepts.prune import Pruning, prune, shares
-from vidcodex.concepts.vocabulary import Concept, Vocabulary
+from vidcodex.concepts.vocabulary import Concept, ConceptMatrix, Vocabulary
 from vidcodex.data.annotations import CLIP_KEY
 from vidcodex.data.split import concepts_known
 from vidcodex.errors import NoConceptsError
@@ -48,6 +48,15 @@ class Candidates:
     dropped: NDArray[np.intp]  # By the curation.
     pinned: list[int]
 
+    def members(self, number: int) -> NDArray[np.intp]:
+        """Number the training phrases of a group, commonest first."""
+        members = np.flatnonzero((self.groups == number) & (self.counts > 0))
+        return members[np.argsort(-self.counts[members], kind="stable")]
+
+    def for_training(self, kept: Sequence[int], phrases: Phrases) -> ConceptMatrix:
+        texts = [[phrases.texts[index] for index in self.members(number)] for number in kept]
+        return ConceptMatrix(self.mentions[:, kept].toarray(), texts)
+
 
 def find_candidates(
     phrases: Phrases, clips: pd.DataFrame, params: ConceptParams, edits: Edits
@@ -64,6 +73,11 @@ def find_candidates(
     # Support is no matter of labels, so in cross-validation the clips that are lent out count too.
     lent = np.flatnonzero(clips.get("lent", []))
     support = presence.sum(axis=0) + (mentions.tocsr()[lent] > 0).sum(axis=0)
+    usual_labels = (presence.T @ np.eye(len(names))[labels]).argmax(axis=1)
+    learning = clips.index.isin(clips.index[np.r_[training, lent]]) & concepts_known(clips)
+    sizes = clips["label"][learning].value_counts()[names].to_numpy()
+    # Three clips in five rarely agree, so a small label's groups need only a third of its clips.
+    needed = np.minimum(np.ceil(sizes / 3).clip(min=2), params.min_support)[usual_labels]
     return Candidates(
         groups,
         counts=label_counts.sum(axis=1),
@@ -71,7 +85,7 @@ def find_candidates(
         presence=presence,
         labels=labels,
         label_names=list(names),
-        eligible=np.setdiff1d(np.flatnonzero(support >= params.min_support), dropped),
+        eligible=np.setdiff1d(np.flatnonzero(support >= needed), dropped),
         dropped=dropped,
         pinned=np.setdiff1d(groups[edits.pins], dropped).tolist(),
     )
@@ -163,9 +177,9 @@ def _name(
     concepts: list[Concept] = []
     details = zip(kept, supports, shares(chosen, candidates.labels), strict=True)
     for number, support, share in details:
-        members = np.flatnonzero((groups == number) & (counts > 0))
-        texts = [phrases.texts[i] for i in members[np.argsort(-counts[members], kind="stable")]]
-        name = texts[0] if params.method == "paper" else clearest(phrases, members, counts)
+        members = candidates.members(number)
+        texts = [phrases.texts[index] for index in members]
+        name = texts[0] if params.method == "paper" else clearest(phrases, np.sort(members), counts)
         name = given_names.get(number, name)
         concept = Concept(
             id=slug(name, {*CLIP_KEY, *(other.id for other in concepts)}),

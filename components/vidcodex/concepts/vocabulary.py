@@ -26,6 +26,14 @@ class Concept:
 
 
 @dataclass(frozen=True)
+class ConceptMatrix:
+    """All that a model learns its concepts from."""
+
+    mentions: NDArray[np.float32]  # [clips, concepts], the share of a clip's explanations
+    phrases: list[list[str]]  # Each concept's, commonest first.
+
+
+@dataclass(frozen=True)
 class Vocabulary:
     concepts: list[Concept]
     mentions: NDArray[np.float32]  # [clips, concepts], the share of a clip's explanations
@@ -38,6 +46,9 @@ class Vocabulary:
     def matrix(self) -> NDArray[np.bool_]:
         """Give [clips, concepts]: whether any of a clip's explanations holds the concept."""
         return self.mentions > 0
+
+    def for_training(self) -> ConceptMatrix:
+        return ConceptMatrix(self.mentions, [concept.phrases for concept in self.concepts])
 
     def to_frame(self) -> pd.DataFrame:
         """Give a row for each concept, with a `support_by_label` column for each label."""

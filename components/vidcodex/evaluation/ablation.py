@@ -7,17 +7,19 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csc_array
+from scipy.sparse import csr_array
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
 from vidcodex.concepts.discovery import Visibility, choose, find_candidates
 from vidcodex.concepts.edits import Edits
 from vidcodex.concepts.phrases import Phrases
+from vidcodex.concepts.vocabulary import ConceptMatrix
 from vidcodex.data.folds import FOLDS_TO_COMPARE, fold_views
 from vidcodex.data.split import concepts_known, label_names, label_numbers, split_rows
 from vidcodex.errors import NoConceptsError
 from vidcodex.evaluation.metrics import Metrics, Truth, label_metrics, mean_metrics, model_metrics
+from vidcodex.features.text_tower import PhraseEmbeddings
 from vidcodex.model.calibration import calibrated_decisions
 from vidcodex.model.corpus import Corpus
 from vidcodex.model.training import train_network
@@ -126,6 +128,7 @@ class AblationInputs:
     edits: Edits
     words: Phrases
     corpora: dict[str, Corpus]  # By backbone. The first is the project's own.
+    word_embeddings: PhraseEmbeddings  # By that one.
 
     @cached_property
     def visibility(self) -> Visibility | None:
@@ -155,33 +158,35 @@ def run_variant(variant: Variant, inputs: AblationInputs) -> Metrics:
 
 
 def _run_fold(variant: Variant, fold: AblationInputs) -> Metrics:
-    mentions = _mentions(variant, fold)
+    concepts = _concepts(variant, fold)
     if variant.backbone is None:
-        metrics = _from_text(mentions, fold.clips, seed=variant.recipe.seed)
+        metrics = _from_text(concepts.mentions, fold.clips, seed=variant.recipe.seed)
     else:
-        metrics = validate(fold.corpora[variant.backbone], mentions.toarray(), variant.recipe)
+        corpus = fold.corpora[variant.backbone]
+        corpus = replace(corpus, phrases=fold.word_embeddings) if variant.words else corpus
+        metrics = validate(corpus, concepts, variant.recipe)
     is_black_box = variant.backbone and variant.recipe.train.bottleneck == "none"
-    return metrics | {"concepts": None if is_black_box else mentions.shape[1]}
+    return metrics | {"concepts": None if is_black_box else len(concepts.phrases)}
 
 
-def validate(corpus: Corpus, mentions: Floats, recipe: Recipe) -> Metrics:
+def validate(corpus: Corpus, concepts: ConceptMatrix, recipe: Recipe) -> Metrics:
     """Train a network on these concepts, and give its metrics on validation."""
-    training, held = (corpus.examples(split, mentions) for split in ("train", "val"))
+    training, held = (corpus.examples(split, concepts) for split in ("train", "val"))
     decided = calibrated_decisions(train_network(training, recipe)[0], training, held)
     return model_metrics(*decided, Truth(held.labels, held.mentions > 0, held.known))
 
 
-def _mentions(variant: Variant, inputs: AblationInputs) -> csc_array:
+def _concepts(variant: Variant, inputs: AblationInputs) -> ConceptMatrix:
     phrases, edits = (inputs.words, Edits()) if variant.words else (inputs.phrases, inputs.edits)
     candidates = find_candidates(phrases, inputs.clips, variant.recipe.concepts, edits)
     if variant.pruned or not len(candidates.eligible):
         kept = choose(candidates, variant.recipe.concepts, inputs.visibility).kept
-        return candidates.mentions[:, kept]
-    return candidates.mentions[:, candidates.eligible]
+        return candidates.for_training(kept, phrases)
+    return candidates.for_training(candidates.eligible.tolist(), phrases)
 
 
-def _from_text(mentions: csc_array, clips: pd.DataFrame, *, seed: int) -> Metrics:
-    matrix, names = (mentions > 0).astype(np.float32).tocsr(), label_names(clips)
+def _from_text(mentions: Floats, clips: pd.DataFrame, *, seed: int) -> Metrics:
+    matrix, names = csr_array(mentions > 0, dtype=np.float32), label_names(clips)
     training, validation = (split_rows(clips, s, concepts_known(clips)) for s in ("train", "val"))
     if not len(validation):
         return {}

@@ -6,14 +6,16 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
+from vidcodex.concepts.vocabulary import ConceptMatrix
 from vidcodex.data.folds import FOLDS_TO_COMPARE, is_cross_validated
 from vidcodex.features.shards import FeatureShards
 from vidcodex.model.calibration import fit_inverse_temperature
 from vidcodex.model.corpus import Corpus, Examples
 from vidcodex.model.network import label_logits
-from vidcodex.model.pca import Inputs
+from vidcodex.model.pca import Inputs, pooled_views
 from vidcodex.model.training import train_in_parallel, train_network
 from vidcodex.params import Recipe
 from vidcodex.scoring.decision import Floats, softmax
@@ -33,12 +35,14 @@ Fit = Callable[[Corpus, Sequence[str]], Candidate]
 
 
 def train_black_boxes(corpus: Corpus, features: FeatureShards, recipe: Recipe) -> Floats:
-    """Give [2, test clips, labels]: what the best network and logistic regression predict."""
+    """Give [3, test clips, labels]: what the best network and two logistic regressions predict.
+
+    One regression reads the model's own pooled inputs, and one the backbone's plain features.
+    """
     recipes = [recipe.updated({"train.bottleneck": "none", **s}) for s in NETWORK_SETTINGS]
-    kinds: list[list[Fit]] = [
-        [partial(_network, variant) for variant in recipes],
-        [partial(_regression, features, c) for c in REGRESSION_SETTINGS],
-    ]
+    kinds: list[list[Fit]] = [[partial(_network, variant) for variant in recipes]]
+    for inputs in (corpus.inputs.pooled, _look_and_trend(features, corpus.rows("train"))):
+        kinds.append([partial(_regression, inputs, c) for c in REGRESSION_SETTINGS])
     importlib.import_module("sklearn.linear_model")  # Or each fork would.
     folds = corpus.folds(FOLDS_TO_COMPARE)
     jobs = [partial(fit, fold, ["val", "test"]) for fits in kinds for fit in fits for fold in folds]
@@ -71,19 +75,23 @@ def shuffled_concepts(training: Examples, test: Inputs, recipe: Recipe) -> NDArr
 
 
 def _network(recipe: Recipe, corpus: Corpus, splits: Sequence[str]) -> Candidate:
-    no_concepts = np.zeros((len(corpus.clips), 0), np.float32)
+    no_concepts = ConceptMatrix(np.zeros((len(corpus.clips), 0), np.float32), [])
     network, _ = train_network(corpus.examples("train", no_concepts), recipe)
     return {split: label_logits(network, corpus.inputs[corpus.rows(split)]) for split in splits}
 
 
-def _regression(
-    features: FeatureShards, c: float, corpus: Corpus, splits: Sequence[str]
-) -> Candidate:
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import StandardScaler
+def _look_and_trend(features: FeatureShards, training: NDArray[np.intp]) -> Floats:
+    """Give [clips, columns], standardised: the appearance's mean over time, and its trend."""
+    batches = features.batches(np.arange(len(features.readable)))
+    views = (pooled_views(torch.from_numpy(batch), features.streams) for batch in batches)
+    rows = np.concatenate([np.hstack([view["look"], view["trend"]]) for view in views])
+    return (rows - rows[training].mean(axis=0)) / (rows[training].std(axis=0) + 1e-4)
 
-    model = make_pipeline(StandardScaler(), LogisticRegression(C=c, max_iter=300))
-    model.fit(features.mean_appearance(corpus.rows("train")), corpus.labels("train"))
-    pooled = {split: features.mean_appearance(corpus.rows(split)) for split in splits}
-    return {split: np.log(model.predict_proba(clips) + 1e-30) for split, clips in pooled.items()}
+
+def _regression(inputs: Floats, c: float, corpus: Corpus, splits: Sequence[str]) -> Candidate:
+    from sklearn.linear_model import LogisticRegression
+
+    model = LogisticRegression(C=c, max_iter=300)
+    model.fit(inputs[corpus.rows("train")], corpus.labels("train"))
+    found = {split: model.predict_proba(inputs[corpus.rows(split)]) for split in splits}
+    return {split: np.log(probabilities + 1e-30) for split, probabilities in found.items()}

@@ -1,5 +1,6 @@
 """Run the backbone graph over clips' frames: on a GPU, in shared batches and in fp16 if it can."""
 
+import math
 import threading
 import warnings
 from collections.abc import Callable
@@ -13,6 +14,7 @@ import numpy as np
 import onnxruntime as ort
 from numpy.typing import NDArray
 
+from vidcodex.features.streams import Streams
 from vidcodex.utils.onnx_runtime import CUDA, Device, open_graph, provider_of
 from vidcodex.utils.parallel import core_count
 from vidcodex.video.frames import Frames
@@ -25,7 +27,6 @@ Precision = Literal["single", "half"]
 CPU_BATCH = 4  # More frames' activations would not fit the cache.
 GPU_BATCH, GPU_MULTIPLE = 128, 16
 CLIPS_ON_GPU = 8  # While these are there, every core has another to decode.
-APPEARANCE_WIDTH = "appearance_width"
 # Of a frame's features' length. The next frame of a video differs by 5 to 25%.
 MAX_ERROR = 0.02
 PROBES = 16
@@ -68,8 +69,9 @@ class SharedBatches:
 
 
 class Backbone:
-    """Gives each frame a row of features: first what it shows, then where it shows it.
+    """Gives each frame a row of features, which is made of `streams`.
 
+    An image backbone's graph takes frames, and a video backbone's takes whole clips.
     `precision` is the least that is allowed. Only a GPU uses half, and only where that is safe.
     """
 
@@ -78,22 +80,27 @@ class Backbone:
     ) -> None:
         session = open_graph(graph, device=device)
         self.provider = provider_of(session)
-        self.size: int = session.get_inputs()[0].shape[1]
-        self.width: int = session.get_outputs()[0].shape[1]
-        self.appearance_width = int(session.get_modelmeta().custom_metadata_map[APPEARANCE_WIDTH])
+        self._item: list[int] = session.get_inputs()[0].shape[1:]
+        self.size = self._item[-2]
+        self.width: int = session.get_outputs()[0].shape[-1]
+        self.streams = Streams.from_metadata(session.get_modelmeta().custom_metadata_map)
         self.precision: Precision = "single"
         self.clips_at_once = core_count()
 
         run = runner(session)
-        self._run: Run = partial(in_batches, run, size=CPU_BATCH)
+        frames = math.prod(self._item[:-3])  # Of one item of a batch.
+        self._run: Run = partial(in_batches, run, size=math.ceil(CPU_BATCH / frames))
         if self.provider == CUDA:
-            if precision == "half" and (half := in_fp16(graph, run, size=self.size, device="cuda")):
+            if precision == "half" and (half := in_fp16(graph, run, self._item, device="cuda")):
                 run, self.precision = half, "half"
-            self._run = SharedBatches(run, size=GPU_BATCH, multiple=GPU_MULTIPLE)
+            size, multiple = (math.ceil(count / frames) for count in (GPU_BATCH, GPU_MULTIPLE))
+            self._run = SharedBatches(run, size=size, multiple=multiple)
             self.clips_at_once += CLIPS_ON_GPU
 
     def features(self, frames: Frames) -> NDArray[np.float16]:
         """Give [frames, width], rounded as it is stored so that scoring sees what training saw."""
+        if len(self._item) > 3:
+            return self._run(frames.images[frames.samples][None])[0].astype(np.float16)
         return self._run(frames.images)[frames.samples].astype(np.float16)
 
 
@@ -101,17 +108,18 @@ def runner(session: ort.InferenceSession) -> Run:
     return lambda images: session.run(None, {"images": images})[0]
 
 
-def in_fp16(graph: Path, single: Run, *, size: int, device: Device) -> Run | None:
+def in_fp16(graph: Path, single: Run, item: list[int], *, device: Device) -> Run | None:
     """Give a faster stand-in for `single`, or None if this graph needs single precision."""
-    half, probes = runner(open_graph(_as_fp16(graph), device=device)), _probes(size)
+    half, probes = runner(open_graph(_as_fp16(graph), device=device)), _probes(item[-2])
+    probes = np.resize(probes, (math.ceil(PROBES / math.prod(item[:-3])), *item))
     expected = single(probes)
-    errors = np.linalg.norm(half(probes) - expected, axis=1)
-    if not (errors <= MAX_ERROR * np.linalg.norm(expected, axis=1)).all():  # NaN fails too.
+    errors = np.linalg.norm(half(probes) - expected, axis=-1)
+    if not (errors <= MAX_ERROR * np.linalg.norm(expected, axis=-1)).all():  # NaN fails too.
         return None
 
     def run(images: Images) -> Rows:
         rows = half(images)
-        if (overflowed := ~np.isfinite(rows).all(axis=1)).any():
+        if (overflowed := ~np.isfinite(rows).reshape(len(rows), -1).all(axis=1)).any():
             rows[overflowed] = single(images[overflowed])
         return rows
 
@@ -120,15 +128,19 @@ def in_fp16(graph: Path, single: Run, *, size: int, device: Device) -> Run | Non
 
 def _as_fp16(graph: Path) -> bytes:
     import onnx
-    from onnxruntime.transformers import float16
+    from onnxruntime.transformers.float16 import DEFAULT_OP_BLOCK_LIST
+    from onnxruntime.transformers.onnx_model import OnnxModel
 
+    model = OnnxModel(onnx.load(graph))
     with warnings.catch_warnings(action="ignore"):  # Of each weight that is too small to hold.
-        model = float16.convert_float_to_float16(
-            onnx.load(graph),
+        model.convert_float_to_float16(
+            use_symbolic_shape_infer=False,
             keep_io_types=True,
-            op_block_list=[*float16.DEFAULT_OP_BLOCK_LIST, *KEPT_SINGLE],
+            op_block_list=[*DEFAULT_OP_BLOCK_LIST, *KEPT_SINGLE],
+            # All but the pretrained models. Flow divides by products of small gradients.
+            node_block_list=[node.name for node in model.nodes() if "/model" not in node.name],
         )
-    return model.SerializeToString()
+    return model.model.SerializeToString()
 
 
 def _probes(size: int) -> Images:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from vidcodex.features.streams import Streams
 from vidcodex.utils.files import read_json, write_json
 
 CLIPS_PER_SHARD = 256
@@ -19,7 +20,7 @@ def write_shards(
     clips: Iterable[NDArray[np.float16] | None],
     *,
     shape: tuple[int, int],
-    appearance_width: int,
+    streams: Streams,
 ) -> None:
     """Store each clip's [frames, width] features, in order. None marks an unreadable clip."""
     folder.mkdir(parents=True, exist_ok=True)
@@ -30,13 +31,13 @@ def write_shards(
         readable += [clip is not None for clip in shard]
         filled = [np.zeros(shape, np.float16) if clip is None else clip for clip in shard]
         np.save(folder / f"{number:05}.npy", np.stack(filled))
-    write_json(folder / "index.json", {"appearance_width": appearance_width, "readable": readable})
+    write_json(folder / "index.json", {"streams": streams._asdict(), "readable": readable})
 
 
 class FeatureShards:
     def __init__(self, folder: Path) -> None:
         index = read_json(folder / "index.json")
-        self.appearance_width: int = index["appearance_width"]
+        self.streams = Streams(**index["streams"])
         self.readable: NDArray[np.bool_] = np.array(index["readable"])
         self._paths = sorted(folder.glob("*.npy"))
 
@@ -53,5 +54,5 @@ class FeatureShards:
                 yield mapped[rows[start : start + size], :, :width].astype(np.float32)
 
     def mean_appearance(self, clips: NDArray[np.intp]) -> NDArray[np.float32]:
-        batches = self.batches(clips, width=self.appearance_width)
+        batches = self.batches(clips, width=self.streams.appearance)
         return np.concatenate([batch.mean(axis=1) for batch in batches])

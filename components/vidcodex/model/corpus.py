@@ -1,6 +1,6 @@
 """A project's clips as a network takes them, and their batches. Test labels are not among them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,21 +10,26 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from vidcodex.concepts.vocabulary import ConceptMatrix
 from vidcodex.data.folds import FOLDS, fold_views
 from vidcodex.data.split import concepts_known, label_names, label_numbers, split_rows
 from vidcodex.data.validate import require_splits
 from vidcodex.features.shards import FeatureShards
+from vidcodex.features.text_tower import PhraseEmbeddings
 from vidcodex.model.pca import FeaturePCA, Inputs
+from vidcodex.model.view_weights import choose_shares
 from vidcodex.model.visibility import VisibilityProbe, strength
 from vidcodex.params import TrainParams
 from vidcodex.scoring.decision import Floats
+from vidcodex.utils.files import write_json
 
 PCA_WEIGHTS = "weights.npz"
 
 
 class Batch(NamedTuple):
-    still: Tensor
+    pooled: Tensor
     change: Tensor
+    embedding: Tensor
     labels: Tensor  # [clips, labels], one-hot
     concepts: Tensor  # [clips, concepts], the targets; 0 where they are not known
     known: Tensor  # [clips], 0 or 1
@@ -44,6 +49,7 @@ class Examples:
     mentions: Floats  # [clips, concepts], the share of a clip's explanations that hold each
     known: NDArray[np.bool_]  # [clips], false where nothing is known of the concepts
     label_count: int
+    texts: Floats | None = None  # [concepts, dimensions], their phrases by the text tower
 
     def targets(self, params: TrainParams) -> Floats:
         targets = strength(self.mentions) if params.targets == "share" else self.mentions > 0
@@ -58,8 +64,8 @@ class Examples:
     def shard(self, rank: int, workers: int) -> "Examples":
         """Deal the clips out like cards, label by label."""
         rows = np.sort(np.argsort(self.labels, kind="stable")[rank::workers])
-        inputs, labels = self.inputs[rows], self.labels[rows]
-        return Examples(inputs, labels, self.mentions[rows], self.known[rows], self.label_count)
+        by_clip = self.inputs[rows], self.labels[rows], self.mentions[rows], self.known[rows]
+        return Examples(*by_clip, self.label_count, self.texts)
 
     def batch(self, params: TrainParams, device: torch.device) -> Batch:
         rest = np.eye(self.label_count)[self.labels], self.targets(params), self.known
@@ -79,6 +85,7 @@ class Corpus:
     clips: pd.DataFrame
     readable: NDArray[np.bool_]
     inputs: Inputs
+    phrases: PhraseEmbeddings = field(default_factory=PhraseEmbeddings)
 
     def rows(self, split: str) -> NDArray[np.intp]:
         return split_rows(self.clips, split, self.readable)
@@ -86,10 +93,11 @@ class Corpus:
     def labels(self, split: str) -> NDArray[np.intp]:
         return label_numbers(self.clips["label"].iloc[self.rows(split)], label_names(self.clips))
 
-    def examples(self, split: str, mentions: Floats) -> Examples:
+    def examples(self, split: str, concepts: ConceptMatrix) -> Examples:
         rows, label_count = self.rows(split), len(label_names(self.clips))
-        known = concepts_known(self.clips)[rows]
-        return Examples(self.inputs[rows], self.labels(split), mentions[rows], known, label_count)
+        mentions, known = concepts.mentions[rows], concepts_known(self.clips)[rows]
+        texts = self.phrases.of_concepts(concepts.phrases)
+        return Examples(self.inputs[rows], self.labels(split), mentions, known, label_count, texts)
 
     def folds(self, count: int = FOLDS) -> list["Corpus"]:
         """Give it as each fold splits it. With a validation split, that is just as it is."""
@@ -101,18 +109,24 @@ class Corpus:
         return VisibilityProbe(self.inputs, split_rows(self.clips, "train", usable))
 
     @classmethod
-    def load(cls, clips: pd.DataFrame, folder: Path) -> "Corpus":
+    def load(cls, clips: pd.DataFrame, folder: Path, grounding: Path | None = None) -> "Corpus":
         """Open what `fit_pca` wrote. Clips are read from the disk only as they are used."""
-        names = "readable", "still", "change"
+        names = "readable", "pooled", "change", "embedding"
         readable, *inputs = (np.asarray(np.load(folder / f"{n}.npy", mmap_mode="r")) for n in names)
-        return cls(clips, readable, Inputs(*inputs))
+        phrases = PhraseEmbeddings.load(grounding) if grounding else PhraseEmbeddings()
+        return cls(clips, readable, Inputs(*inputs), phrases)
 
 
 def fit_pca(clips: pd.DataFrame, features: FeatureShards, folder: Path) -> None:
-    """Fit the PCA on the training clips, and store it with its projection of all clips."""
-    require_splits(clips[features.readable])
-    pca = FeaturePCA.fit(features, split_rows(clips, "train", features.readable))
-    folder.mkdir(parents=True, exist_ok=True)
+    """Fit the PCA on the training clips, weigh its views, and store it with its projections."""
+    require_splits(clips[readable := features.readable])
+    pca = FeaturePCA.fit(features, split_rows(clips, "train", readable))
+    views = fold_views(clips, readable)
+    folds = [(split_rows(v, "train", readable), split_rows(v, "val", readable)) for v in views]
+    labels = pd.factorize(clips["label"], sort=True)[0]
+    shares = choose_shares(pca.transform(features).pooled, pca.widths, labels, folds)
+    pca.weigh(shares)
+    write_json(folder / "shares.json", shares)
     pca.save(folder / PCA_WEIGHTS)
-    for name, array in {"readable": features.readable, **vars(pca.transform(features))}.items():
+    for name, array in {"readable": readable, **vars(pca.transform(features))}.items():
         np.save(folder / f"{name}.npy", array)

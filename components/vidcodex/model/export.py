@@ -28,9 +28,9 @@ class ConceptDetector(nn.Module):
         self.pca, self.network, self.localizer, self.novelty = pca, network, localizer, novelty
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        still, change = self.pca(features)
+        pooled, change, embedding = self.pca(features)
         beliefs = self.localizer.logits(change).sigmoid()
-        return self.network.encode(still, change), beliefs, self.novelty(features)
+        return self.network.encode(pooled, change, embedding), beliefs, self.novelty(features)
 
 
 @torch.no_grad()

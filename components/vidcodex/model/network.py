@@ -7,6 +7,7 @@ from torch.nn.functional import gelu, softplus
 
 from vidcodex.model.classifier import label_classifier
 from vidcodex.model.corpus import Batch, Examples
+from vidcodex.model.grounding import Grounding
 from vidcodex.model.pca import Inputs
 from vidcodex.params import Recipe, TrainParams
 from vidcodex.scoring.decision import Classifier, Floats
@@ -14,6 +15,7 @@ from vidcodex.scoring.decision import Classifier, Floats
 CHANGE_NOISE_SHARE = 0.55
 # Changes have many more weights than the look, and would overfit first at the same pace.
 CHANGE_GAIN = 0.15
+LINEAR_NORM = 5.0  # Of the inputs of a linear read-out. It sets the pace at which that learns.
 MOTION_AXES = 64  # More make it no better, and slower.
 MOTION_SHARE = 1 / 8  # Of train.hidden. Motion costs a state for every frame.
 
@@ -45,24 +47,31 @@ MOTION_LAYERS = {"convolution": TemporalConvolution, "lstm": TemporalLstm}
 
 
 class TemporalLayer(nn.Module):
-    """One hidden state for a clip, from its look and from how it changes."""
+    """One hidden state for a clip, from its pooled views and from how it changes.
 
-    def __init__(self, still_axes: int, change_axes: int, params: TrainParams) -> None:
+    A language model's features are made to be read linearly. Any others get a dense layer.
+    """
+
+    def __init__(self, inputs: Inputs, params: TrainParams) -> None:
         super().__init__()
-        motion_width = int(MOTION_SHARE * params.hidden)
-        self.width, self.noise = params.hidden + motion_width, params.noise
-        self.look = nn.Linear(still_axes, params.hidden)
+        pooled_axes, change_axes = inputs.pooled.shape[-1], inputs.change.shape[-1]
+        motion_width, self.noise = int(MOTION_SHARE * params.hidden), params.noise
+        self.look = None if inputs.embedding.size else nn.Linear(pooled_axes, params.hidden)
+        self.gain = LINEAR_NORM / float(np.sqrt(np.square(inputs.pooled).mean(axis=0).sum() + 1))
+        self.width = motion_width + (pooled_axes if self.look is None else params.hidden)
         self.motion = MOTION_LAYERS[params.temporal](min(change_axes, MOTION_AXES), motion_width)
         self.dropout = nn.Dropout(params.dropout)
 
-    def forward(self, still: Tensor, change: Tensor) -> Tensor:
+    def forward(self, pooled: Tensor, change: Tensor) -> Tensor:
         change = change[..., :MOTION_AXES]
-        if self.training:  # The inputs' mean square is 1. Without noise, clips are memorised.
-            still = still + self.noise * torch.randn_like(still)
+        if self.training:  # The inputs' mean square is about 1. Without noise, clips are memorised.
+            pooled = pooled + self.noise * torch.randn_like(pooled)
             change = change + self.noise * CHANGE_NOISE_SHARE * torch.randn_like(change)
         # An event need show in only one frame.
         events = self.motion(CHANGE_GAIN * change).amax(dim=1)
-        return self.dropout(torch.cat([gelu(self.look(still)), events], dim=1))
+        if self.look is None:
+            return torch.cat([self.gain * pooled, self.dropout(events)], dim=1)
+        return self.dropout(torch.cat([gelu(self.look(pooled)), events], dim=1))
 
 
 class ConceptLayer(nn.Linear):
@@ -92,16 +101,25 @@ class Bottleneck(nn.Module):
         super().__init__()
         self.beta, self.temporal = params.beta, temporal
         self.concepts = ConceptLayer(temporal.width, examples, params)
+        self.grounding: Grounding | None = None
+        if examples.texts is not None:
+            clips, targets = examples.inputs.embedding, examples.targets(params)
+            said = examples.texts, clips[examples.known], targets[examples.known]
+            self.grounding = Grounding(*map(torch.tensor, said))
         prior = self.concepts.prior
         self.classifier = label_classifier(len(prior), float(prior.sum()), examples, params)
 
-    def encode(self, still: Tensor, change: Tensor) -> Tensor:
+    def concept_logits(self, pooled: Tensor, change: Tensor, embedding: Tensor) -> Tensor:
+        logits, bias = self.concepts(self.temporal(pooled, change)), self.concepts.bias
+        return logits if self.grounding is None else self.grounding(logits - bias, bias, embedding)
+
+    def encode(self, pooled: Tensor, change: Tensor, embedding: Tensor) -> Tensor:
         """Give all that the classifier gets: each concept's probability."""
-        return self.concepts(self.temporal(still, change)).sigmoid()
+        return self.concept_logits(pooled, change, embedding).sigmoid()
 
     def forward(self, batch: Batch) -> Tensor:
         """Give L_Y + β·L_C (Eq. 3)."""
-        logits = self.concepts(self.temporal(batch.still, batch.change))
+        logits = self.concept_logits(batch.pooled, batch.change, batch.embedding)
         label_loss = self.classifier.loss(logits.sigmoid(), batch.labels)
         return label_loss + self.beta * self.concepts.loss(logits, batch)
 
@@ -114,11 +132,11 @@ class BlackBox(nn.Module):
         self.temporal = temporal
         self.classifier = label_classifier(temporal.width, 0, examples, params)
 
-    def encode(self, still: Tensor, change: Tensor) -> Tensor:
-        return self.temporal(still, change)
+    def encode(self, pooled: Tensor, change: Tensor, embedding: Tensor) -> Tensor:
+        return self.temporal(pooled, change)
 
     def forward(self, batch: Batch) -> Tensor:
-        return self.classifier.loss(self.encode(batch.still, batch.change), batch.labels)
+        return self.classifier.loss(self.temporal(batch.pooled, batch.change), batch.labels)
 
 
 Network = Bottleneck | BlackBox
@@ -126,9 +144,8 @@ Network = Bottleneck | BlackBox
 
 def new_network(examples: Examples, recipe: Recipe) -> Network:
     torch.manual_seed(recipe.seed)
-    axes = examples.inputs.still.shape[-1], examples.inputs.change.shape[-1]
     kind = BlackBox if recipe.train.bottleneck == "none" else Bottleneck
-    return kind(TemporalLayer(*axes, recipe.train), examples, recipe.train)
+    return kind(TemporalLayer(examples.inputs, recipe.train), examples, recipe.train)
 
 
 @torch.no_grad()

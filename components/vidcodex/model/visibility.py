@@ -31,7 +31,7 @@ class VisibilityProbe:
     def __init__(self, inputs: Inputs, training: NDArray[np.intp]) -> None:
         self._clips = np.sort(np.random.default_rng(0).permutation(training)[:MAX_CLIPS])
         seen = inputs[self._clips]
-        self._bases = [_shrunk_basis(view) for view in (seen.still, _motion(seen.change))]
+        self._bases = [_shrunk_basis(view) for view in (seen.pooled, _motion(seen.change))]
 
     def __call__(self, mentions: csc_array) -> NDArray[np.float64]:
         """From [clips, groups], give each group's AUC, less what may be luck."""

@@ -1,4 +1,4 @@
-"""The stages of concept discovery: `phrases`, which is slow, and `concepts`, with its page."""
+"""The stages of concept discovery: `phrases`, which is slow, `grounding`, and `concepts`."""
 
 import logging
 from collections import Counter
@@ -11,9 +11,11 @@ from scipy.sparse import csc_array
 
 from vidcodex.concepts.curation import Curation, read_curation
 from vidcodex.concepts.discovery import Visibility, discover_concepts
-from vidcodex.concepts.edits import resolve
+from vidcodex.concepts.edits import Edits, resolve
 from vidcodex.concepts.phrases import Phrases, find_phrases
 from vidcodex.concepts.vocabulary import Vocabulary
+from vidcodex.features.shards import FeatureShards
+from vidcodex.features.text_tower import PhraseEmbeddings, embed_phrases
 from vidcodex.params import ConceptParams, Params, Recipe
 from vidcodex.pipeline.layout import Layout
 from vidcodex.reports.vocabulary_page import phrase_fates, row_fates, write_vocabulary_page
@@ -27,6 +29,20 @@ log = logging.getLogger(__name__)
 def phrases(layout: Layout, params: Params) -> None:
     clips, explanations = pd.read_parquet(layout.clips), pd.read_parquet(layout.explanations)
     find_phrases(clips, explanations, params.phrases).save(layout.phrases)
+
+
+def grounding(layout: Layout, params: Params) -> None:
+    found = PhraseEmbeddings()
+    if FeatureShards(layout.features).streams.embedding:
+        clips, curation = pd.read_parquet(layout.clips), read_curation(layout.curation)
+        texts = phrases_to_ground(*resolve(curation, Phrases.load(layout.phrases), clips))
+        found = embed_phrases(texts, backbone=params.video.backbone, graph=layout.backbone)
+    found.save(layout.grounding)
+
+
+def phrases_to_ground(phrases: Phrases, edits: Edits) -> list[str]:
+    """Give phrases enough for any concept to have one: the anchors, and those that are curated."""
+    return [phrases.texts[index] for index in sorted({*phrases.anchors.phrases, *edits.pins})]
 
 
 def concepts(layout: Layout, params: Params) -> None:

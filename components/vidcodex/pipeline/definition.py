@@ -14,7 +14,7 @@ from ruamel.yaml import YAML
 from vidcodex.errors import InputError
 from vidcodex.params import TrainParams
 from vidcodex.pipeline.layout import Layout
-from vidcodex.utils.cache import FEATURES, PHRASES, CodeVersion
+from vidcodex.utils.cache import FEATURES, PHRASES, TEXT_TOWER, CodeVersion
 from vidcodex.utils.files import value_hash
 
 # The longer PATH lets `dvc repro` work when no environment is active.
@@ -62,38 +62,44 @@ STAGES = {  # Each comes after those that it depends on.
     ),
     "backbone": Stage(
         "features",
-        CodeVersion(1, "onnx timm torch torchvision"),
-        params=["video.backbone", "video.size", "video.pooling"],
+        CodeVersion(1, "onnx timm torch torchvision transformers"),
+        params=["video"],
         outs=[at.backbone],
     ),
     "features": Stage(
         "features", FEATURES, deps=[at.footage, at.backbone], params=["video"], outs=[at.features]
     ),
-    "pca": Stage("train", CodeVersion(1, "torch"), deps=[at.clips, at.features], outs=[at.pca]),
+    "pca": Stage("train", CodeVersion(2, "torch"), deps=[at.clips, at.features], outs=[at.pca]),
+    "grounding": Stage(
+        "concepts",
+        TEXT_TOWER,
+        deps=[at.clips, at.phrases, at.curation, at.backbone, at.features],
+        outs=[at.grounding],
+    ),
     "search": Stage(
         "search",
-        CodeVersion(2, "fastcluster optuna ray torch"),
-        deps=[at.clips, at.phrases, at.pca, at.curation, at.fixed],
+        CodeVersion(3, "fastcluster optuna ray torch"),
+        deps=[at.clips, at.phrases, at.pca, at.grounding, at.curation, at.fixed],
         params=["seed", "concepts", "train", "search"],
         outs=[at.recipe, at.search_results],
     ),
     "concepts": Stage(
         "concepts",
-        CodeVersion(1, "fastcluster"),
+        CodeVersion(2, "fastcluster"),
         deps=[at.clips, at.rows, at.phrases, at.pca, at.curation],
         recipe=["concepts"],
         outs=[*VOCABULARY, at.vocabulary_page, *FATES],
     ),
     "train": Stage(
         "train",
-        CodeVersion(2, "torch"),
-        deps=[*REDUCED, *VOCABULARY, at.recipe, at.backbone],
+        CodeVersion(3, "torch"),
+        deps=[*REDUCED, *VOCABULARY, at.grounding, at.recipe, at.backbone],
         params=["video", "data.columns"],
         outs=[at.model, at.validation, at.losses, at.concept_baselines],
     ),
     "black_box": Stage(
         "train",
-        CodeVersion(2, "scikit-learn torch"),
+        CodeVersion(3, "scikit-learn torch"),
         deps=REDUCED,
         recipe=["seed", *(f"train.{key}" for key in BLACK_BOX)],
         outs=[at.black_boxes],

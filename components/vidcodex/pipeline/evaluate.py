@@ -46,7 +46,7 @@ def evaluate(layout: Layout, params: Params) -> None:
             truth,
             bundle.classifier,
             test.decisions,
-            # Validation may favour the weaker kind. The model faces the stronger.
+            # Validation may favour a weaker kind. The model faces the strongest.
             black_box=max(
                 np.load(layout.black_boxes), key=lambda p: (p.argmax(1) == truth.labels).sum()
             ),

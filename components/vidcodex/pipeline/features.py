@@ -43,7 +43,7 @@ class Key(NamedTuple):
 
 
 def backbone(layout: Layout, params: Params) -> None:
-    from vidcodex.features.export import export_backbone  # It loads timm.
+    from vidcodex.features.export import export_backbone  # It loads torch.
 
     export_backbone(params.video, layout.backbone)
 
@@ -88,8 +88,8 @@ def write_features(
             cache.put(*key, found)
             if found.problem:
                 failed[key] = found
-        shape, width = (sampling.frames, model.width), model.appearance_width
-        write_shards(out, in_order(cache), shape=shape, appearance_width=width)
+        shape = sampling.frames, model.width
+        write_shards(out, in_order(cache), shape=shape, streams=model.streams)
     facts = {"durations_s": durations_s, "dead_feeds": dead_feeds}
     write_json(out / EXTRACTION, {"precision": model.precision, **facts})
     listing = "".join(f"\n  {problem}" for problem in problems[:20])

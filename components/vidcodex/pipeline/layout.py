@@ -47,6 +47,7 @@ class Layout:
         self.features = build / "features"
         self.extraction = self.features / "extraction.json"
         self.pca = build / "pca"
+        self.grounding = build / "grounding.npz"
         self.recipe = build / "recipe.json"
         self.search_results = build / "search.json"
         self.concepts = build / "concepts"

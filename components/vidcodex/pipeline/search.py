@@ -41,12 +41,12 @@ def _key(layout: Layout, params: Params) -> str:
     files = [layout.clips, *sorted(layout.phrases.iterdir()), *sorted(layout.pca.iterdir())]
     code = read_json(layout.versions)["search"]
     settings = params.recipe.flat(), params.search.model_dump(exclude={"trials", "minutes"})
-    return value_hash(*map(file_hash, [*files, layout.curation]), code, settings)
+    return value_hash(*map(file_hash, [*files, layout.grounding, layout.curation]), code, settings)
 
 
 def read_trial_inputs(layout: Layout) -> TrialInputs:
     clips = pd.read_parquet(layout.clips)
-    corpus = Corpus.load(clips, layout.pca)
+    corpus = Corpus.load(clips, layout.pca, layout.grounding)
     phrases, edits = resolve(read_curation(layout.curation), Phrases.load(layout.phrases), clips)
     phrases = replace(phrases, wordings=[])  # Only `resolve` needs those.
     folds = corpus.folds(FOLDS_TO_COMPARE)

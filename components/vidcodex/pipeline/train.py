@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from vidcodex import __version__
-from vidcodex.concepts.vocabulary import Vocabulary
+from vidcodex.concepts.vocabulary import ConceptMatrix, Vocabulary
 from vidcodex.data.folds import is_cross_validated
 from vidcodex.data.split import label_names
 from vidcodex.evaluation.baselines import shuffled_concepts, train_black_boxes
@@ -24,7 +24,6 @@ from vidcodex.model.validation import pooled_inverse_temperature, save_decisions
 from vidcodex.ops.addresses import ray_address
 from vidcodex.params import Params, Recipe
 from vidcodex.pipeline.layout import Layout
-from vidcodex.scoring.decision import Floats
 from vidcodex.scoring.manifest import Training, learned_dead_feeds
 from vidcodex.utils import progress
 from vidcodex.utils.files import read_json, write_json
@@ -43,24 +42,25 @@ def black_box(layout: Layout, params: Params) -> None:
 def train(layout: Layout, params: Params) -> None:
     recipe, vocabulary = Recipe.checked(read_json(layout.recipe)), Vocabulary.load(layout.concepts)
     features = FeatureShards(layout.features)
-    corpus = Corpus.load(pd.read_parquet(layout.clips), layout.pca)
-    examples, folds = corpus.examples("train", vocabulary.mentions), corpus.folds()
+    corpus = Corpus.load(pd.read_parquet(layout.clips), layout.pca, layout.grounding)
+    concepts, folds = vocabulary.for_training(), corpus.folds()
+    examples = corpus.examples("train", concepts)
     # With a validation split, the model is its own stand-in.
     stand_ins = folds if is_cross_validated(corpus.clips) else []
 
-    trained = _train(corpus, stand_ins, vocabulary.mentions, recipe)
+    trained = _train(corpus, stand_ins, concepts, recipe)
     (network, losses), localizer = next(trained), next(trained)
     fitted = [(next(trained), fold) for fold in stand_ins] or [(network, folds[0])]
     factor = pooled_inverse_temperature(fitted)
     for calibrated in {network, *(stand_in for stand_in, _ in fitted)}:
         calibrated.classifier.inverse_temperature *= factor
-    save_decisions(fitted, vocabulary.mentions, layout.validation)
+    save_decisions(fitted, concepts, layout.validation)
 
     write_json(layout.losses, losses)
     rows, extraction = corpus.rows("train"), read_json(layout.extraction)
-    novelty = fit_novelty(corpus, features)
+    reduction = FeaturePCA.load(layout.pca / PCA_WEIGHTS, features.streams)
     export_bundle(
-        ConceptDetector(FeaturePCA.load(layout.pca / PCA_WEIGHTS), network, localizer, novelty),
+        ConceptDetector(reduction, network, localizer, fit_novelty(corpus, features)),
         layout.model,
         backbone=layout.backbone,
         examples=next(features.batches(rows)),
@@ -83,12 +83,14 @@ def train(layout: Layout, params: Params) -> None:
     np.savez(layout.concept_baselines, shuffled=shuffled, rates=examples.label_rates())
 
 
-def _train(corpus: Corpus, folds: list[Corpus], mentions: Floats, recipe: Recipe) -> Iterator[Any]:
+def _train(
+    corpus: Corpus, folds: list[Corpus], concepts: ConceptMatrix, recipe: Recipe
+) -> Iterator[Any]:
     """Yield the network with its losses, the localizer, each fold's network, and a baseline."""
-    examples, test = corpus.examples("train", mentions), corpus.inputs[corpus.rows("test")]
+    examples, test = corpus.examples("train", concepts), corpus.inputs[corpus.rows("test")]
 
     def stand_in(fold: Corpus) -> Network:
-        return train_network(fold.examples("train", mentions), recipe)[0]
+        return train_network(fold.examples("train", concepts), recipe)[0]
 
     jobs: list[Callable[[], Any]] = [
         partial(train_network, examples, recipe, on_epoch=partial(progress.report, "Training")),

@@ -7,17 +7,19 @@ from pathlib import Path
 import pandas as pd
 
 from vidcodex.concepts.curation import read_curation
-from vidcodex.concepts.edits import resolve
+from vidcodex.concepts.edits import Edits, resolve
 from vidcodex.concepts.phrases import Phrases, find_phrases, find_words
 from vidcodex.data.annotations import Annotations
 from vidcodex.data.validate import require_usable
 from vidcodex.evaluation import ablation
 from vidcodex.features.export import export_backbone
 from vidcodex.features.shards import FeatureShards
+from vidcodex.features.text_tower import PhraseEmbeddings, embed_phrases
 from vidcodex.model.corpus import Corpus, fit_pca
 from vidcodex.ops.mlflow.tracking import Tracker
 from vidcodex.ops.ray.cluster import map_on_ray
 from vidcodex.params import Params, Recipe
+from vidcodex.pipeline.concepts import phrases_to_ground
 from vidcodex.pipeline.features import write_features
 from vidcodex.pipeline.layout import Layout
 from vidcodex.pipeline.prepare import read_data
@@ -29,18 +31,21 @@ from vidcodex.utils.files import read_json
 
 def ablate(layout: Layout, params: Params, backbones: list[str]) -> pd.DataFrame:
     """With no `backbones`, open no video. Otherwise the first is the project's own."""
-    corpora: dict[str, Corpus] = {}
     if backbones:
         clips, phrases = pd.read_parquet(layout.clips), Phrases.load(layout.phrases)
-        corpora = {name: _corpus(layout, params, clips, backbone=name) for name in backbones}
     else:
         data = _without_test_clips(layout, params)
         clips = data.clips()
         phrases = find_phrases(clips, data.explanations(), params.phrases)
     words = find_words(phrases, clips, params.phrases)
     phrases, edits = resolve(read_curation(layout.curation), phrases, clips)
+    texts, embedded = phrases_to_ground(phrases, edits), PhraseEmbeddings()
+    corpora = {name: _corpus(layout, params, clips, texts, backbone=name) for name in backbones}
+    if backbones and corpora[backbones[0]].inputs.embedding.size:
+        texts = phrases_to_ground(words, Edits())
+        embedded = embed_phrases(texts, backbone=backbones[0], graph=layout.backbone)
     phrases, words = (replace(found, wordings=[]) for found in (phrases, words))  # Done with.
-    inputs = ablation.AblationInputs(clips, phrases, edits, words, corpora)
+    inputs = ablation.AblationInputs(clips, phrases, edits, words, corpora, embedded)
 
     recipe = Recipe.checked(read_json(layout.recipe)) if backbones else params.recipe
     plan = ablation.plan_tables(recipe, backbones)
@@ -75,16 +80,21 @@ def _without_test_clips(layout: Layout, params: Params) -> Annotations:
     return replace(data, rows=data.rows[data.rows["split"] != "test"])
 
 
-def _corpus(layout: Layout, params: Params, clips: pd.DataFrame, *, backbone: str) -> Corpus:
+def _corpus(
+    layout: Layout, params: Params, clips: pd.DataFrame, texts: list[str], *, backbone: str
+) -> Corpus:
     if backbone == params.video.backbone:
-        return Corpus.load(clips, layout.pca)
+        return Corpus.load(clips, layout.pca, layout.grounding)
     footage, videos = pd.read_parquet(layout.footage), layout.videos(params.data)
     with tempfile.TemporaryDirectory(dir=layout.features.parent) as scratch:
         graph, features = Path(scratch, "backbone.onnx"), Path(scratch, "features")
-        export_backbone(params.video.model_copy(update={"backbone": backbone}), graph)
+        export_backbone(params.video.with_backbone(backbone), graph)
         write_features(features, footage, videos, graph, params.video.sampling)
         fit_pca(clips, FeatureShards(features), Path(scratch))
-        return Corpus.load(clips, Path(scratch))  # A mapped file stays readable once deleted.
+        corpus = Corpus.load(clips, Path(scratch))  # A mapped file stays readable once deleted.
+        if not corpus.inputs.embedding.size:
+            return corpus
+        return replace(corpus, phrases=embed_phrases(texts, backbone=backbone, graph=graph))
 
 
 def _record(tracker: Tracker, tables: pd.DataFrame, layout: Layout, params: Params) -> None:

@@ -29,6 +29,8 @@ MAX_PREVIEWS = 10
 START_UP_S = 60
 PARSE_S, EMBED_S, MAX_EMBEDDED = 0.0007, 0.004, 35_000  # For each distinct explanation.
 FRAME_S = {"mobilenet": 0.007, "efficientnet_b0": 0.012, "resnet18": 0.03}  # One core, 224 pixels.
+VIDEO_SAMPLE_S = {"xclip": 0.05, "videomae": 0.12}  # These work on repeated frames too.
+SECOND_BACKBONE_S = 0.9  # For a clip.
 LARGE_FRAME_S = 0.11
 STEP_S = 0.007  # Of training, at 16 frames.
 FITS_IN_PARALLEL = 6, 5  # In the stages train and black_box. A fold is part of one.
@@ -90,7 +92,6 @@ def estimate_seconds(data: Annotations, videos: Path, params: Params) -> float:
 
 
 def _seconds_a_clip(clips: pd.DataFrame, videos: Path, params: VideoParams) -> float:
-    frame_s = next((s for name, s in FRAME_S.items() if name in params.backbone), LARGE_FRAME_S)
     isolated(len, b"")  # A decoder's start is no part of a clip's time.
     timed, deadline = [], time.monotonic() + MAX_TIMING_S
     for clip in clips_at(clips.sample(min(CLIPS_TIMED, len(clips)), random_state=0), videos):
@@ -98,5 +99,13 @@ def _seconds_a_clip(clips: pd.DataFrame, videos: Path, params: VideoParams) -> f
             break
         with suppress(VideoError):
             frames = len(read_frames(clip, params.sampling).images)
-            timed.append(time.monotonic() - started + frames * frame_s * (params.size / 224) ** 2)
+            timed.append(time.monotonic() - started + _backbone_seconds(params, frames))
     return float(np.mean(timed or [0]))
+
+
+def _backbone_seconds(params: VideoParams, distinct_frames: int) -> float:
+    known = {name: s * distinct_frames for name, s in FRAME_S.items()}
+    known |= {name: s * max(params.frames, 16) for name, s in VIDEO_SAMPLE_S.items()}
+    matches = (s for name, s in known.items() if name in params.backbone)
+    seconds = next(matches, LARGE_FRAME_S * distinct_frames)
+    return (seconds + SECOND_BACKBONE_S * bool(params.second_backbone)) * (params.size / 224) ** 2

@@ -14,7 +14,7 @@ def preflight(runner: Runner, params: Params, *, backbones: Iterable[str]) -> No
     if not has_own_stores(root):
         call("vidcodex.ops.mlflow.preflight:require_ready_for_runs", root, params.registry.name)
     for name in backbones:
-        video = params.video.model_copy(update={"backbone": name})
+        video = params.video.with_backbone(name)
         call("vidcodex.features.validate:require_usable_backbone", video, root)
 
 

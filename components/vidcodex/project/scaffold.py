@@ -9,7 +9,7 @@ from pathlib import Path
 from ruamel.yaml import YAML
 
 from vidcodex.errors import InputError
-from vidcodex.params import Params, assign
+from vidcodex.params import Params, assign, read_params
 from vidcodex.pipeline.layout import Layout
 from vidcodex.project.gitignore import keep_out_of_git
 from vidcodex.project.upgrade import MANAGED, TEMPLATE, write_managed_files
@@ -59,10 +59,10 @@ def model_name(folder: Path) -> str:
 
 
 def _params_text(params: Params) -> str:
-    """Give the template, comments and all, with the values that differ from the defaults."""
-    yaml, defaults = YAML(), Params().flat()
+    """Give the template, comments and all, with the values that differ from its own."""
+    yaml, own = YAML(), read_params(TEMPLATE / "params.yaml").flat()
     yaml.width = 1000
     tree = yaml.load(TEMPLATE / "params.yaml")
-    assign(tree, {name: value for name, value in params.flat().items() if value != defaults[name]})
+    assign(tree, {name: value for name, value in params.flat().items() if value != own[name]})
     yaml.dump(tree, text := io.StringIO())
     return text.getvalue()

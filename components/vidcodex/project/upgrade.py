@@ -17,7 +17,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from vidcodex import __version__
 from vidcodex.errors import InputError
-from vidcodex.params import read_params
+from vidcodex.params import VideoParams, read_params
 from vidcodex.pipeline.definition import dvc_yaml, is_current
 from vidcodex.pipeline.layout import Layout
 from vidcodex.project.gitignore import keep_out_of_git
@@ -93,6 +93,12 @@ def upgrade(layout: Layout, model_name: str, *, replace_edited: bool) -> list[Fi
         for path in (layout.root / name for name in RETIRED_OUTPUTS):
             shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
         _write_stamp(layout, written)
+    if stamp is UNSTAMPED and params.video.backbone != (default := VideoParams().backbone):
+        log.info(
+            "The project keeps its backbone. The new default is far more accurate on real video, "
+            "and slower. To move to it, set video.backbone to %s in params.yaml.",
+            default,
+        )
     if updates:
         names = ", ".join(update.name for update in updates)
         log.info("Brought up to date for vidcodex %s: %s", __version__, names)

@@ -15,7 +15,7 @@ from vidcodex.scoring.decision import Floats
 from vidcodex.utils.files import file_hash, read_json
 from vidcodex.video.dead_feed import DeadFeed
 
-FORMAT = 1
+FORMAT = 2  # In 1, every backbone took frames, and none whole clips.
 MANIFEST = "manifest.json"
 BACKBONE, CONCEPTS, CLASSIFIER = GRAPHS = ("backbone.onnx", "concepts.onnx", "classifier.onnx")
 MIN_DEAD_CLIPS, MIN_DEAD_SHARE = 3, 0.1  # Of one label's training clips. Fewer are accidents.

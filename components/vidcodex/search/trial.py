@@ -5,17 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csc_array
 
 from vidcodex.concepts.discovery import Visibility, choose, find_candidates
 from vidcodex.concepts.edits import Edits
 from vidcodex.concepts.phrases import Phrases
+from vidcodex.concepts.vocabulary import ConceptMatrix
 from vidcodex.evaluation.metrics import Metrics, Truth, mean_metrics, model_metrics
 from vidcodex.model.calibration import calibrated_decisions
 from vidcodex.model.corpus import Corpus
 from vidcodex.model.network import Network
 from vidcodex.params import ConceptParams
-from vidcodex.scoring.decision import Classifier, Decisions, Floats
+from vidcodex.scoring.decision import Classifier, Decisions
 from vidcodex.utils.stats import rows_of
 
 FLOOR = 0.02  # Where the data holds one term at 0, the others still count.
@@ -31,12 +31,13 @@ class TrialInputs:
     phrases: Phrases
     edits: Edits
 
-    def mentions(self, params: ConceptParams) -> list[csc_array]:
-        """Give each fold's own vocabulary, as [clips, concepts], since discovery reads labels."""
+    def concepts(self, params: ConceptParams) -> list[ConceptMatrix]:
+        """Give each fold's own vocabulary, since discovery reads labels."""
         found = []
         for fold, visibility in self.folds:
             candidates = find_candidates(self.phrases, fold.clips, params, self.edits)
-            found.append(candidates.mentions[:, choose(candidates, params, visibility).kept])
+            kept = choose(candidates, params, visibility).kept
+            found.append(candidates.for_training(kept, self.phrases))
         return found
 
 
@@ -50,9 +51,9 @@ class FoldResult:
 class TrialEvaluator:
     """The clips of a fold that a network learns from, and those that it is measured on."""
 
-    def __init__(self, fold: Corpus, mentions: Floats) -> None:
-        self.training = fold.examples("train", mentions)
-        self._validation = held = fold.examples("val", mentions)
+    def __init__(self, fold: Corpus, concepts: ConceptMatrix) -> None:
+        self.training = fold.examples("train", concepts)
+        self._validation = held = fold.examples("val", concepts)
         self._truth = Truth(held.labels, held.mentions > 0, held.known)
         self._units = fold.clips["unit"].iloc[fold.rows("val")]
 

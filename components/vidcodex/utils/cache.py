@@ -35,8 +35,9 @@ class CodeVersion(NamedTuple):
         return {"version": str(self.number), **installed_versions(self.libraries)}
 
 
-# These two stages keep results here, so each shares its version with its cache.
+# These stages keep results here, so each shares its version with its cache.
 FEATURES = CodeVersion(2, "av onnxruntime onnxruntime-gpu")
+TEXT_TOWER = CodeVersion(1, "torch transformers")
 PHRASES = CodeVersion(1, "spacy sentence-transformers transformers onnxruntime onnxruntime-gpu")
 
 

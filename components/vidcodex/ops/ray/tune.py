@@ -14,8 +14,8 @@ from ray import tune
 from ray.tune.schedulers import FIFOScheduler
 from ray.tune.search import ConcurrencyLimiter
 from ray.tune.search.optuna import OptunaSearch
-from scipy.sparse import csc_array
 
+from vidcodex.concepts.vocabulary import ConceptMatrix
 from vidcodex.errors import InputError, TransientError
 from vidcodex.model.network import Network, new_network
 from vidcodex.model.training import Checkpoint, fit
@@ -36,7 +36,7 @@ UNLIMITED = -1
 class TrialContext:
     recipe: Recipe
     known: list[Trial]  # From the same search, before it was interrupted.
-    mentions: list[csc_array] | None  # By fold, if no parameter of the vocabulary is searched.
+    concepts: list[ConceptMatrix] | None  # By fold, if none of their parameters is searched.
     group: "WorkerGroup | None"
 
 
@@ -52,10 +52,10 @@ def trainable(values: dict[str, float], context: TrialContext, inputs: TrialInpu
 
 def _try(trial: Trial, context: TrialContext, inputs: TrialInputs) -> None:
     recipe = context.recipe.updated(trial.values)
-    mentions = inputs.mentions(recipe.concepts) if context.mentions is None else context.mentions
+    concepts = inputs.concepts(recipe.concepts) if context.concepts is None else context.concepts
     results: list[FoldResult] = []
-    for (fold, _), vocabulary in zip(inputs.folds, mentions, strict=True):
-        evaluator = TrialEvaluator(fold, vocabulary.toarray())
+    for (fold, _), vocabulary in zip(inputs.folds, concepts, strict=True):
+        evaluator = TrialEvaluator(fold, vocabulary)
         network = new_network(evaluator.training, recipe)
         if context.group:
             losses = context.group.fit(network, evaluator.training, recipe)
@@ -100,7 +100,7 @@ def search(
     first = {name: recipe.flat()[name] for name in params.space}
     space = {name: _distribution(bounds, first[name]) for name, bounds in params.space.items()}
     regroups = any(name.startswith("concepts.") for name in params.space)
-    mentions = None if regroups else inputs.mentions(recipe.concepts)
+    concepts = None if regroups else inputs.concepts(recipe.concepts)
     with cluster.ray_session() as scratch:
         group, resources, at_once = _place_trials(params, scratch)
         # Tune would suggest a round's trials one by one, and return from Ctrl-C as if it were done.
@@ -110,7 +110,7 @@ def search(
         while True:  # Going on without a lost trial could change which wins, so that is replayed.
             sampler = TPESampler(seed=recipe.seed, n_startup_trials=RANDOM_TRIALS)
             searcher = OptunaSearch(points_to_evaluate=[first], sampler=sampler)
-            context = TrialContext(recipe, known, mentions, group)
+            context = TrialContext(recipe, known, concepts, group)
             results = tune.Tuner(
                 tune.with_resources(
                     tune.with_parameters(trainable, context=context, inputs=inputs), resources
