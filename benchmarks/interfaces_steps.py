@@ -65,8 +65,14 @@ def _before_a_project(user: User) -> None:
     user.empty_the_cache()
 
     needs = {"pandas": 1, "DVC": 1}
-    user.time("`init`", f"vidcodex init project --annotations {table} {IGNORING}", needs)
-    user.time_python("Python: `init`", f"vidcodex.init('other', annotations={python_table})", needs)
+    user.time(
+        "`init`", f"vidcodex init project --preset fast --annotations {table} {IGNORING}", needs
+    )
+    user.time_python(
+        "Python: `init`",
+        f"vidcodex.init('other', annotations={python_table}, preset='fast')",
+        needs,
+    )
 
 
 def _with_nothing_new(user: User) -> None:

@@ -39,7 +39,7 @@ def main() -> None:
     settings = "--set search.trials=4 --set data.ignore_labels=none"
     for side in sides:
         user.place = folder
-        vidcodex(side, f"init {side} --annotations data/annotations.csv {settings}")
+        vidcodex(side, f"init {side} --preset fast --annotations data/annotations.csv {settings}")
         user.place = folder / side
         vidcodex(side, "run")
     seconds: dict[str, list[float]] = {side: [] for side in sides}

@@ -52,7 +52,9 @@ def main() -> None:
     for clips in (arguments.clips, TIMES_LARGER * arguments.clips):
         user = User(arguments.folder.resolve() / str(clips))
         make_clips(user.folder / "data", clips)
-        user.run(f"vidcodex init project --annotations data/annotations.csv {settings}")
+        user.run(
+            f"vidcodex init project --preset fast --annotations data/annotations.csv {settings}"
+        )
         user.place = user.folder / "project"
         first, again = user.run("vidcodex run"), user.run("vidcodex run")
         features = sum(file.stat().st_size for file in (user.place / "build/features").iterdir())

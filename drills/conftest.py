@@ -21,7 +21,7 @@ def trained(tmp_path_factory):
     shutil.copy(folder / "data/annotations.csv", folder / "data/all.txt")
     keep_clips(folder, 200)
     git(folder, "init")
-    vidcodex.init(folder, annotations=folder / "data/annotations.csv", params=SMALL)
+    vidcodex.init(folder, annotations=folder / "data/annotations.csv", params=SMALL, preset="fast")
     command("vidcodex", "run", cwd=folder)
     return folder
 

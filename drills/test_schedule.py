@@ -90,7 +90,7 @@ def test_a_holiday(project):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM], ids=["Ctrl-C", "systemctl stop"])
 def test_runs_that_fall_due_after_a_clean_stop_start_when_it_is_back(tmp_path, stop):
     table, project = write_table(tmp_path / "t.csv", factory_rows(10)), tmp_path / "p"
-    command("vidcodex", "init", project, "--annotations", table)
+    command("vidcodex", "init", project, "--annotations", table, "--preset", "fast")
     (project / "flows/retrain.py").write_text(NOTES_WHEN_IT_WAS_DUE)
     (notes := project / "due").touch()
     schedule = ["vidcodex", "schedule", "--cron", "* * * * * */30", "--port", free_port()]

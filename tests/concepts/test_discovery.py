@@ -41,6 +41,17 @@ def test_a_two_label_corpus_gets_each_defect_named_and_no_mixed_concept(discover
     assert vocabulary.coverage >= 0.95
 
 
+def test_a_label_of_five_clips_needs_two_that_agree_and_a_larger_one_three(discover):
+    odd = ["a dog barks", "rain falls", "a bell rings"]
+    rows = factory_rows(60) + [(f"l{n}.mp4", "faulty", "smoke rises") for n in range(2)]
+    rows += [(f"s{n}.mp4", "jam", t) for n, t in enumerate(["the belt has stopped"] * 2 + odd)]
+    rows = [(*row, "train") for row in rows]
+    rows += [(f"t{n}.mp4", label, "", "test") for n, label in enumerate(["good", "faulty", "jam"])]
+    vocabulary = discover(rows, header=("video", "label", "explanation", "split"))
+    assert concept_of(vocabulary, "the belt has stopped").support == 2
+    assert not any(concept_of(vocabulary, text) for text in ("smoke rises", *odd))
+
+
 def test_row_order_does_not_matter(discover, tmp_path):
     def files(rows):
         discover(rows)

@@ -104,17 +104,21 @@ def test_the_demo_learns_the_sample_through_its_concepts(project):
     assert set(metrics["label_only"]) == {"concept_auc", "shown_precision"}
 
 
-def test_the_black_box_is_the_stronger_of_its_two_kinds(project):
+def test_the_black_box_is_the_strongest_of_its_kinds(project):
     labels = pd.read_parquet(project / "build/data/test_labels.parquet")["label"].map(LABELS.index)
     predicted = np.load(project / "build/black_boxes.npy").argmax(2)
-    network, regression = (predicted == labels.to_numpy()).mean(axis=1)
-    assert regression < 0.9  # Pooled features cannot see which way the runner goes.
-    assert read_json(project / "reports" / "metrics.json")["black_box"]["accuracy"] == network
+    accuracies = (predicted == labels.to_numpy()).mean(axis=1)
+    assert accuracies.min() < accuracies.max()
+    assert accuracies.min() > 0.8  # Without a trend, none could see which way the runner goes.
+    assert read_json(project / "reports" / "metrics.json")["black_box"]["accuracy"] == max(
+        accuracies
+    )
 
 
 def test_it_ends_with_a_summary_and_keeps_chatter_in_the_log(demo):
     project, done = demo
     assert "steal.mp4: steal" in done.stdout
+    assert "the fast preset" in done.stdout
     assert "Version 1 is the new champion" in done.stdout
     assert "Flow run" in (project / "logs" / "vidcodex.log").read_text()
     assert not any(word in done.stderr for word in ("Flow run", "INFO", "Warning", "it/s"))
@@ -246,7 +250,7 @@ def test_a_damaged_or_newer_bundle_is_refused(project, tmp_path):
     (bundle / "concepts.onnx").write_bytes(b"cut")
     with pytest.raises(vidcodex.InputError, match=r"damaged: concepts\.onnx"):
         vidcodex.load_model(bundle)
-    (bundle / "manifest.json").write_text('{"format": 2}')
+    (bundle / "manifest.json").write_text('{"format": 3}')
     with pytest.raises(vidcodex.InputError, match="Upgrade vidcodex"):
         vidcodex.load_model(bundle)
 
@@ -431,7 +435,7 @@ def test_an_edit_during_a_run_is_neither_lost_nor_registered(project, monkeypatc
     monkeypatch.setattr(concepts, "phrases", lambda *_: set_params(project, {"video.frames": 8}))
     with pytest.raises(vidcodex.VidcodexError, match="edited during the stage phrases"):
         run_stage(opened.layout, "phrases")
-    with pytest.raises(vidcodex.InputError, match="features is out of date"), opened.retraining():
+    with pytest.raises(vidcodex.InputError, match="backbone is out of date"), opened.retraining():
         opened.register()
 
 

@@ -21,7 +21,7 @@ from vidcodex.utils.files import read_json
 
 pytestmark = pytest.mark.slow
 
-RELEASE = "db64680"
+RELEASE, BACKBONE = "db64680", "mobilenetv3_large_100.ra_in1k"
 HOOK = """
 def tell(flow, flow_run, state):
     open("told", "w").write(state.message)
@@ -130,6 +130,8 @@ def test_it_upgrades_and_retrains_on_the_same_splits_and_a_rollback_holds(projec
     copy_a_test_clip_into_training(project)
     done = command("vidcodex", "run", cwd=project)
     assert "Brought up to date for vidcodex" in done.stderr
+    assert "set video.backbone to microsoft/xclip-base-patch32" in " ".join(done.stderr.split())
+    assert read_json(project / "build/model/manifest.json")["provenance"]["backbone"] == BACKBONE
     for name in ("dvc.yaml", "flows/retrain.py"):
         assert (project / name).read_text() == (REPOSITORY / name).read_text()
     for name in ("params.yaml", "prefect.yaml"):

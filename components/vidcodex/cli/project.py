@@ -13,6 +13,7 @@ from vidcodex.utils.logs import output_to
 
 AUTO = "auto"  # MLproject has to pass some value for each of its parameters.
 Fixed = Annotated[str, Option(metavar="NUMBER", help="Fix it, for this run alone.")]
+USES_FAST = "          It used the fast preset. `vidcodex init` takes a far stronger backbone."
 
 
 def demo(
@@ -22,7 +23,7 @@ def demo(
 ) -> None:
     """Generate a synthetic data set, train on it, and explain five new clips."""
     from vidcodex.api import demo_project
-    from vidcodex.params import parse_settings
+    from vidcodex.params import PRESETS, parse_settings
 
     project = demo_project(folder, params=parse_settings(settings or []), preset=preset)
     with output_to(project.layout.log):
@@ -35,6 +36,11 @@ def demo(
         "",
         *describe_outcome(outcome),
         "          The sample is synthetic, so its figures say nothing about real video.",
+        *(
+            [USES_FAST]
+            if project.params.video.backbone == PRESETS["fast"]["video.backbone"]
+            else []
+        ),
         next_steps(project.folder, "score sample/new --out reports/scores.csv", "ui"),
     )
 

@@ -170,8 +170,8 @@ def load_vision_model(name: str, *, size: int) -> VisionModel:
     except Exception as error:  # Each architecture, and each kind of damaged file, has its own.
         raise InputError(
             f"Cannot load the backbone '{name}': {error}\n"
-            "Name a transformers, timm or torchvision model, or a folder that holds one of the "
-            "first two."
+            "Set video.backbone, or video.second_backbone, to a transformers, timm or torchvision "
+            "model, or to a folder that holds one of the first two."
         ) from error
 
 

@@ -117,7 +117,7 @@ class Corpus:
         return cls(clips, readable, Inputs(*inputs), phrases)
 
 
-def fit_pca(clips: pd.DataFrame, features: FeatureShards, folder: Path) -> None:
+def fit_pca(clips: pd.DataFrame, features: FeatureShards, folder: Path) -> FeaturePCA:
     """Fit the PCA on the training clips, weigh its views, and store it with its projections."""
     require_splits(clips[readable := features.readable])
     pca = FeaturePCA.fit(features, split_rows(clips, "train", readable))
@@ -130,3 +130,4 @@ def fit_pca(clips: pd.DataFrame, features: FeatureShards, folder: Path) -> None:
     pca.save(folder / PCA_WEIGHTS)
     for name, array in {"readable": readable, **vars(pca.transform(features))}.items():
         np.save(folder / f"{name}.npy", array)
+    return pca
