@@ -14,7 +14,7 @@ from vidcodex.scoring.decision import Classifier, Floats
 
 CHANGE_NOISE_SHARE = 0.55
 # Changes have many more weights than the look, and would overfit first at the same pace.
-CHANGE_GAIN = 0.15
+CHANGE_GAIN, CHANGE_GAIN_IF_LINEAR = 0.15, 0.04
 LINEAR_NORM = 5.0  # Of the inputs of a linear read-out. It sets the pace at which that learns.
 MOTION_AXES = 64  # More make it no better, and slower.
 MOTION_SHARE = 1 / 8  # Of train.hidden. Motion costs a state for every frame.
@@ -58,6 +58,7 @@ class TemporalLayer(nn.Module):
         motion_width, self.noise = int(MOTION_SHARE * params.hidden), params.noise
         self.look = None if inputs.embedding.size else nn.Linear(pooled_axes, params.hidden)
         self.gain = LINEAR_NORM / float(np.sqrt(np.square(inputs.pooled).mean(axis=0).sum() + 1))
+        self.change_gain = CHANGE_GAIN_IF_LINEAR if self.look is None else CHANGE_GAIN
         self.width = motion_width + (pooled_axes if self.look is None else params.hidden)
         self.motion = MOTION_LAYERS[params.temporal](min(change_axes, MOTION_AXES), motion_width)
         self.dropout = nn.Dropout(params.dropout)
@@ -68,7 +69,7 @@ class TemporalLayer(nn.Module):
             pooled = pooled + self.noise * torch.randn_like(pooled)
             change = change + self.noise * CHANGE_NOISE_SHARE * torch.randn_like(change)
         # An event need show in only one frame.
-        events = self.motion(CHANGE_GAIN * change).amax(dim=1)
+        events = self.motion(self.change_gain * change).amax(dim=1)
         if self.look is None:
             return torch.cat([self.gain * pooled, self.dropout(events)], dim=1)
         return self.dropout(torch.cat([gelu(self.look(pooled)), events], dim=1))
