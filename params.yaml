@@ -27,12 +27,12 @@ concepts:
   alpha: 0.5  # α: the prior on label counts. Higher needs more evidence of a difference.
   gamma: 0.98  # γ: the share of the label information to keep.
   threshold: 0.35  # The distance within which phrases form a group.
-  min_support: 3  # A group needs this many training clips, or a third of a small label's.
+  min_support: 3  # A group needs this many training clips, or one fewer in a very small label.
   max_concepts: 78
   shortlist: 115  # In a run, pruning chooses from this many groups: those that video shows best.
 
 video:
-  # The default is microsoft/xclip-base-patch32. The fast preset has mobilenetv3_large_100.ra_in1k.
+  # The default is microsoft/xclip-base-patch32. The fast preset has MobileNetV3.
   backbone: mobilenetv3_large_100.ra_in1k  # A transformers, timm or torchvision name, or a folder.
   second_backbone: null  # An image model that looks at the scene too, beside a video model.
   pooling: moments  # Or max, as in the paper, which forgets where things are.

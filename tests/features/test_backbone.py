@@ -159,6 +159,17 @@ def test_init_refuses_a_backbone_that_cannot_load_and_leaves_no_project(tmp_path
     assert not (tmp_path / "p").exists()
 
 
+def test_the_accurate_presets_second_backbone_is_refused_beside_an_image_model(
+    tmp_path, monkeypatch
+):
+    """Both are known to be good, so only their pairing can send them to be loaded."""
+    monkeypatch.setattr("vidcodex.features.validate._is_downloaded", lambda name: True)
+    monkeypatch.setattr("vidcodex.features.encoders.load_backbone", (loaded := []).append)
+    for values in ({}, PRESETS["fast"]):
+        require_usable_backbone(preset_params("accurate", values).video, tmp_path)
+    assert [params.backbone for params in loaded] == [PRESETS["fast"]["video.backbone"]]
+
+
 def test_a_presets_backbone_is_checked_without_torch_once_it_is_here(tmp_path):
     presets = (preset_params(name).video for name in PRESETS)
     assert {n for p in presets for n in (p.backbone, p.second_backbone) if n} == set(KNOWN_GOOD)

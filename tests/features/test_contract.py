@@ -119,7 +119,7 @@ def test_a_second_backbone_adds_its_view_of_two_frames(tmp_path):
     found = features_of(graph, CLIPS[0])[:, Backbone(graph).streams.columns("second")]
     expected = model.vision_model(pixels_of(CLIPS[0][[2] * 4 + [6] * 4])).pooler_output
     assert found == pytest.approx(expected.numpy(), abs=0.02 * float(expected.max()))
-    with pytest.raises(InputError, match="second_backbone is an image model, beside a video model"):
+    with pytest.raises(InputError, match=r"Set video\.second_backbone to null"):
         load_backbone(params.model_copy(update={"backbone": str(second)}))
 
 

@@ -4,10 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 from sklearn.metrics import roc_auc_score
 
 from toys import examples_of, train
 from vidcodex.features.text_tower import PhraseEmbeddings
+from vidcodex.model.grounding import Grounding
 from vidcodex.model.network import encode
 from vidcodex.model.pca import Inputs
 
@@ -69,6 +71,29 @@ def test_explanations_prevail_where_the_text_tower_is_wrong(texts):
         for given in (texts, None)
     )
     assert grounded > plain - 0.01 > 0.88
+
+
+@pytest.mark.parametrize("separation", [0, 2, 4, 40])
+@pytest.mark.parametrize("prevalence", [0.05, 0.5])
+def test_the_cap_spares_a_concepts_clips_and_stops_others_as_far_as_text_tells_them_apart(
+    separation, prevalence
+):
+    rng = np.random.default_rng(0)
+    holds = rng.random((20_000, 1)) < prevalence
+    clips = torch.tensor(separation * holds + rng.normal(size=holds.shape)).float()
+    grounding = Grounding(torch.ones(1, 1), clips, torch.tensor(holds).float())
+    highest = grounding(torch.full(holds.shape, 50.0), torch.zeros(1), clips).sigmoid().numpy()
+    assert np.median(highest[holds]) > 0.99
+    # By the normal distribution, at a cap of -3, 0.5, 2 and 20 deviations.
+    expected = {0: (0.999, 0.999), 2: (0.933, 0.309), 4: (0.977, 0.023), 40: (1, 0)}[separation]
+    passed = [(highest[rows] > 0.5).mean() for rows in (holds, ~holds)]
+    assert passed == pytest.approx(expected, abs=0.04)
+
+
+def test_a_concept_with_no_text_is_not_capped():
+    targets = (torch.arange(10_000)[:, None] % 2).float()
+    grounding = Grounding(torch.zeros(1, 1), targets, targets)
+    assert grounding(torch.full((2, 1), 9.0), torch.zeros(1), targets[:2]).min() > 8.9
 
 
 def test_a_concepts_vector_leans_on_its_commonest_phrases_less_what_all_share():

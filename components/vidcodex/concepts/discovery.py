@@ -18,7 +18,7 @@ from vidcodex.concepts.edits import Edits, regroup
 from vidcodex.concepts.group import group, membership
 from vidcodex.concepts.guards import Side
 from vidcodex.concepts.phrases import Phrases
-from vidcodex.concepts.prune import Pruning, prune, shares
+from vidcodex.concepts.prune import Pruning, prune, shares, support_needed
 from vidcodex.concepts.vocabulary import Concept, ConceptMatrix, Vocabulary
 from vidcodex.data.annotations import CLIP_KEY
 from vidcodex.data.split import concepts_known
@@ -73,11 +73,9 @@ def find_candidates(
     # Support is no matter of labels, so in cross-validation the clips that are lent out count too.
     lent = np.flatnonzero(clips.get("lent", []))
     support = presence.sum(axis=0) + (mentions.tocsr()[lent] > 0).sum(axis=0)
-    usual_labels = (presence.T @ np.eye(len(names))[labels]).argmax(axis=1)
     learning = clips.index.isin(clips.index[np.r_[training, lent]]) & concepts_known(clips)
     sizes = clips["label"][learning].value_counts()[names].to_numpy()
-    # Three clips in five rarely agree, so a small label's groups need only a third of its clips.
-    needed = np.minimum(np.ceil(sizes / 3).clip(min=2), params.min_support)[usual_labels]
+    needed = support_needed(presence, labels, sizes, params.min_support)
     return Candidates(
         groups,
         counts=label_counts.sum(axis=1),

@@ -52,6 +52,17 @@ def _prune_by_plug_in(
     return Pruning(kept, curve)
 
 
+def support_needed(
+    presence: csc_array, labels: NDArray[np.intp], sizes: NDArray[np.intp], min_support: int
+) -> NDArray[np.intp]:
+    """Give the clips that each group needs. `sizes` counts each label's explained clips.
+
+    Three clips in five rarely agree, so the groups of so small a label need one fewer.
+    """
+    usual_labels = (presence.T @ np.eye(len(sizes))[labels]).argmax(axis=1)
+    return (min_support - ((sizes < 2 * min_support) & (min_support > 2)))[usual_labels]
+
+
 def _cover(
     presence: csc_array, labels: NDArray[np.intp], kept: list[int], params: ConceptParams
 ) -> list[int]:
@@ -59,13 +70,17 @@ def _cover(
 
     With two labels, one concept may hold all the information, yet users want each defect named.
     """
-    kept = list(kept)
+    kept, needed = (
+        list(kept),
+        support_needed(presence, labels, np.bincount(labels), params.min_support),
+    )
     while len(kept) < params.max_concepts:
         bare = presence[:, kept].sum(axis=1) == 0
         covered = 1 - np.bincount(labels, bare) / np.bincount(labels)
         wanting = bare & (covered < params.gamma * TARGET_COVERAGE)[labels]
         newly_covered = presence.T @ wanting.astype(np.float32)
-        if newly_covered.max() < params.min_support:
+        newly_covered[newly_covered < needed] = 0
+        if not newly_covered.any():
             break
         kept.append(int(newly_covered.argmax()))
     return kept

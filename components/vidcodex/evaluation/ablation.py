@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
@@ -24,7 +24,6 @@ from vidcodex.model.calibration import calibrated_decisions
 from vidcodex.model.corpus import Corpus
 from vidcodex.model.training import train_network
 from vidcodex.params import PAPER_MODEL, Recipe
-from vidcodex.scoring.decision import Floats
 
 SEEDS = 3
 GAMMAS = (0.5, 0.7, 0.8, 0.9, 0.95)
@@ -158,15 +157,19 @@ def run_variant(variant: Variant, inputs: AblationInputs) -> Metrics:
 
 
 def _run_fold(variant: Variant, fold: AblationInputs) -> Metrics:
-    concepts = _concepts(variant, fold)
+    phrases, edits = (fold.words, Edits()) if variant.words else (fold.phrases, fold.edits)
+    candidates = find_candidates(phrases, fold.clips, variant.recipe.concepts, edits)
+    kept = candidates.eligible.tolist()
+    if variant.pruned or not kept:
+        kept = choose(candidates, variant.recipe.concepts, fold.visibility).kept
     if variant.backbone is None:
-        metrics = _from_text(concepts.mentions, fold.clips, seed=variant.recipe.seed)
+        metrics = _from_text(candidates.mentions[:, kept], fold.clips, seed=variant.recipe.seed)
     else:
         corpus = fold.corpora[variant.backbone]
         corpus = replace(corpus, phrases=fold.word_embeddings) if variant.words else corpus
-        metrics = validate(corpus, concepts, variant.recipe)
+        metrics = validate(corpus, candidates.for_training(kept, phrases), variant.recipe)
     is_black_box = variant.backbone and variant.recipe.train.bottleneck == "none"
-    return metrics | {"concepts": None if is_black_box else len(concepts.phrases)}
+    return metrics | {"concepts": None if is_black_box else len(kept)}
 
 
 def validate(corpus: Corpus, concepts: ConceptMatrix, recipe: Recipe) -> Metrics:
@@ -176,17 +179,8 @@ def validate(corpus: Corpus, concepts: ConceptMatrix, recipe: Recipe) -> Metrics
     return model_metrics(*decided, Truth(held.labels, held.mentions > 0, held.known))
 
 
-def _concepts(variant: Variant, inputs: AblationInputs) -> ConceptMatrix:
-    phrases, edits = (inputs.words, Edits()) if variant.words else (inputs.phrases, inputs.edits)
-    candidates = find_candidates(phrases, inputs.clips, variant.recipe.concepts, edits)
-    if variant.pruned or not len(candidates.eligible):
-        kept = choose(candidates, variant.recipe.concepts, inputs.visibility).kept
-        return candidates.for_training(kept, phrases)
-    return candidates.for_training(candidates.eligible.tolist(), phrases)
-
-
-def _from_text(mentions: Floats, clips: pd.DataFrame, *, seed: int) -> Metrics:
-    matrix, names = csr_array(mentions > 0, dtype=np.float32), label_names(clips)
+def _from_text(mentions: csc_array, clips: pd.DataFrame, *, seed: int) -> Metrics:
+    matrix, names = (mentions > 0).astype(np.float32).tocsr(), label_names(clips)
     training, validation = (split_rows(clips, s, concepts_known(clips)) for s in ("train", "val"))
     if not len(validation):
         return {}

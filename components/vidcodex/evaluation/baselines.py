@@ -21,7 +21,7 @@ from vidcodex.params import Recipe
 from vidcodex.scoring.decision import Floats, softmax
 from vidcodex.utils.progress import track
 
-# The black box gets as many tries in validation as the default search has trials.
+# The black box gets more tries in validation than the default search has trials.
 NETWORK_SETTINGS: list[dict[str, object]] = [
     {},
     {"train.oversampling": 0.0, "train.noise": 0.6},

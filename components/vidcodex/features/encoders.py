@@ -140,7 +140,10 @@ def load_backbone(params: VideoParams) -> Encoder:
     model, grid_side = _load_and_try(params.backbone, params)
     second = params.second_backbone and _load_and_try(params.second_backbone, params)[0]
     if second and (model.window == 1 or second.window > 1):
-        raise unusable(params, "video.second_backbone is an image model, beside a video model")
+        raise InputError(
+            f"Cannot use '{params.second_backbone}' beside '{params.backbone}': a second backbone "
+            "must be an image model beside a video model.\nSet video.second_backbone to null."
+        )
     encoder: Encoder = FrameEncoder(model, params.pooling)
     if model.window > 1:
         beside = Encoder(second, params.pooling) if second else None

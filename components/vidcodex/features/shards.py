@@ -31,13 +31,13 @@ def write_shards(
         readable += [clip is not None for clip in shard]
         filled = [np.zeros(shape, np.float16) if clip is None else clip for clip in shard]
         np.save(folder / f"{number:05}.npy", np.stack(filled))
-    write_json(folder / "index.json", {"streams": streams._asdict(), "readable": readable})
+    write_json(folder / "index.json", {**streams.as_metadata(), "readable": readable})
 
 
 class FeatureShards:
     def __init__(self, folder: Path) -> None:
         index = read_json(folder / "index.json")
-        self.streams = Streams(**index["streams"])
+        self.streams = Streams.from_metadata(index)
         self.readable: NDArray[np.bool_] = np.array(index["readable"])
         self._paths = sorted(folder.glob("*.npy"))
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from vidcodex.errors import InputError
 from vidcodex.utils.cache import TEXT_TOWER, memoize_texts
-from vidcodex.utils.files import file_hash
+from vidcodex.utils.files import file_hash, file_stamp
 from vidcodex.utils.progress import track
 
 BATCH = 64
@@ -60,7 +60,8 @@ class PhraseEmbeddings:
 
 def embed_phrases(texts: list[str], *, backbone: str, graph: Path) -> PhraseEmbeddings:
     """Embed the texts that the cache lacks. `graph` is the backbone's, and tells its weights."""
-    key = "text tower", backbone, file_hash(graph), TEXT_TOWER.resolve()
+    own_files = [file_stamp(path) for path in sorted(Path(backbone).glob("*"))]  # Of a folder.
+    key = "text tower", backbone, file_hash(graph), own_files, TEXT_TOWER.resolve()
     vectors = memoize_texts(lambda new: _embed(new, backbone), sorted(texts, key=len), key=key)
     rows = np.frombuffer(b"".join(vectors), np.float16).reshape(len(texts), -1)
     return PhraseEmbeddings(sorted(texts, key=len), rows)

@@ -5,12 +5,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from vidcodex.errors import InputError
-from vidcodex.params import VideoParams
+from vidcodex.params import PRESETS, VideoParams
 
+DEFAULT, SECOND = VideoParams().backbone, str(PRESETS["accurate"]["video.second_backbone"])
 # The presets' backbones, each with the least video.size at which it keeps position.
 KNOWN_GOOD = {
-    "microsoft/xclip-base-patch32": 64,
-    "google/siglip-base-patch16-224": 32,
+    DEFAULT: 64,
+    SECOND: 32,
     "mobilenetv3_large_100.ra_in1k": 33,
     "inception_v3.tv_in1k": 107,
 }
@@ -18,10 +19,11 @@ KNOWN_GOOD = {
 
 def require_usable_backbone(params: VideoParams, project: Path) -> None:
     """Raise `InputError` unless a run in `project` could load it. Download it if it is not here."""
-    names = params.model_dump(include={"backbone", "second_backbone"}, exclude_none=True)
-    found = {key: _locate(key, name, project) for key, name in names.items()}
+    names = {"backbone": params.backbone, "second_backbone": params.second_backbone}
+    found = {key: _locate(key, name, project) for key, name in names.items() if name}
     is_known = all(params.size >= KNOWN_GOOD.get(name, math.inf) for name in found.values())
-    if is_known and all(map(_is_downloaded, found.values())):
+    is_sound_pair = not params.second_backbone or list(found.values()) == [DEFAULT, SECOND]
+    if is_known and is_sound_pair and all(map(_is_downloaded, found.values())):
         return
 
     from vidcodex.features.encoders import load_backbone

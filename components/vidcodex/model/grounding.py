@@ -1,13 +1,13 @@
 """Ground concepts in language: a detector starts from its phrases, and explanations correct it.
 
 Shapes: N clips, K concepts, D dimensions. A clip's likeness to a concept is the cosine between
-their embeddings, in standard deviations over the training clips. It is used in two ways.
+their embeddings, in standard deviations above the training clips that lack it. It is used twice.
 
 - It is added to the concept's logit, as far as it agrees with people's explanations.
 - It caps that logit. A clip that is much less like the phrases than the clips of which people said
-  them cannot hold the concept, whatever else it shares with those: their place, or their label.
+  them does not hold the concept, whatever else it shares with those: their place, or their label.
 
-Where the text tower cannot see a concept, likeness counts for nothing and the cap is out of reach.
+Where the text tower cannot see a concept, likeness counts for nothing and the cap rarely binds.
 """
 
 import torch
@@ -15,9 +15,11 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize, softplus
 
 PRIOR_CLIPS = 3  # A concept is taken to be like the others, with the weight of this many clips.
-TRUST, MAX_SLOPE = 0.2, 1.0  # The slope, for each unit of likeness that the concept's clips have.
+TRUST = 0.2  # The slope, for each unit of likeness that the concept's clips have.
+MAX_LIFT = 4.0  # What that likeness may add to their logit.
 # The cap is at even odds this many deviations below the concept's clips: if seen, and if not.
 REACH, BLIND_REACH = 1.5, 3.0
+WELL_SEEN = 2.0  # A mean likeness.
 CAP_SLOPE = 4.0
 SHARING, NEIGHBOURS = 0.5, 8
 
@@ -40,18 +42,21 @@ class Grounding(nn.Module):
     def __init__(self, texts: Tensor, clips: Tensor, targets: Tensor) -> None:
         super().__init__()
         texts = normalize(texts)
-        directions = texts.T / ((clips @ texts.T).std(dim=0, correction=0) + 1e-6)
-        self.register_buffer("directions", directions)
-        self.register_buffer("offsets", (clips @ directions).mean(dim=0))
+        cosines, others = clips @ texts.T, (targets == 0) + PRIOR_CLIPS / len(clips)
+        centre = (others * cosines).sum(dim=0) / others.sum(dim=0)
+        spread = ((others * (cosines - centre).square()).sum(dim=0) / others.sum(dim=0)).sqrt()
+        self.register_buffer("directions", texts.T / (spread + 1e-6))
+        self.register_buffer("offsets", centre / (spread + 1e-6))
 
         likeness, counts = self.likeness(clips), targets.sum(dim=0) + PRIOR_CLIPS
         totals = (targets * likeness).sum(dim=0)
         usual = totals.sum() / targets.sum().clamp(min=1)
         mean = texts.any(dim=1) * (totals + PRIOR_CLIPS * usual) / counts
         variance = ((targets * (likeness - mean).square()).sum(dim=0) + PRIOR_CLIPS) / counts
-        reach = (BLIND_REACH - mean / 2).clamp(REACH, BLIND_REACH)
-        self.register_buffer("slopes", (TRUST * mean).clamp(0, MAX_SLOPE))
-        self.register_buffer("floors", mean - reach * variance.sqrt())
+        deviation, seen = variance.sqrt().clamp(min=1), mean.clamp(min=1e-6)
+        reach = BLIND_REACH + (REACH - BLIND_REACH) * (seen / WELL_SEEN).clamp(max=1)
+        self.register_buffer("slopes", torch.minimum(TRUST * seen, MAX_LIFT / seen))
+        self.register_buffer("floors", torch.minimum(mean - reach * deviation, mean / 2))
         self.register_buffer("sharing", _sharing(texts))
 
     def likeness(self, clips: Tensor) -> Tensor:

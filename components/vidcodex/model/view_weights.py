@@ -1,6 +1,6 @@
 """Weigh a clip's pooled views by how well they tell the labels of held-out clips.
 
-So a project keeps motion only where motion helps, and leans on it where the look says nothing.
+So a project drops a view of motion where it harms, and leans on it where the look says nothing.
 Ridge regression stands in for the model, since a weighting then costs one small linear solve.
 """
 

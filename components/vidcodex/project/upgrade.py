@@ -93,11 +93,13 @@ def upgrade(layout: Layout, model_name: str, *, replace_edited: bool) -> list[Fi
         for path in (layout.root / name for name in RETIRED_OUTPUTS):
             shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
         _write_stamp(layout, written)
-    if stamp is UNSTAMPED and params.video.backbone != (default := VideoParams().backbone):
+    video, default = params.video, VideoParams()
+    # The paper's pooling is kept for comparison, and would leave the new backbone without flow.
+    if stamp is UNSTAMPED and video.backbone != default.backbone and video.pooling == "moments":
         log.info(
-            "The project keeps its backbone. The new default is far more accurate on real video, "
-            "and slower. To move to it, set video.backbone to %s in params.yaml.",
-            default,
+            "The project keeps its backbone. The new default sees real video far better. To move "
+            "to it, set video.backbone to %s in params.yaml.",
+            default.backbone,
         )
     if updates:
         names = ", ".join(update.name for update in updates)
