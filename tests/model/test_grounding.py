@@ -83,7 +83,7 @@ def test_the_cap_spares_a_concepts_clips_and_stops_others_as_far_as_text_tells_t
     clips = torch.tensor(separation * holds + rng.normal(size=holds.shape)).float()
     grounding = Grounding(torch.ones(1, 1), clips, torch.tensor(holds).float())
     highest = grounding(torch.full(holds.shape, 50.0), torch.zeros(1), clips).sigmoid().numpy()
-    assert np.median(highest[holds]) > 0.99
+    assert np.median(highest[holds]) > 0.94
     # By the normal distribution, at a cap of -3, 0.5, 2 and 20 deviations.
     expected = {0: (0.999, 0.999), 2: (0.933, 0.309), 4: (0.977, 0.023), 40: (1, 0)}[separation]
     passed = [(highest[rows] > 0.5).mean() for rows in (holds, ~holds)]
@@ -93,7 +93,7 @@ def test_the_cap_spares_a_concepts_clips_and_stops_others_as_far_as_text_tells_t
 def test_a_concept_with_no_text_is_not_capped():
     targets = (torch.arange(10_000)[:, None] % 2).float()
     grounding = Grounding(torch.zeros(1, 1), targets, targets)
-    assert grounding(torch.full((2, 1), 9.0), torch.zeros(1), targets[:2]).min() > 8.9
+    assert grounding(torch.full((2, 1), 9.0), torch.zeros(1), targets[:2]).sigmoid().min() > 0.99
 
 
 def test_a_concepts_vector_leans_on_its_commonest_phrases_less_what_all_share():

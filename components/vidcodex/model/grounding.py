@@ -16,11 +16,11 @@ from torch.nn.functional import normalize, softplus
 
 PRIOR_CLIPS = 3  # A concept is taken to be like the others, with the weight of this many clips.
 TRUST = 0.2  # The slope, for each unit of likeness that the concept's clips have.
-MAX_LIFT = 4.0  # What that likeness may add to their logit.
+MAX_LIFT = 1.5  # What that likeness may add to their logit.
 # The cap is at even odds this many deviations below the concept's clips: if seen, and if not.
 REACH, BLIND_REACH = 1.5, 3.0
 WELL_SEEN = 2.0  # A mean likeness.
-CAP_SLOPE = 4.0
+CAP_SLOPE = 2.0
 SHARING, NEIGHBOURS = 0.5, 8
 
 

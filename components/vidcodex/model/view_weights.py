@@ -14,7 +14,8 @@ USUAL = {"look": 1.0, "second": 0.5}
 USUAL_FOR_MOTION = 0.3
 FACTORS = (0, 1 / 3, 3)
 LOOK_FACTORS = (1 / 9, 1 / 3, 3)  # Concepts may need the look even where labels do not.
-MIN_GAIN = 0.005  # In correlation. A smaller one may be the luck of the folds.
+# In correlation, and that times the held-out clips. A smaller gain may be the luck of the folds.
+MIN_GAIN, MIN_GAIN_IN_CLIPS = 0.005, 3
 RIDGE = 0.3
 MAX_CLIPS = 8192
 
@@ -50,9 +51,10 @@ def choose_shares(
         for factor in (LOOK_FACTORS if name == "look" else FACTORS)
         if weights[view]
     ]
+    held_out = sum(len(held) for _, held in folds)
     while moves:
         scores = [score(move * weights) for move in moves]
-        if max(scores) < score(weights) + MIN_GAIN:
+        if max(scores) < score(weights) + max(MIN_GAIN, MIN_GAIN_IN_CLIPS / held_out):
             break
         weights = weights * (best := moves[np.argmax(scores)])
         moves = [move for move in moves if (move[best != 1] == 1).all()]
