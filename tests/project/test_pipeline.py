@@ -108,7 +108,9 @@ def test_the_black_box_is_the_strongest_of_its_kinds(project):
     labels = pd.read_parquet(project / "build/data/test_labels.parquet")["label"].map(LABELS.index)
     predicted = np.load(project / "build/black_boxes.npy").argmax(2)
     accuracies = (predicted == labels.to_numpy()).mean(axis=1)
-    assert accuracies.min() > 0.8  # Without a trend, none could see which way the runner goes.
+    *_, with_trend, without = accuracies
+    assert without < 0.9 < max(accuracies)  # A mean cannot see which way the runner goes.
+    assert without < with_trend
     assert read_json(project / "reports" / "metrics.json")["black_box"]["accuracy"] == max(
         accuracies
     )

@@ -35,13 +35,14 @@ Fit = Callable[[Corpus, Sequence[str]], Candidate]
 
 
 def train_black_boxes(corpus: Corpus, features: FeatureShards, recipe: Recipe) -> Floats:
-    """Give [3, test clips, labels]: what the best network and two logistic regressions predict.
+    """Give [4, test clips, labels]: what the best network and three logistic regressions predict.
 
-    One regression reads the model's own pooled inputs, and one the backbone's plain features.
+    They read the model's own pooled inputs, the backbone's mean and trend, and its mean alone.
     """
     recipes = [recipe.updated({"train.bottleneck": "none", **s}) for s in NETWORK_SETTINGS]
     kinds: list[list[Fit]] = [[partial(_network, variant) for variant in recipes]]
-    for inputs in (corpus.inputs.pooled, _look_and_trend(features, corpus.rows("train"))):
+    plain = _look_and_trend(features, corpus.rows("train"))
+    for inputs in (corpus.inputs.pooled, plain, plain[:, : features.streams.appearance]):
         kinds.append([partial(_regression, inputs, c) for c in REGRESSION_SETTINGS])
     importlib.import_module("sklearn.linear_model")  # Or each fork would.
     folds = corpus.folds(FOLDS_TO_COMPARE)
