@@ -37,7 +37,7 @@ video:
   second_backbone: null  # An image model that looks at the scene too, beside a video model.
   pooling: moments  # Or max, as in the paper, which forgets where things are.
   frames: 16  # Sampled evenly in time from each clip.
-  size: 224  # Each frame is squeezed into a square of this side.
+  size: 160  # Each frame is squeezed into a square of this side. The default is 224.
   crop: null  # [left, top, right, bottom], as fractions of the frame.
 
 train:
@@ -57,7 +57,7 @@ train:
   workers: 1  # Above 1, the model trains under Ray Train.
 
 search:
-  trials: 8  # 0 skips the search. With null, minutes alone ends it.
+  trials: 4  # The default is 8. 0 skips the search. With null, minutes alone ends it.
   minutes: null  # The search ends when either runs out.
   workers: 1  # For each trial. Above 1, trials train under Ray Train.
   space:  # The first trial has the values above. A parameter that is not listed is fixed.

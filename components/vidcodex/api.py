@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias, Unpack
 
 from vidcodex.concepts.curation import Curation, read_curation
 from vidcodex.errors import InputError
-from vidcodex.params import SAMPLE, preset_params
+from vidcodex.params import DEMO, SAMPLE, preset_params
 from vidcodex.pipeline.definition import FATES
 from vidcodex.pipeline.places import remember, spell
 from vidcodex.project.project import Project
@@ -159,8 +159,8 @@ def demo_project(folder: PathLike, *, params: Settings = None, preset: str = "fa
     if not (root / "params.yaml").exists():
         if (root / "sample").exists():
             raise InputError(f"{root} already holds sample. Choose another folder.")
-        settings = {"registry.name": model_name(root), **(params or {})}
-        create_project(root, preset_params(preset, settings))
+        settings = {"registry.name": model_name(root), **(DEMO if preset == "fast" else {})}
+        create_project(root, preset_params(preset, {**settings, **(params or {})}))
     elif params or preset != "fast":
         raise InputError(
             f"{root} is a project already. Edit its params.yaml, or name a new folder."

@@ -1,4 +1,4 @@
-"""Every parameter, with its default and its range. params.yaml repeats the `fast` preset."""
+"""Every parameter, with its default and its range. params.yaml repeats them, for the demo."""
 
 import difflib
 import math
@@ -251,6 +251,8 @@ PRESETS: dict[str, dict[str, object]] = {
         "search.trials": 0,
     },
 }
+# What the demo adds to the fast preset, to end within two minutes on two cores.
+DEMO: dict[str, object] = {"video.size": 160, "search.trials": 4}
 
 
 def preset_params(name: str, values: Mapping[str, object] | None = None) -> Params:

@@ -6,10 +6,10 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.sparse import csc_array
 
 from helpers import command
 from toys import RECIPE, stills_of
+from vidcodex.concepts.vocabulary import ConceptMatrix
 from vidcodex.model.corpus import Corpus
 from vidcodex.params import SearchParams
 from vidcodex.search.results import Trial
@@ -59,10 +59,10 @@ def test_known_trials_are_not_redone_laggards_stop_and_faults_and_lost_workers_a
                 raise OSError("a passing fault")
             return [(toys, None)]
 
-        def mentions(self, params):
+        def concepts(self, params):
             with made.open("a") as file:
                 file.write("x")
-            return [csc_array(held)]
+            return [ConceptMatrix(held, [[]] * 4)]
 
     unbeatable = {"metrics": {"objective": 2.0}, "early_objective": 2.0}
     known = Trial(number=1, values={"train.beta": 1.0}, status="finished", **unbeatable)

@@ -40,7 +40,7 @@ def test_a_stage_of_the_users_own_runs_in_the_project_from_any_folder(tiny):
 
 
 def test_a_clip_that_could_not_be_read_is_tried_again_though_nothing_has_changed(tiny):
-    set_params(tiny, {"video.frames": 3})
+    set_params(tiny, {"video.crop": [0, 0, 1, 0.9]})  # So that no clip is in the cache.
     video, unread = tiny / "data/videos/0001.mp4", []
     with (project := vidcodex.Project(tiny)).retraining():
         video.rename(away := tiny / "away")  # As if its share had dropped out after `prepare`.

@@ -103,7 +103,7 @@ def edit_manifest(**changes):
 @pytest.mark.parametrize(
     ("harm", "message"),
     [
-        (edit_manifest(format=2), "has format 2, and this vidcodex reads up to 1"),
+        (edit_manifest(format=3), "has format 3, and this vidcodex reads up to 2"),
         (edit_manifest(labels=["one"]), "damaged: .*do not fit its labels"),
         (edit_manifest(labels=["a", "a"]), "damaged: .*not distinct"),
         (edit_manifest(sampling={"size": 96, "frames": 4}), "does not fit backbone.onnx"),

@@ -22,16 +22,19 @@ def evaluate(layout: Layout, params: Params) -> None:
     bundle, features = Bundle(layout.model), FeatureShards(layout.features)
     clips, matrix = labelled_clips(layout), Vocabulary.load(layout.concepts).matrix
 
+    answers: set[int] = set()  # The bundle's own, where validation has each fold's model.
+
     def look_at(rows: NDArray[np.intp], decisions: Decisions | None = None) -> HeldOut:
         part = clips.iloc[rows]
         labels = label_numbers(part["label"], bundle.labels)
         detected = zip(*map(bundle.detect_concepts, features.batches(rows)), strict=True)
         concepts, beliefs = map(np.concatenate, detected)
+        answers.update((own := decide(concepts, bundle.classifier)).labels)
         return HeldOut(
             clips_at(part, layout.videos(params.data)),
             list(part["video"]),
             Truth(labels, matrix[rows], concepts_known(clips)[rows]),
-            decisions or decide(concepts, bundle.classifier),
+            decisions or own,
             beliefs,
         )
 
@@ -62,7 +65,7 @@ def evaluate(layout: Layout, params: Params) -> None:
         layout.report, assessment, validation, bundle, plots=layout.plots, synthetic=synthetic
     )
 
-    if len(answers := {*test.decisions.labels, *validation.decisions.labels}) == 1:
+    if len(answers) == 1:
         counts = clips["label"][clips["split"] == "train"].value_counts()
         raise InputError(
             f"The model answers '{bundle.labels[answers.pop()]}' for every validation and test "

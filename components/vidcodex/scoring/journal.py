@@ -136,7 +136,10 @@ class Journal:
             "AND (scores.windows != ? OR ? AND version != scores.version)))",
             (str(self._windows), bool(self._windows)),
         )
-        rows = self._store.execute(f"SELECT name, json FROM scores WHERE {UNLISTED} ORDER BY rowid")
+        order = "name, json_extract(json, '$.clip_start_s'), part"  # Not that in which they ended.
+        rows = self._store.execute(
+            f"SELECT name, json FROM scores WHERE {UNLISTED} ORDER BY {order}"
+        )
         return (_score(*row) for row in rows)
 
     def labels(self) -> list[str]:
