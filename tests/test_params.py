@@ -3,14 +3,14 @@ from ruamel.yaml import YAML
 
 from helpers import REPOSITORY
 from vidcodex import InputError
-from vidcodex.params import parse_settings, preset_params, read_params
+from vidcodex.params import DEMO, parse_settings, preset_params, read_params
 
 
 def test_params_yaml_lists_every_parameter_as_the_demo_has_it():
     written = YAML(typ="safe").load(REPOSITORY / "params.yaml")
     for bounds in written["search"]["space"].values():
         bounds.setdefault("log", False)
-    assert written == preset_params("fast").model_dump(mode="json")
+    assert written == preset_params("fast", DEMO).model_dump(mode="json")
 
 
 def test_a_set_parameter_leaves_the_search():
