@@ -61,7 +61,7 @@ def main() -> None:
             phrases = phrases_of(project, fold, anew=bool(options.all or options.clips))
             fold, phrases = keep_explained(fold, phrases, options.explained or len(fold))
             corpus, pca = corpus_of(project, fold, phrases, grounded=not options.ungrounded)
-            other = backward and replace(corpus, inputs=pca.transform(backward))
+            other = replace(corpus, inputs=pca.transform(backward)) if backward else None
             jobs.append(partial(measure, corpus, phrases, recipe, other))
             sizes.append(len(corpus.rows("val")))
     results = mean_metrics(list(train_in_parallel(*jobs)), sizes)

@@ -4,7 +4,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from transformers import AutoConfig, AutoModel, AutoTokenizer
+from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedTokenizerFast
 from transformers.image_processing_base import ImageProcessingMixin
 from transformers.utils import logging
 
@@ -81,6 +81,7 @@ class Int8Linear(nn.Module):
 def load_pretrained(name: str) -> tuple[Any, Any]:
     """Load a whole model of one of KINDS, and its tokenizer if it has a text tower."""
     logging.disable_progress_bar()
+    logging.set_verbosity_error()
     kind = from_disk_first(lambda: AutoConfig.from_pretrained(name, trust_remote_code=False))
     if kind.model_type not in KINDS:
         raise ValueError(f"it is a {kind.model_type} model, and not one of {', '.join(KINDS)}.")
@@ -92,7 +93,9 @@ def load_pretrained(name: str) -> tuple[Any, Any]:
     if missing := found["missing_keys"]:  # They would be random.
         raise ValueError(f"its file lacks {len(missing)} weights, such as {min(missing)}.")
     has_text = hasattr(kind, "text_config")
-    return model.eval(), from_disk_first(lambda: _load_tokenizer(name)) if has_text else None
+    return model.eval(), from_disk_first(
+        lambda: _load_tokenizer(name, kind.model_type)
+    ) if has_text else None
 
 
 def load_transformers_model(name: str) -> VisionModel:
@@ -107,8 +110,10 @@ def load_transformers_model(name: str) -> VisionModel:
     return model
 
 
-def _load_tokenizer(name: str) -> Any:
-    tokenizer = AutoTokenizer.from_pretrained(name)
+def _load_tokenizer(name: str, kind: str) -> Any:
+    # SigLIP's own class needs SentencePiece, and its tokenizer.json does not.
+    loader: Any = PreTrainedTokenizerFast if kind == "siglip" else AutoTokenizer
+    tokenizer = loader.from_pretrained(name)
     if len(tokenizer) <= len(tokenizer.all_special_tokens):  # As when its files are missing.
         raise ValueError("its tokenizer has no words.")
     return tokenizer
