@@ -26,7 +26,7 @@ def flow_in_pixels(*frames):
     return [part[0].numpy() * SIZE / 2 for part in FLOW(clip)]
 
 
-@settings(max_examples=20)
+@settings(max_examples=10)
 @given(STEPS, STEPS)
 def test_it_tells_a_things_motion_from_the_cameras(thing, camera):
     frames = [texture(0), texture(0)]

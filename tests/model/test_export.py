@@ -6,10 +6,13 @@ import torch
 
 from toys import RECIPE, crossing_spots, examples_of, pca_of
 from vidcodex import VidcodexError
+from vidcodex.features.shards import FeatureShards, write_shards
+from vidcodex.features.streams import Streams
 from vidcodex.model.export import ConceptDetector
 from vidcodex.model.localizer import ConceptLocalizer
 from vidcodex.model.network import MOTION_LAYERS, new_network
 from vidcodex.model.novelty import Novelty
+from vidcodex.model.pca import FeaturePCA
 from vidcodex.utils.onnx_export import check_graph, export_graph
 
 pytestmark = pytest.mark.slow
@@ -56,6 +59,20 @@ def test_its_weights_times_its_concepts_give_its_logits_but_for_a_base(model):
     assert (weights * concepts[:, None]).sum(2).numpy() == pytest.approx(expected.numpy(), abs=1e-3)
     assert logits.sum(dim=1).numpy() == pytest.approx(0, abs=1e-3)
     assert (attention.sum(dim=1) <= 1.0001).all()
+
+
+def test_beliefs_from_flow_wait_for_the_sample_that_the_flow_leads_to(tmp_path):
+    features, labels = crossing_spots(40)
+    write_shards(tmp_path, features.astype(np.float16), shape=(8, 8), streams=Streams(4, flow=4))
+    pca = FeaturePCA.fit(shards := FeatureShards(tmp_path), np.arange(40))
+    examples = examples_of(inputs := pca.transform(shards), labels, np.eye(2)[labels])
+    localizer, novelty = ConceptLocalizer(examples, RECIPE), Novelty(features[:, 0])
+    torch.nn.init.normal_(localizer.concepts.weight)
+    detector = ConceptDetector(pca, new_network(examples, RECIPE), localizer, novelty).eval()
+    beliefs = detector(torch.tensor(next(shards.batches(np.arange(40)))))[1]
+    own = localizer.logits(torch.tensor(inputs.change)).sigmoid()
+    assert torch.allclose(beliefs[:, 1:], own[:, :-1], atol=1e-5)
+    assert not torch.allclose(beliefs, own, atol=1e-2)
 
 
 def test_a_graph_that_differs_from_torch_is_refused(tmp_path):

@@ -30,6 +30,8 @@ class ConceptDetector(nn.Module):
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         pooled, change, embedding = self.pca(features)
         beliefs = self.localizer.logits(change).sigmoid()
+        if self.pca.streams.flow:  # A sample's flow already shows what happens at the next.
+            beliefs = torch.cat([beliefs[:, :1], beliefs[:, :-1]], dim=1)
         return self.network.encode(pooled, change, embedding), beliefs, self.novelty(features)
 
 
