@@ -62,9 +62,10 @@ def embed_phrases(texts: list[str], *, backbone: str, graph: Path) -> PhraseEmbe
     """Embed the texts that the cache lacks. `graph` is the backbone's, and tells its weights."""
     own_files = [file_stamp(path) for path in sorted(Path(backbone).glob("*"))]  # Of a folder.
     key = "text tower", backbone, file_hash(graph), own_files, TEXT_TOWER.resolve()
-    vectors = memoize_texts(lambda new: _embed(new, backbone), sorted(texts, key=len), key=key)
+    texts = sorted(texts, key=len)  # So that a batch needs little padding.
+    vectors = memoize_texts(lambda new: _embed(new, backbone), texts, key=key)
     rows = np.frombuffer(b"".join(vectors), np.float16).reshape(len(texts), -1)
-    return PhraseEmbeddings(sorted(texts, key=len), rows)
+    return PhraseEmbeddings(texts, rows)
 
 
 def _embed(texts: list[str], backbone: str) -> Iterator[bytes]:
