@@ -3,7 +3,7 @@
 
 vars:
   - vidcodex: env PATH="$PATH:.vidcodex/bin:.venv/bin" vidcodex
-    definition: sha-ae4a644be19e
+    definition: sha-31639c7f977d
 stages:
   prepare:
     cmd: ${vidcodex} stage prepare
@@ -105,6 +105,7 @@ stages:
       - build/pca
       - curation.yaml
     params:
+      - phrases
       - build/recipe.json:
           - concepts
       - build/versions.json:
@@ -124,12 +125,14 @@ stages:
       - build/pca
       - build/concepts/concepts.json
       - build/concepts/mentions.npy
+      - build/data/explanations.parquet
       - build/grounding.npz
       - build/recipe.json
       - build/backbone.onnx
     params:
       - video
       - data.columns
+      - phrases
       - build/versions.json:
           - train
     outs:
@@ -165,6 +168,7 @@ stages:
     deps:
       - build/data/clips.parquet
       - build/data/test_labels.parquet
+      - build/data/explanations.parquet
       - build/features
       - build/concepts/concepts.json
       - build/concepts/mentions.npy
@@ -172,12 +176,15 @@ stages:
       - build/validation.npz
       - build/concept_baselines.npz
       - build/black_boxes.npy
+      - build/recipe.json
     params:
       - data.annotations
+      - phrases
+      - video
       - build/versions.json:
           - evaluate
     outs:
-      - reports/report.html:
+      - build/findings.html:
           cache: false
     metrics:
       - reports/metrics.json:

@@ -20,6 +20,7 @@ phrases:
   method: vidcodex  # Or paper: its extraction rules and plain matching, with no guards.
   parser: en_core_web_md  # A spaCy pipeline: a name or a folder.
   encoder: sentence-transformers/all-MiniLM-L6-v2
+  entailment: cross-encoder/nli-MiniLM2-L6-H768  # Tells whether a sentence bears a reason out.
 
 concepts:
   method: vidcodex  # Or paper: its evidence ratio, plug-in information and names.
@@ -68,7 +69,7 @@ search:
 
 promotion:  # A new version becomes champion if it passes all of these, on test clips.
   max_f1_loss: 0.02  # How far macro F1 may fall, in all, below the best champion's.
-  max_explanation_loss: 0.05  # The same, for shown accuracy, shown detail and explained.
+  max_explanation_loss: 0.05  # The same, for the reasons' precision and balance.
   min_f1: 0.0
   min_recall: {}  # By label, such as {faulty: 0.95}.
   min_clips: 20  # With fewer to compare the two on, a person decides.

@@ -17,6 +17,7 @@ import pandas as pd
 import vidcodex  # noqa: F401  # Switches telemetry off.
 from vidcodex.concepts.discovery import discover_concepts
 from vidcodex.concepts.edits import Edits
+from vidcodex.concepts.entailment import load_entailment
 from vidcodex.concepts.guards import restate_labels
 from vidcodex.concepts.phrases import find_phrases
 from vidcodex.data.annotations import Annotations
@@ -47,7 +48,9 @@ def _measure(
     hidden = clips.assign(label=labels.where(training))
     phrases = find_phrases(hidden, explanations, params.phrases)
     started = time.perf_counter()
-    vocabulary = discover_concepts(phrases, hidden, params.concepts, Edits()).vocabulary
+    entails = load_entailment(params.phrases.entailment)
+    found = discover_concepts(phrases, hidden, params.concepts, Edits(), entails=entails)
+    vocabulary = found.vocabulary
     seconds, matrix = time.perf_counter() - started, vocabulary.matrix
     model = LogisticRegression(C=5, max_iter=1000).fit(matrix[training], labels[training])
     commonest = [concept.phrases[0] for concept in vocabulary.concepts]

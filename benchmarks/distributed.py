@@ -26,7 +26,7 @@ def main() -> None:
     arguments = parser.parse_args()
     project = vidcodex.Project(arguments.project)
     inputs, recipe, rows = read_trial_inputs(project.layout), project.params.recipe, []
-    evaluator = TrialEvaluator(inputs.folds[0][0], inputs.concepts(recipe.concepts)[0])
+    evaluator = TrialEvaluator(inputs.folds[0][0], inputs.concepts(recipe.concepts)[0], recipe)
     for seed in range(arguments.seeds):
         for workers in (1, arguments.workers):
             variant = recipe.updated({"seed": seed, "train.workers": workers})

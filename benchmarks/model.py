@@ -24,7 +24,7 @@ def main() -> None:
     fixed = {**(PAPER_MODEL if arguments.paper else {}), **parse_settings(arguments.set)}
     project = vidcodex.Project(arguments.project)
     runs = [project.run({**fixed, "seed": seed}).metrics for seed in range(arguments.seeds)]
-    table = pd.json_normalize(runs).drop(columns="format").astype(float)
+    table = pd.json_normalize(runs).drop(columns=["format", "reasons.verdict"]).astype(float)
     sys.stdout.write(pd.concat([table, table.agg(["mean", "std"])]).T.round(3).to_string() + "\n")
 
 

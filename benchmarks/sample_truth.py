@@ -74,6 +74,10 @@ def judge_reasons(scores: list[Score], events: list[Events]) -> dict[str, float]
     return {
         "shown concepts that are true": float(np.mean([c.present == bool(s) for c, s in shown])),
         "spans centred in the true one": ((true_start <= middle) & (middle <= true_end)).mean(),
+        "overlap with the true span (IoU)": (
+            overlap.clip(min=0) / (end - start + true_end - true_start - overlap.clip(min=0))
+        ).mean(),
+        "clips with a reason": float(np.mean([bool(score.concepts) for score in scores])),
         "share of the true span covered": (overlap.clip(min=0) / (true_end - true_start)).mean(),
     }
 

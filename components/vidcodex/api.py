@@ -110,7 +110,13 @@ def discover(
     clips, folder = data.clips(), None if out is None else Path(out)
     phrases = find_phrases(clips, data.explanations(), chosen.phrases)
     return make_vocabulary(
-        phrases, clips, data.ledger(), chosen.concepts, curation=corrections, out=folder
+        phrases,
+        clips,
+        data.ledger(),
+        chosen.concepts,
+        curation=corrections,
+        entailment=chosen.phrases.entailment,
+        out=folder,
     )
 
 

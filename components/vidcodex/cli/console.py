@@ -109,7 +109,7 @@ def next_steps(project: Path, *commands: str) -> str:
 
 
 def describe_outcome(outcome: "Outcome") -> list[str]:
-    from vidcodex.evaluation.verdict import overall
+    from vidcodex.evaluation.verdict import describe_reasons
     from vidcodex.utils.stats import wilson_interval
 
     metrics, model = outcome.metrics, outcome.metrics["model"]
@@ -117,7 +117,8 @@ def describe_outcome(outcome: "Outcome") -> list[str]:
     return [
         f"Accuracy  {model['accuracy']:.1%} on {metrics['test_clips']} test clips, "
         f"so likely {low:.0%} to {high:.0%} (black box {metrics['black_box']['accuracy']:.1%})",
-        f"Concepts  {metrics['concepts']}. {overall(metrics)}",
+        *textwrap.wrap(f"Reasons   {describe_reasons(metrics)}", 100, subsequent_indent=" " * 10),
+        f"Concepts  {metrics['concepts']}",
         *textwrap.wrap(f"Registry  {_registry_news(outcome)}", 100, subsequent_indent=" " * 10),
         f"Reports   {nearby(outcome.report)} and {nearby(outcome.vocabulary_page)}",
     ]
@@ -183,7 +184,7 @@ def _bar(concept: "ShownConcept", score: "Score") -> str:
 def _how_and_when(concept: "ShownConcept", extent: Extent | None) -> str:
     sure, times = f"{concept.probability:4.0%}", f"{concept.start_s:.1f}-{concept.end_s:.1f} s"
     if not concept.present:
-        return sure
+        return ""
     if extent is None:
         return f"{sure}  {times}"
     cell = (extent[1] - extent[0]) / TRACK_WIDTH

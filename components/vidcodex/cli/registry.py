@@ -15,8 +15,8 @@ RECENT = 10
 COLUMNS = {
     "test clips": ("test_clips", ".0f"),
     "macro F1": ("model.macro_f1", ".3f"),
-    "shown accuracy": ("model.shown_accuracy", ".3f"),
-    "shown detail": ("model.shown_detail", ".3f"),
+    "reasons borne out": ("reasons.precision", ".3f"),
+    "clips with one": ("model.reasoned", ".3f"),
     "concepts": ("concepts", ".0f"),
 }
 

@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 
 from vidcodex.concepts.extract import Statement
 from vidcodex.concepts.guards import Stance, opposition
+from vidcodex.concepts.words import STEM_LETTERS
 from vidcodex.utils.progress import track
 
 MAX_ANCHORS = 4000
 MAX_FOLLOWERS = 40_000  # Of training phrases. Embedding is the slowest step of discovery.
 PHRASES_PER_BLOCK = 4096
-STEM_LETTERS = 4
 # Alone, a sentence's vector is mostly about its subject, which many phrases share.
 FOCUS_WEIGHT = 0.35
 

@@ -1,11 +1,12 @@
 """Take clauses apart in the dependency tree: subject, verb, objects, and what may extend them."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from vidcodex.concepts.words import HEDGES, HYPOTHETICAL_MARKS, NEGATIONS, is_word, word
+from vidcodex.concepts.people import LOOKS, PEOPLE, is_garment
+from vidcodex.concepts.words import COLOURS, HEDGES, HYPOTHETICAL_MARKS, NEGATIONS, is_word, word
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token
@@ -20,6 +21,12 @@ OBJECTS = frozenset("dobj dative attr acomp oprd".split())
 PREPOSITIONS = frozenset("prep agent".split())
 MODIFIERS = frozenset("det compound amod poss case nummod nmod neg prt".split())
 VERBS, NOUNS = ("VERB", "AUX"), ("NOUN", "PROPN", "PRON")
+FINITE = frozenset("VBD VBP VBZ MD".split())
+PLACES = frozenset("in on at inside behind near beside with".split())
+NOT_ACTIONS = frozenset(
+    "wearing clothing thing something anything nothing king ring string spring wing ceiling "
+    "morning evening during".split()
+)
 RELATIVE_PRONOUNS = frozenset("which that who".split())
 # Adverbs that link sentences or add stress, and describe nothing.
 FILLERS = frozenset(
@@ -36,6 +43,7 @@ class Clause:
     predicate: Tokens  # The verb with what it cannot do without, or a fragment that has no verb.
     extensions: list[Tokens]  # Each may follow the predicate.
     has_object: bool
+    attire: Tokens = field(default_factory=list)  # What the subject is said to wear.
 
 
 def clauses(doc: "Doc") -> Iterator[Clause]:
@@ -50,6 +58,38 @@ def clauses(doc: "Doc") -> Iterator[Clause]:
                 tokens = _complement(fragment)
                 if not any(token.text == "," for token in doc[tokens[0].i : tokens[-1].i]):
                     yield Clause([], tokens, _extensions(fragment), has_object=False)
+
+
+def captions(doc: "Doc") -> Iterator[Clause]:
+    """Read "man in blue shorts shooting bow" by its words, where the parser finds no such verb."""
+    for sentence in doc.sents:
+        tokens = [token for token in sentence if is_word(token)]
+        words = [word(token) for token in tokens]
+        who = next((n for n, w in enumerate(words) if w not in LOOKS - PEOPLE | {"a", "the"}), 0)
+        acts = (n for n, w in enumerate(words) if w.endswith("ing") and w not in NOT_ACTIONS)
+        if (at := next(acts, 0)) <= who or words[who] not in PEOPLE:
+            continue
+        subject, attire, verb = tokens[: who + 1], tokens[who + 1 : at], tokens[at]
+        is_found = verb.dep_ in CLAUSES and verb.pos_ in VERBS and tokens[who] in _subject(verb)
+        if is_found or (attire and not _is_attire(attire)):
+            continue
+        breaks = (t for t in tokens[at + 1 : -1] if t.pos_ in ("ADP", "CCONJ", "SCONJ", "PART"))
+        end = next((tokens.index(t) for t in breaks if t.dep_ != "prt"), len(tokens))
+        rest = [tokens[end:]] if tokens[end:] and tokens[end].pos_ == "ADP" else []
+        yield Clause(subject, tokens[at:end], rest, has_object=end > at + 1, attire=attire)
+
+
+def _is_attire(tokens: Tokens) -> bool:
+    words = [word(token) for token in tokens if is_word(token)]
+    is_worn = is_garment(words[-1]) or words[-1] in COLOURS
+    return is_worn and words[0] in ("in", "with", "without", "wearing", "dressed")
+
+
+def _attire(subject: Tokens) -> Tokens:
+    phrases = (list(right.subtree) for noun in subject[-1:] for right in noun.rights)
+    return next(
+        (tokens for tokens in phrases if any(map(is_word, tokens)) and _is_attire(tokens)), []
+    )
 
 
 def short_parts(doc: "Doc") -> Iterator[Tokens]:
@@ -92,7 +132,22 @@ def _antecedent(verb: "Token") -> "Token":
     if noun.dep_ == "pobj" and verb.dep_ == "relcl" and _is_passive(list(verb.children)):
         siblings = noun.head.head.children
         return next((token for token in siblings if token.dep_ in ("dobj", "nsubjpass")), noun)
-    return noun
+    return _doer(verb) or noun
+
+
+def _doer(verb: "Token") -> "Token | None":
+    """In "a man seated in a chair playing a guitar", give the man. The parser says the chair."""
+    noun = verb.head
+    acts = bool(_objects(verb)) or is_garment(word(noun)) or word(noun) in COLOURS
+    is_setting = (noun.dep_ == "pobj" and word(noun.head) in PLACES) or is_garment(word(noun))
+    if verb.tag_ != "VBG" or not acts or not is_setting or word(noun) in PEOPLE:
+        return None
+    for above in noun.ancestors:
+        if own := next((child for child in above.children if child.dep_ in SUBJECTS), None):
+            return own if own.dep_ != "expl" else next(iter(_objects(above)), None)
+        if above.pos_ in NOUNS and (above.dep_ == "ROOT" or word(above) in PEOPLE):
+            return above
+    return None
 
 
 def _predicates(verb: "Token", subject: Tokens) -> Iterator[Clause]:
@@ -104,7 +159,9 @@ def _predicates(verb: "Token", subject: Tokens) -> Iterator[Clause]:
     for variant in variants:
         core, extensions = _verb_phrase(verb, variant)
         has_object = any(token.i > verb.i for token in core) or _is_passive(core)
-        yield Clause(subject, _shared_auxiliaries(verb) + core, extensions, has_object)
+        yield Clause(
+            subject, _shared_auxiliaries(verb) + core, extensions, has_object, _attire(subject)
+        )
 
 
 def _objects(verb: "Token") -> Tokens:

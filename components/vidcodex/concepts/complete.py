@@ -3,7 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import compress
 from typing import TYPE_CHECKING
 
@@ -71,6 +71,7 @@ class Mentions:
     by_explanation: list[set[str]]
     statements: dict[str, Statement]
     said: Counter[str]  # How many training explanations state each phrase in just those words.
+    positions: dict[str, float] = field(default_factory=dict)  # Its mean place in them.
 
 
 def find_mentions(parses: list["Parse"], uses: list[int], validates: list[bool]) -> Mentions:
@@ -85,6 +86,10 @@ def find_mentions(parses: list["Parse"], uses: list[int], validates: list[bool])
             statements.setdefault(statement.text, statement)
 
     add(compress(parses, uses))
+    for statement in (s for parse in compress(parses, uses) for s in parse.statements):
+        # Several typed wordings share a plain one, which takes after the best of them.
+        if _merit(statement) > _merit(statements[statement.text]):
+            statements[statement.text] = statement
     finder = PhraseFinder(statements)
     add(compress(parses, validates))
     add(parses)
@@ -97,8 +102,19 @@ def find_mentions(parses: list["Parse"], uses: list[int], validates: list[bool])
         alone.update(dict.fromkeys(whole, count))
         said.update({statement.text: count for statement in parse.statements})
 
+    places = dict.fromkeys(statements, 0.5)  # As if said once more, in the middle.
+    for parse, count in zip(parses, uses, strict=True):
+        for text, position in {s.text: s.position for s in parse.statements}.items():
+            places[text] += count * position
+
     def stands(phrase: str) -> bool:
         return statements[phrase].sound or alone[phrase] > MIN_STANDALONE_SHARE * seen[phrase]
 
     held = [w | set(filter(stands, phrases)) for phrases, w in zip(found, wholes, strict=True)]
-    return Mentions(held, statements, said)
+    for phrases in held:
+        phrases.update([statements[text].same_as or text for text in phrases])
+    return Mentions(held, statements, said, {t: p / (said[t] + 1) for t, p in places.items()})
+
+
+def _merit(statement: Statement) -> tuple[bool, bool, float]:
+    return not statement.same_as, not statement.is_general, statement.clarity

@@ -4,10 +4,9 @@ Where groups abound, the shortlist has those that video shows best. Text alone c
 is running" from "music plays", but a model can see only the first.
 """
 
-import re
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -15,8 +14,10 @@ from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
 from vidcodex.concepts.edits import Edits, regroup
+from vidcodex.concepts.entailment import Entails
 from vidcodex.concepts.group import group, membership
-from vidcodex.concepts.guards import Side
+from vidcodex.concepts.guards import repeats_label
+from vidcodex.concepts.naming import name_group, slug
 from vidcodex.concepts.phrases import Phrases
 from vidcodex.concepts.prune import Pruning, prune, shares, support_needed
 from vidcodex.concepts.vocabulary import Concept, ConceptMatrix, Vocabulary
@@ -30,10 +31,6 @@ Visibility = Callable[[csc_array], NDArray[np.float64]]
 
 # Of the places. A label whose signs are all subtle still gets concepts of its own.
 RESERVED_SHARE = 0.5
-# A step of 0.1 in similarity to the group's centre weighs as much as a factor of 6 in clarity.
-CENTRALITY_WEIGHT = 18.0
-COST_PER_WORD = 0.15
-COST_OF_OVERCLAIMING = 3.0  # Saying "a woman" or "left" where most of the group does not.
 
 
 @dataclass(frozen=True)
@@ -45,6 +42,7 @@ class Candidates:
     labels: NDArray[np.intp]  # [training clips with known concepts]
     label_names: list[str]
     eligible: NDArray[np.intp]  # The groups with enough support, but for those dropped.
+    stated: NDArray[np.intp]  # The groups that have a phrase to name them.
     dropped: NDArray[np.intp]  # By the curation.
     pinned: list[int]
 
@@ -76,14 +74,18 @@ def find_candidates(
     learning = clips.index.isin(clips.index[np.r_[training, lent]]) & concepts_known(clips)
     sizes = clips["label"][learning].value_counts()[names].to_numpy()
     needed = support_needed(presence, labels, sizes, params.min_support)
+    # A group of fragments alone, such as "to reach the shelf", states nothing.
+    counts = label_counts.sum(axis=1)
+    stated = np.unique(groups[np.array(list(map(bool, phrases.names))) & (counts > 0)])
     return Candidates(
         groups,
-        counts=label_counts.sum(axis=1),
+        counts=counts,
         mentions=mentions.tocsc(),
         presence=presence,
         labels=labels,
         label_names=list(names),
-        eligible=np.setdiff1d(np.flatnonzero(support >= needed), dropped),
+        eligible=np.setdiff1d(np.intersect1d(np.flatnonzero(support >= needed), stated), dropped),
+        stated=stated,
         dropped=dropped,
         pinned=np.setdiff1d(groups[edits.pins], dropped).tolist(),
     )
@@ -121,6 +123,7 @@ def discover_concepts(
     params: ConceptParams,
     edits: Edits,
     *,
+    entails: Entails,
     visibility: Visibility | None = None,
 ) -> Discovery:
     """Learn concepts from the training clips, and say which of them every clip holds."""
@@ -129,8 +132,13 @@ def discover_concepts(
     learned = candidates.counts > 0
     mentions = candidates.mentions[:, pruning.kept].toarray()
     explained = (clips["split"] == "train") & clips["explained"]
+    uses, is_papers = phrases.explained_by.T @ explained.to_numpy(float), params.method == "paper"
+    name = partial(name_group, phrases, counts=candidates.counts, uses=uses, entails=entails)
+    rows, texts = phrases.explained_by[explained.to_numpy()].nonzero()
+    said = zip(clips["label"][explained].iloc[rows], texts, strict=True)
+    repeats = [repeats_label(phrases.explanations[text], label) for label, text in said]
     vocabulary = Vocabulary(
-        _name(pruning.kept, candidates, phrases, params, edits),
+        _name(pruning.kept, candidates, phrases, edits, None if is_papers else name),
         mentions=mentions,
         # Completion finds more mentions of the same phrases, as in the paper.
         funnel={
@@ -142,6 +150,7 @@ def discover_concepts(
         coverage=round(float(mentions[explained].any(axis=1).mean()), 4),
         restatements=[phrases.texts[i] for i in np.flatnonzero(phrases.restates & learned)],
         information_bits=[round(bits, 4) for bits in pruning.curve],
+        repeats_label=round(float(np.mean(repeats)), 4),
     )
     return Discovery(vocabulary, candidates, pruning.kept)
 
@@ -160,14 +169,21 @@ def choose(candidates: Candidates, params: ConceptParams, visibility: Visibility
         raise NoConceptsError(
             f"There are no concepts: no statement recurs in {params.min_support} training clips, "
             "but for any that the curation drops.\n"
-            "Explain more clips, or lower concepts.min_support."
+            "Explain more clips"
+            + ", or lower concepts.min_support" * (params.min_support > 1)
+            + "."
         )
     return Pruning(kept, pruning.curve)
 
 
 def _name(
-    kept: list[int], candidates: Candidates, phrases: Phrases, params: ConceptParams, edits: Edits
+    kept: list[int],
+    candidates: Candidates,
+    phrases: Phrases,
+    edits: Edits,
+    choose_name: Callable[..., str] | None,
 ) -> list[Concept]:
+    """With no `choose_name`, a concept goes by its commonest phrase, as in the paper."""
     groups, counts, labels = candidates.groups, candidates.counts, candidates.label_names
     chosen = candidates.presence[:, kept]
     supports = chosen.T @ np.eye(len(labels))[candidates.labels]
@@ -177,8 +193,9 @@ def _name(
     for number, support, share in details:
         members = candidates.members(number)
         texts = [phrases.texts[index] for index in members]
-        name = texts[0] if params.method == "paper" else clearest(phrases, np.sort(members), counts)
-        name = given_names.get(number, name)
+        name = given_names.get(number, texts[0])
+        if choose_name and number not in given_names:
+            name = choose_name(members, taken={other.name for other in concepts})
         concept = Concept(
             id=slug(name, {*CLIP_KEY, *(other.id for other in concepts)}),
             name=name,
@@ -186,34 +203,7 @@ def _name(
             support=int(support.sum()),
             support_by_label={label: int(n) for label, n in zip(labels, support, strict=True)},
             information_share=round(float(share), 4),
+            position=round(np.average(phrases.positions[members], weights=counts[members]), 4),
         )
         concepts.append(concept)
     return concepts
-
-
-def clearest(phrases: Phrases, members: NDArray[np.intp], counts: NDArray[np.float64]) -> str:
-    """Choose a short, full sentence that people really wrote, close to what the group says."""
-    anchors = phrases.anchors
-    anchored = members[anchors.phrases[anchors.nearest[members]] == members]
-    candidates = anchored if len(anchored) else members
-    vectors = anchors.vectors[anchors.nearest[candidates]]
-    centre = counts[candidates] @ vectors
-    words = np.array([len(phrases.texts[index].split()) for index in candidates])
-    taken = Counter[Side]()
-    for index in members:
-        taken.update(dict.fromkeys(phrases.stances[index], int(counts[index])))
-    rare = {side for side, count in taken.items() if 2 * count < counts[members].sum()}
-    overclaims = np.array([len(phrases.stances[index] & rare) for index in candidates])
-    merit = (
-        np.log(phrases.clarity[candidates])
-        + CENTRALITY_WEIGHT * (vectors @ centre) / np.linalg.norm(centre)
-        - COST_PER_WORD * words
-        - COST_OF_OVERCLAIMING * overclaims
-    )
-    return phrases.texts[candidates[merit.argmax()]]
-
-
-def slug(name: str, taken: set[str]) -> str:
-    base = "-".join(re.findall(r"[^\W_]+", name.lower())) or "concept"
-    numbered = (f"{base}-{number}" for number in range(2, len(taken) + 3))
-    return next(candidate for candidate in (base, *numbered) if candidate not in taken)

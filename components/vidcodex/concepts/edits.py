@@ -37,7 +37,8 @@ def resolve(curation: Curation, phrases: Phrases, clips: pd.DataFrame) -> tuple[
     training = (clips["split"] == "train").to_numpy()
     phrases = _with_added(phrases, [text for texts in curation.add.values() for text in texts])
     learned = np.flatnonzero(phrases.presence()[training].sum(axis=0))
-    number = {as_phrase(phrases.texts[index]): int(index) for index in learned}
+    number = {phrases.names[index]: int(index) for index in learned if phrases.names[index]}
+    number |= {as_phrase(phrases.texts[index]): int(index) for index in learned}
     number |= {phrases.texts[index]: int(index) for index in learned}
     unmatched: list[str] = []
 
@@ -90,9 +91,13 @@ def _with_added(phrases: Phrases, typed: list[str]) -> Phrases:
     return replace(
         phrases,
         texts=texts,
+        names=phrases.names + new,
+        is_general=np.pad(phrases.is_general, room),
+        is_clothing=np.pad(phrases.is_clothing, room),
         stances=phrases.stances + [Stance()] * len(new),
         restates=np.pad(phrases.restates, room) & [text not in wanted for text in texts],
         clarity=np.pad(phrases.clarity, room, constant_values=1),
+        positions=np.pad(phrases.positions, room, constant_values=0.5),
         anchors=replace(
             anchors,
             nearest=np.pad(anchors.nearest, room),

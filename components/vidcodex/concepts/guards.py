@@ -13,7 +13,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from vidcodex.concepts.words import NEAR_MISSES, NEGATIONS
+from vidcodex.concepts.people import LOOKS, PEOPLE, is_garment
+from vidcodex.concepts.words import COLOURS, NEAR_MISSES, NEGATIONS, content_stems
 
 LEXICON = Path(__file__).with_name("contrasts.txt")
 NEGATIVE_PREFIXES = ("un", "non", "dis", "mis", "in", "im", "ir", "il", "ab")
@@ -70,6 +71,8 @@ class Contrasts:
         taken: dict[str, set[str]] = defaultdict(set)
         taken["negation"].add(str(not (NEGATIONS | FAILURES).isdisjoint(words)))
         taken["near miss"].add(str(not NEAR_MISSES.isdisjoint(words)))
+        # Whoever shoots a gun or a bow shoots something, so that must join neither's group.
+        taken["vague"].add(str("something" in words))
         for word in words:
             if word.isdigit():
                 taken["number"].add(word)
@@ -138,6 +141,14 @@ def restate_labels(phrases: list[str], labels: list[str]) -> list[bool]:
         return content <= any_label
 
     return [restates(phrase) for phrase in phrases]
+
+
+def repeats_label(explanation: str, label: str) -> bool:
+    """Tell whether the label's own words make up half of what is said, apart from who does it."""
+    idle = EMPTY_WORDS | PEOPLE | LOOKS | COLOURS
+    words = [word for word in _words(explanation) if word not in idle and not is_garment(word)]
+    said, own = content_stems(" ".join(words)), content_stems(label)
+    return 2 * len(said & own) >= len(said)
 
 
 def _words(text: str) -> list[str]:

@@ -7,15 +7,16 @@ import logging
 import re
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
-from itertools import chain
+from itertools import chain, starmap
 from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vidcodex.concepts.complete import Wording
 from vidcodex.concepts.extract import Statement, extract_by_paper_rules, extract_statements
+from vidcodex.concepts.sentences import Sentence
 from vidcodex.errors import InputError
 from vidcodex.params import PhraseParams
 from vidcodex.utils.cache import PHRASES, cache_folder, memoize_texts
@@ -58,7 +59,15 @@ class Parse:
     def from_json(cls, content: bytes) -> "Parse":
         english, *statements, (words, first, last) = json.loads(content)
         wording = Wording(list(map(sys.intern, words)), first, last)
-        return cls([Statement(*parts) for parts in statements], wording, english)
+        loaded = [
+            replace(
+                s,
+                sentence=s.sentence and Sentence(*s.sentence),
+                general=tuple(Sentence(*general) for general in s.general),
+            )
+            for s in starmap(Statement, statements)
+        ]
+        return cls(loaded, wording, english)
 
 
 def parse_all(texts: list[str], params: PhraseParams) -> list[Parse]:

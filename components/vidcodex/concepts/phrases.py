@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,7 @@ from vidcodex.concepts.complete import Mentions, Wording, find_mentions
 from vidcodex.concepts.extract import Statement
 from vidcodex.concepts.guards import Contrasts, Stance, restate_labels
 from vidcodex.concepts.parse import parse_all
+from vidcodex.concepts.rewording import reword
 from vidcodex.data.split import label_names
 from vidcodex.errors import InputError
 from vidcodex.params import PhraseParams
@@ -26,9 +27,13 @@ class Phrases:
     """Every phrase of a corpus, and the distinct explanations that hold them."""
 
     texts: list[str]
+    names: list[str]  # Each as a statement. It is "" for one that cannot name a concept.
     stances: list[Stance]
+    is_general: NDArray[np.bool_]  # [phrases], true where nobody said it in those words
+    is_clothing: NDArray[np.bool_]  # [phrases], true where it tells of clothes that do not matter
     restates: NDArray[np.bool_]  # [phrases], true where it only restates a label
     clarity: NDArray[np.float64]  # [phrases], how well it would serve as a name
+    positions: NDArray[np.float64]  # [phrases], from 0 if it is told first to 1 if last
     anchors: Anchors
     explanations: list[str]
     wordings: list[Wording]
@@ -42,12 +47,14 @@ class Phrases:
     def save(self, folder: Path) -> None:
         lists = {
             "texts": self.texts,
+            "names": self.names,
             "stances": [sorted(stance) for stance in self.stances],
             "explanations": self.explanations,
             "wordings": [(w.words, w.first, w.last) for w in self.wordings],
         }
         write_json(folder / "lists.json", lists, indent=None)
-        np.savez(folder / "phrases.npz", restates=self.restates, clarity=self.clarity)
+        arrays = "is_general", "is_clothing", "restates", "clarity", "positions"
+        np.savez(folder / "phrases.npz", **{name: getattr(self, name) for name in arrays})
         np.savez(folder / "anchors.npz", **vars(self.anchors))
         save_npz(folder / "mentions.npz", self.mentions)
         save_npz(folder / "explained_by.npz", self.explained_by)
@@ -58,6 +65,7 @@ class Phrases:
         with np.load(folder / "phrases.npz") as arrays, np.load(folder / "anchors.npz") as anchors:
             return cls(
                 texts=lists["texts"],
+                names=lists["names"],
                 stances=_shared(frozenset(map(tuple, stance)) for stance in lists["stances"]),
                 anchors=Anchors(**anchors),
                 explanations=lists["explanations"],
@@ -77,6 +85,9 @@ def find_phrases(clips: pd.DataFrame, explanations: pd.DataFrame, params: Phrase
     pairs = (np.ones(len(numbers), np.float32), (explanations["clip"], numbers))
     explained_by = csr_array(pairs, shape=(len(clips), len(distinct)))
     parses = parse_all(list(distinct), params)
+    if params.method != "paper":
+        by_text, labels = explained_by[training].tocsc(), clips["label"][training].to_numpy()
+        parses = reword(parses, np.split(labels[by_text.indices], by_text.indptr[1:-1]))
     uses = explained_by[training].sum(axis=0).astype(int)
     validates = explained_by[(clips["split"] == "val").to_numpy()].sum(axis=0) > 0
     found = find_mentions(parses, uses.tolist(), validates.tolist())
@@ -88,7 +99,7 @@ def find_words(phrases: Phrases, clips: pd.DataFrame, params: PhraseParams) -> P
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
     held = [set(filter(str.isalnum, w.words)) - ENGLISH_STOP_WORDS for w in phrases.wordings]
-    found = Mentions(held, {w: Statement(w, w, w) for w in set().union(*held)}, Counter())
+    found = Mentions(held, {w: Statement(w, w, w, name=w) for w in set().union(*held)}, Counter())
     corpus = phrases.explanations, phrases.wordings, phrases.explained_by
     return _embed(found, corpus, clips, params)
 
@@ -110,20 +121,44 @@ def _embed(
     clip_weights = 1 / np.sqrt(labels.map(labels.value_counts()).to_numpy(float))
     weights = (explained_by[training] @ mentions > 0).T @ clip_weights
     stances, restates = _guards(texts, weights > 0, label_names(clips), params)
-    if not weights[~restates].any():
+    statements = [found.statements[text] for text in texts]
+    plain = _plain_numbers(statements)
+    stances, restates = [stances[n] for n in plain], restates[plain]
+    is_clothing = np.array([statements[n].is_clothing for n in plain], bool)
+    if not weights[~restates & ~is_clothing].any():
         raise InputError(
             "No explanation of a training clip describes anything but its label.\n"
             'Explanations are English statements of what is seen, such as "the cap is cracked".'
         )
 
-    statements = [found.statements[text] for text in texts]
+    names = [s.text if params.method == "paper" else s.name for s in statements]
+    is_general = np.array([s.is_general for s in statements], bool)
     clarity = np.array([s.clarity * (found.said[s.text] + 0.5) ** 0.7 for s in statements])
     if params.method != "paper":
         statements = as_meant(statements, +found.said)
-    anchors = find_anchors(statements, stances, weights, ~restates, load_encoder(params.encoder))
+    eligible = ~restates & ~is_clothing & (plain == np.arange(len(plain)))
+    anchors = find_anchors(statements, stances, weights, eligible, load_encoder(params.encoder))
     return Phrases(
-        texts, stances, restates, clarity, anchors, explanations, wordings, mentions, explained_by
+        texts=texts,
+        names=names,
+        stances=stances,
+        is_general=is_general,
+        is_clothing=is_clothing,
+        restates=restates,
+        clarity=clarity,
+        positions=np.array([found.positions.get(text, 0.5) for text in texts]),
+        anchors=replace(anchors, nearest=anchors.nearest[plain], distance=anchors.distance[plain]),
+        explanations=explanations,
+        wordings=wordings,
+        mentions=mentions,
+        explained_by=explained_by,
     )
+
+
+def _plain_numbers(statements: list[Statement]) -> NDArray[np.intp]:
+    """Number each phrase's plain wording, which may be the phrase itself."""
+    number = {statement.text: index for index, statement in enumerate(statements)}
+    return np.array([number.get(s.same_as, n) for n, s in enumerate(statements)], np.intp)
 
 
 def indicator(rows: Sequence[set[str]], columns: list[str]) -> csr_array:

@@ -11,6 +11,15 @@ from vidcodex.data.annotations import CLIP_KEY
 from vidcodex.utils.files import as_key, read_json, write_json, write_text
 
 FORMAT = 1
+MOSTLY = 0.5
+
+
+def repetition_advice(share: float) -> str:
+    return (
+        f"{share:.0%} of the explanations mostly repeat the label, so reasons can say little more. "
+        "Ask annotators: “What do you see that tells you so? Name the things, and what they do, "
+        "without using the label.”"
+    )
 
 
 @dataclass(frozen=True)
@@ -23,6 +32,7 @@ class Concept:
     support: int  # The clips that hold it.
     support_by_label: dict[str, int]
     information_share: float
+    position: float = 0.5  # How far through an explanation it tends to come, from 0 to 1.
 
 
 @dataclass(frozen=True)
@@ -41,6 +51,7 @@ class Vocabulary:
     coverage: float  # The share of explained training clips that hold a concept.
     restatements: list[str]  # Phrases that were left out for restating a label.
     information_bits: list[float]  # What the first 0, 1, 2... groups hold.
+    repeats_label: float = 0.0  # The share of training explanations that say little else.
 
     @property
     def matrix(self) -> NDArray[np.bool_]:

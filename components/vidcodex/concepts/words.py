@@ -9,12 +9,28 @@ if TYPE_CHECKING:
 CONTRACTIONS = {"n't": "not", "nt": "not", "ca": "can", "wo": "will", "'re": "are", "'m": "am"}
 NEGATIONS = frozenset("not no never nobody nothing none neither nor without".split())
 NEAR_MISSES = frozenset("almost nearly hardly scarcely rarely seldom".split())
-PRONOUNS = frozenset("i you he she it we they him them this that which who one something".split())
+PRONOUNS = frozenset(
+    "i you he she it we they him her them this that which who one something".split()
+)
 # What follows these words need not have happened: "caught before it hit the ground".
 HYPOTHETICAL_MARKS = frozenset(["if", "unless", "whether", "before"])
 HYPOTHETICAL_MODALS = frozenset(["would", "might", "should"])
 HEDGES = frozenset(["maybe", "perhaps", "possibly"])
 DOUBTING_VERBS = frozenset(["doubt", "deny", "wonder", "wish", "hope", "pretend", "suppose"])
+COLOURS = frozenset("red orange yellow green blue purple pink brown black white grey gray".split())
+FUNCTION_WORDS = frozenset(
+    "a an the is are was were be been being has have had do does did doing it its this that there "
+    "their his her he she they them and or of to in on at with by for from as so some someone near "
+    "something".split()
+)
+STEM_LETTERS = 4
+
+
+def content_stems(text: str) -> set[str]:
+    """Give rough stems, by which to tell texts that are worded alike."""
+    words = set(re.findall(r"[^\W_]+", text.lower())) - FUNCTION_WORDS
+    stems = (re.sub(r"(?<=...)(ing|ed|es|e|s)$", "", word) for word in words)
+    return {re.sub(r"(.)\1$", r"\1", stem)[:STEM_LETTERS] for stem in stems}
 
 
 def word(token: "Token") -> str:

@@ -20,9 +20,9 @@ from vidcodex.data.split import concepts_known, label_names, label_numbers, spli
 from vidcodex.errors import NoConceptsError
 from vidcodex.evaluation.metrics import Metrics, Truth, label_metrics, mean_metrics, model_metrics
 from vidcodex.features.text_tower import PhraseEmbeddings
-from vidcodex.model.calibration import calibrated_decisions
 from vidcodex.model.corpus import Corpus
 from vidcodex.model.training import train_network
+from vidcodex.model.validation import calibrated_decisions
 from vidcodex.params import PAPER_MODEL, Recipe
 
 SEEDS = 3
@@ -175,8 +175,8 @@ def _run_fold(variant: Variant, fold: AblationInputs) -> Metrics:
 def validate(corpus: Corpus, concepts: ConceptMatrix, recipe: Recipe) -> Metrics:
     """Train a network on these concepts, and give its metrics on validation."""
     training, held = (corpus.examples(split, concepts) for split in ("train", "val"))
-    decided = calibrated_decisions(train_network(training, recipe)[0], training, held)
-    return model_metrics(*decided, Truth(held.labels, held.mentions > 0, held.known))
+    decided = calibrated_decisions(train_network(training, recipe)[0], training, held, recipe)
+    return model_metrics(*decided, Truth.of_mentions(held))
 
 
 def _from_text(mentions: csc_array, clips: pd.DataFrame, *, seed: int) -> Metrics:

@@ -4,15 +4,22 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vidcodex.scoring.decision import Classifier, Decisions, Floats, decide, softmax, strongest
-from vidcodex.utils.stats import column_aucs
+from vidcodex.utils.stats import column_aucs, wilson_interval
+
+if TYPE_CHECKING:
+    from vidcodex.model.corpus import Examples
 
 CLIPS_PER_BIN, MAX_BINS = 30, 10
+MIN_JUDGED_CLIPS = 30
+# People leave things out, so even true reasons are not always borne out.
+GOOD_PRECISION, FAIR_PRECISION = 0.7, 0.6
+MIN_CLIPS_A_CONCEPT = 3  # On either side. With fewer, its AUC is chance.
 
 Metrics = dict[str, float | None]
 FORMAT = 1
@@ -25,6 +32,13 @@ class Truth:
     labels: NDArray[np.intp]  # [clips]
     concepts: NDArray[np.bool_]  # [clips, concepts]
     known: NDArray[np.bool_]  # [clips], false where nothing is known of the concepts
+    borne_out: NDArray[np.bool_]  # [clips, concepts], true where their words imply a shown name
+
+    @classmethod
+    def of_mentions(cls, examples: "Examples") -> "Truth":
+        """Take the concepts' own phrases for all that bears them out, which costs nothing."""
+        held = examples.mentions > 0
+        return cls(examples.labels, held, examples.known, held)
 
 
 def model_metrics(decisions: Decisions, classifier: Classifier, truth: Truth) -> Metrics:
@@ -42,6 +56,7 @@ def model_metrics(decisions: Decisions, classifier: Classifier, truth: Truth) ->
         "shown_accuracy": shown_accuracy,
         "shown_agreement": shown_agreement,
         "shown_detail": shown_detail(decisions.shown_present, classifier.rates, truth),
+        **reason_metrics(decisions.shown_present, truth),
         "explained": float(explained.mean()),
         "calibration_error": float(np.abs(confidence - accuracy).mean()),
     }
@@ -59,12 +74,10 @@ def mean_metrics(
     return {name: fmean(*zip(*pairs, strict=True)) for name, pairs in terms.items()}
 
 
-def label_only_metrics(
-    label_probabilities: Floats, rates: Floats, shown_counts: NDArray[np.intp], truth: Truth
-) -> Metrics:
-    """Measure concepts guessed from the label alone, given each label's concept `rates`."""
-    shown = strongest(rates[label_probabilities.argmax(axis=1)], shown_counts)
-    return concept_metrics(label_probabilities @ rates, shown, truth)
+def label_only_reasons(decisions: Decisions, rates: Floats) -> NDArray[np.bool_]:
+    """Show the predicted label's commonest concepts, as many for each clip as the model does."""
+    usual = rates[decisions.labels, : decisions.shown.shape[1]]
+    return strongest(usual, decisions.shown_present.sum(axis=1))
 
 
 def label_metrics(predicted: NDArray[np.intp], labels: NDArray[np.intp]) -> Metrics:
@@ -78,11 +91,43 @@ def concept_metrics(scores: Floats, shown: NDArray[np.bool_], truth: Truth) -> M
     if not scores.size:
         return {"concept_auc": None, "shown_precision": None}
     aucs = concept_aucs(scores, truth)
-    judged = shown & truth.concepts.any(axis=1, keepdims=True)
+    judged = shown & truth.known[:, None]
     return {
         "concept_auc": None if np.isnan(aucs).all() else float(np.nanmean(aucs)),
-        "shown_precision": float(truth.concepts[judged].mean()) if judged.any() else None,
+        "shown_precision": float(truth.borne_out[judged].mean()) if judged.any() else None,
     }
+
+
+def reason_metrics(shown: NDArray[np.bool_], truth: Truth) -> Metrics:
+    """Give the share of clips with a reason that is borne out, and the balance of such reasons.
+
+    To the balance, a clip adds 1 if all its reasons are borne out, -1 if none is, and 0 if it has
+    none. So a reason is worth showing just when it is likelier right than wrong.
+    """
+    if not truth.known.any():
+        return {"reasoned": None, "reason_balance": None}
+    counts = shown[truth.known].sum(axis=1)
+    right = (shown & truth.borne_out[:, : shown.shape[1]])[truth.known].sum(axis=1)
+    balance = (2 * right - counts) / np.maximum(counts, 1)
+    return {"reasoned": float((right > 0).mean()), "reason_balance": float(balance.mean())}
+
+
+def judge_reasons(shown: NDArray[np.bool_], truth: Truth) -> dict[str, Any]:
+    """Give the verdict on the reasons, with their precision, its 95% interval, and its clips.
+
+    A clip's reasons stand or fall together, so the interval counts clips and not reasons.
+    """
+    judged = shown & truth.known[:, None]
+    if not (clips := int(judged.any(axis=1).sum())):
+        return {"verdict": "unknown", "precision": None, "low": None, "high": None, "clips": 0}
+    precision = float(truth.borne_out[judged].mean())
+    low, high = np.clip(wilson_interval(precision, clips), 0, 1).tolist()
+    verdict = "unknown"
+    if clips >= MIN_JUDGED_CLIPS and precision >= GOOD_PRECISION and low >= FAIR_PRECISION:
+        verdict = "good"
+    elif clips >= MIN_JUDGED_CLIPS and (precision < FAIR_PRECISION or high < GOOD_PRECISION):
+        verdict = "poor"
+    return {"verdict": verdict, "precision": precision, "low": low, "high": high, "clips": clips}
 
 
 def shown_detail(shown: NDArray[np.bool_], rates: Floats, truth: Truth) -> float | None:
@@ -92,13 +137,15 @@ def shown_detail(shown: NDArray[np.bool_], rates: Floats, truth: Truth) -> float
     """
     if not shown.size or not truth.known.any():
         return None
-    earned = ((shown & truth.concepts) * (1 - rates[truth.labels])).sum(axis=1)
+    earned = ((shown & truth.borne_out) * (1 - rates[truth.labels])).sum(axis=1)
     return float((earned / np.maximum(shown.sum(axis=1), 1))[truth.known].mean())
 
 
 def concept_aucs(scores: Floats, truth: Truth) -> NDArray[np.float64]:
-    """Give each concept's ROC AUC over the known clips, or NaN if all or none hold it."""
-    return column_aucs(scores[truth.known], truth.concepts[truth.known])
+    """Give each concept's ROC AUC over the known clips, or NaN if too few hold or lack it."""
+    held = truth.concepts[truth.known]
+    fewest = np.minimum(held.sum(axis=0), (~held).sum(axis=0))
+    return np.where(fewest >= MIN_CLIPS_A_CONCEPT, column_aucs(scores[truth.known], held), np.nan)
 
 
 def confusion(predicted: NDArray[np.intp], labels: NDArray[np.intp], size: int) -> NDArray[np.intp]:
@@ -122,17 +169,20 @@ class Assessment:
     decisions: Decisions
     black_box: Floats  # [clips, labels] probabilities
     shuffled_concepts: NDArray[np.intp]  # [clips] labels
-    majority_label: int
     rates: Floats  # [labels, concepts], in training
 
     @property
     def answers(self) -> dict[str, NDArray[np.intp]]:
-        """Give the labels that the model and each baseline answer."""
+        """Give the labels that the model and each baseline answer.
+
+        The majority label is the best constant answer on these very clips.
+        """
+        labels = self.truth.labels
         return {
             "model": self.decisions.labels,
             "black_box": self.black_box.argmax(axis=1),
             "shuffled_concepts": self.shuffled_concepts,
-            "majority_label": np.full_like(self.truth.labels, self.majority_label),
+            "majority_label": np.full_like(labels, np.bincount(labels).argmax()),
         }
 
     @property
@@ -151,12 +201,13 @@ class Assessment:
     @cached_property
     def metrics(self) -> dict[str, Any]:
         """Give what reports/metrics.json holds."""
-        truth, shown_counts = self.truth, self.decisions.shown_present.sum(axis=1)
+        truth, guessed = self.truth, label_only_reasons(self.decisions, self.rates)
         return {
             "format": FORMAT,
             "concepts": len(self.classifier.prior),
             "test_clips": len(truth.labels),
             **{name: label_metrics(labels, truth.labels) for name, labels in self.answers.items()},
             "model": model_metrics(self.decisions, self.classifier, truth),
-            "label_only": label_only_metrics(self.black_box, self.rates, shown_counts, truth),
+            "label_only": concept_metrics(self.black_box @ self.classifier.rates, guessed, truth),
+            "reasons": judge_reasons(self.decisions.shown_present, truth),
         }

@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -17,9 +18,12 @@ from vidcodex.scoring.manifest import GRAPHS, MANIFEST, ConceptEntry, Manifest
 from vidcodex.utils.files import file_hash, write_json
 from vidcodex.utils.onnx_export import export_graph
 
+# One concept leads to another if this share of the other's clips hold it, and it is told earlier.
+MIN_SHARE_TOGETHER, MIN_LATER = 0.5, 0.15
+
 
 class ConceptDetector(nn.Module):
-    """From backbone features to concept probabilities, beliefs after each frame, and novelty."""
+    """From backbone features to concept probabilities, curves over the frames, and novelty."""
 
     def __init__(
         self, pca: FeaturePCA, network: Network, localizer: ConceptLocalizer, novelty: Novelty
@@ -28,11 +32,8 @@ class ConceptDetector(nn.Module):
         self.pca, self.network, self.localizer, self.novelty = pca, network, localizer, novelty
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        pooled, change, embedding = self.pca(features)
-        beliefs = self.localizer.logits(change).sigmoid()
-        if self.pca.streams.flow:  # A sample's flow already shows what happens at the next.
-            beliefs = torch.cat([beliefs[:, :1], beliefs[:, :-1]], dim=1)
-        return self.network.encode(pooled, change, embedding), beliefs, self.novelty(features)
+        concepts = self.network.encode(*self.pca(features))
+        return concepts, self.localizer(features), self.novelty(features)
 
 
 @torch.no_grad()
@@ -52,10 +53,24 @@ def export_bundle(
     write_json(folder / MANIFEST, manifest.model_dump(mode="json"))
 
 
-def concept_entries(concepts: list[Concept], classifier: Classifier) -> list[ConceptEntry]:
-    """Describe the concepts that the classifier reads: all, or with no bottleneck, none."""
-    details = zip(concepts, classifier.prior.tolist(), classifier.rates.T.tolist(), strict=False)
+def concept_entries(
+    concepts: list[Concept], classifier: Classifier, mentions: Floats
+) -> list[ConceptEntry]:
+    """Describe the concepts that the classifier reads: all, or with no bottleneck, none.
+
+    `mentions` is [training clips, concepts].
+    """
+    held, positions = (mentions > 0).astype(np.float32), np.array([c.position for c in concepts])
+    comes_with = held.T @ held >= MIN_SHARE_TOGETHER * held.sum(axis=0)
+    leads = comes_with & (positions >= positions[:, None] + MIN_LATER)
+    details = zip(concepts, classifier.prior, classifier.rates.T.tolist(), leads, strict=False)
     return [
-        ConceptEntry(id=concept.id, name=concept.name, prior=prior, rates=rates)
-        for concept, prior, rates in details
+        ConceptEntry(
+            id=concept.id,
+            name=concept.name,
+            prior=float(prior),
+            rates=rates,
+            leads_to=np.flatnonzero(later).tolist(),
+        )
+        for concept, prior, rates, later in details
     ]

@@ -1,51 +1,92 @@
-"""Weakly supervised temporal localization: learn when concepts happen, from clips with no times.
+"""Weakly supervised temporal localization: learn when concepts are seen, from clips with no times.
 
-It must guess a clip's concepts after every frame, from that frame and the earlier ones. Its belief
-in a concept then climbs when the concept first shows. A network that sees the whole clip would
-point instead at whatever consequence is easiest to see. The localizer has no say in the label.
+Two small networks guess a clip's concepts from one frame alone: one from its look, and one from its
+motion. A guess rises only in the frames that tell. The localizer has no say in the label.
+
+Shapes: N clips, F frames, K concepts.
 """
 
-import torch
-from torch import Tensor, nn
-from torch.nn.functional import gelu, max_pool1d, pad
+from collections.abc import Iterator
+from dataclasses import replace
 
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch.nn.functional import gelu
+
+from vidcodex.features.shards import FeatureShards
+from vidcodex.features.streams import Streams
 from vidcodex.model.corpus import Batch, Examples
 from vidcodex.model.network import ConceptLayer
+from vidcodex.model.pca import MAX_FITTING_ROWS, PCA
 from vidcodex.model.training import fit
 from vidcodex.params import Recipe
 
-WIDTH, GAIN, DROPOUT = 128, 0.4, 0.5
-FRAME_NOISE, CLIP_NOISE = 0.4, 0.8  # Or it would recognise a clip by its first frames.
+AXES, WIDTH, GAIN, DROPOUT, NOISE = 128, 128, 0.4, 0.3, 1.0
 
 
-class ConceptLocalizer(nn.Module):
-    def __init__(self, examples: Examples, recipe: Recipe) -> None:
+class FrameReader(nn.Module):
+    """From one view of the frames to the concepts' logits [N, F, K]."""
+
+    def __init__(self, pca: PCA, examples: Examples, recipe: Recipe) -> None:
         super().__init__()
-        self.frame = nn.Linear(examples.inputs.change.shape[-1], WIDTH)
-        self.dropout = nn.Dropout1d(DROPOUT)
+        self.pca, self.frame = pca, nn.Linear(pca.axes.shape[1], WIDTH)
+        self.dropout = nn.Dropout(DROPOUT)
         self.concepts = ConceptLayer(WIDTH, examples, recipe.train)
 
-    def logits(self, change: Tensor) -> Tensor:
-        """From [clips, frames, axes], give [clips, frames, concepts]."""
-        since_start = change - change[:, :1]  # The clip's mean would give later frames away.
-        if self.training:
-            since_start = since_start + FRAME_NOISE * torch.randn_like(change)
-            since_start = since_start + CLIP_NOISE * torch.randn_like(change[:, :1])
-        seen = gelu(self.frame(GAIN * since_start)).transpose(1, 2)
-        return self.concepts(self.dropout(self._running_maximum(seen)).transpose(1, 2))
+    def logits(self, frames: Tensor) -> Tensor:
+        if self.training:  # Or it would recognise the clip.
+            frames = frames + NOISE * torch.randn_like(frames)
+        return self.concepts(self.dropout(gelu(self.frame(GAIN * frames))))
 
     def forward(self, batch: Batch) -> Tensor:
         return self.concepts.loss(self.logits(batch.change).transpose(0, 1), batch)
 
-    def _running_maximum(self, seen: Tensor) -> Tensor:
-        if self.training:
-            return seen.cummax(dim=2).values
-        frames = int(seen.shape[2])  # ONNX has no cummax.
-        return max_pool1d(pad(seen, (frames - 1, 0), value=-1), frames, stride=1)
+
+class ConceptLocalizer(nn.Module):
+    def __init__(self, streams: Streams, look: FrameReader, motion: FrameReader) -> None:
+        super().__init__()
+        self.streams, self.look, self.motion = streams, look, motion
+
+    def forward(self, features: Tensor) -> Tensor:
+        """Give [N, F, K, 2]: each concept's chance by each frame's look, and by its motion."""
+        views = zip((self.look, self.motion), frame_views(features, self.streams), strict=True)
+        logits = [reader.logits(reader.pca(view)) for reader, view in views]
+        return torch.stack(logits, dim=3).sigmoid()
 
 
-def train_localizer(examples: Examples, recipe: Recipe) -> ConceptLocalizer:
-    torch.manual_seed(recipe.seed)
-    localizer = ConceptLocalizer(examples, recipe)
-    fit(localizer, examples, recipe)
-    return localizer
+def frame_views(features: Tensor, streams: Streams) -> tuple[Tensor, Tensor]:
+    """Give each frame's look, and the motion into and out of it. Without flow, that is change."""
+
+    def around(steps: Tensor) -> Tensor:
+        return steps + torch.cat([steps[:, :1], steps[:, :-1]], dim=1)
+
+    look = features[..., streams.columns("appearance")]
+    if streams.flow:
+        return look, around(features[..., streams.columns("flow")])
+    frames = torch.cat([look, features[..., streams.moments]], dim=2)
+    steps = torch.cat([frames[:, 1:], frames[:, -1:]], dim=1) - frames
+    return look, torch.cat([around(steps), around(steps.abs()).sqrt()], dim=2)
+
+
+def train_localizer(
+    examples: Examples, features: FeatureShards, rows: NDArray[np.intp], recipe: Recipe
+) -> ConceptLocalizer:
+    """`rows` are the places of the examples' clips among the `features`."""
+    rng, frames = np.random.default_rng(0), examples.inputs.change.shape[1]
+    some = np.sort(rng.permutation(rows)[: MAX_FITTING_ROWS // frames])
+
+    def views(clips: NDArray[np.intp], view: int) -> Iterator[Tensor]:
+        for batch in features.batches(clips):
+            yield frame_views(torch.from_numpy(batch), features.streams)[view]
+
+    def train(view: int) -> FrameReader:
+        pca = PCA.fit(torch.cat(list(views(some, view))).flatten(0, 1), AXES)
+        inputs = replace(examples.inputs, change=torch.cat([*map(pca, views(rows, view))]).numpy())
+        torch.manual_seed(recipe.seed)
+        reader = FrameReader(pca, examples, recipe)
+        fit(reader, replace(examples, inputs=inputs), recipe.updated({"train.mixup": False}))
+        return reader
+
+    return ConceptLocalizer(features.streams, train(0), train(1))

@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
 from vidcodex.concepts.curation import Curation, read_curation
-from vidcodex.concepts.discovery import Visibility, discover_concepts
+from vidcodex.concepts.discovery import Discovery, Visibility, discover_concepts
 from vidcodex.concepts.edits import Edits, resolve
+from vidcodex.concepts.entailment import Testimony, load_entailment
 from vidcodex.concepts.phrases import Phrases, find_phrases
-from vidcodex.concepts.vocabulary import Vocabulary
+from vidcodex.concepts.vocabulary import MOSTLY, Vocabulary, repetition_advice
 from vidcodex.features.shards import FeatureShards
 from vidcodex.features.text_tower import PhraseEmbeddings, embed_phrases
 from vidcodex.params import ConceptParams, Params, Recipe
@@ -59,9 +60,28 @@ def concepts(layout: Layout, params: Params) -> None:
         pd.read_parquet(layout.rows),
         Recipe.checked(read_json(layout.recipe)).concepts,
         curation=read_curation(layout.curation),
+        entailment=params.phrases.entailment,
         out=layout.concepts,
         visibility=visibility,
     )
+
+
+def read_testimony(layout: Layout, params: Params) -> Testimony:
+    explanations = pd.read_parquet(layout.explanations)
+    return Testimony(explanations, load_entailment(params.phrases.entailment))
+
+
+def _remedy(discovery: Discovery, params: ConceptParams, is_shortlisted: bool) -> str:
+    """Name a limit only if it is what keeps concepts out."""
+    candidates = discovery.candidates
+    bare = candidates.presence[:, discovery.kept].sum(axis=1) == 0
+    reachable = candidates.presence[:, candidates.eligible].sum(axis=1) > 0
+    if (bare & reachable).sum() > bare.sum() / 2:
+        if len(discovery.kept) >= params.max_concepts:
+            return "A higher concepts.max_concepts would help."
+        if is_shortlisted and len(candidates.eligible) > (params.shortlist or np.inf):
+            return "A higher concepts.shortlist would help."
+    return "More explanations of such clips would help."
 
 
 def make_vocabulary(
@@ -71,11 +91,15 @@ def make_vocabulary(
     params: ConceptParams,
     *,
     curation: Curation,
+    entailment: str,
     out: Path | None,
     visibility: Visibility | None = None,
 ) -> Vocabulary:
     phrases, edits = resolve(curation, phrases, clips)
-    discovery = discover_concepts(phrases, clips, params, edits, visibility=visibility)
+    entails = load_entailment(entailment)
+    discovery = discover_concepts(
+        phrases, clips, params, edits, entails=entails, visibility=visibility
+    )
     vocabulary = discovery.vocabulary
 
     warnings = [f"In the curation, {problem}" for problem in edits.unmatched]
@@ -88,9 +112,10 @@ def make_vocabulary(
     if vocabulary.coverage < LOW_COVERAGE:
         warnings.append(
             f"{1 - vocabulary.coverage:.0%} of the explained training clips have no concept. "
-            "rows.csv says why for each. More explanations, or a higher concepts.gamma, "
-            "concepts.threshold, concepts.shortlist or concepts.max_concepts, would help."
+            f"rows.csv says why for each. {_remedy(discovery, params, visibility is not None)}"
         )
+    if vocabulary.repeats_label > MOSTLY:
+        warnings.append(repetition_advice(vocabulary.repeats_label))
     for warning in warnings:
         log.warning("%s", warning)
     if out:

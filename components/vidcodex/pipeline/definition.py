@@ -46,6 +46,7 @@ TABLES = [at.rows, at.footage, at.clips, at.copies, at.explanations, at.test_lab
 REDUCED = [at.clips, at.features, at.pca]
 VOCABULARY = [at.vocabulary, at.concepts / "mentions.npy"]
 FATES = [at.concepts / f"{name}.csv" for name in ("matrix", "phrases", "rows")]
+TESTED = [at.clips, at.test_labels, at.explanations]
 JUDGED_BY = [at.validation, at.concept_baselines, at.black_boxes]
 BLACK_BOX = sorted(set(TrainParams.model_fields) - {"bottleneck", "beta", "targets", "workers"})
 
@@ -78,23 +79,24 @@ STAGES = {  # Each comes after those that it depends on.
     ),
     "search": Stage(
         "search",
-        CodeVersion(3, "fastcluster optuna ray torch"),
+        CodeVersion(4, "fastcluster optuna ray torch"),
         deps=[at.clips, at.phrases, at.pca, at.grounding, at.curation, at.fixed],
         params=["seed", "concepts", "train", "search"],
         outs=[at.recipe, at.search_results],
     ),
     "concepts": Stage(
         "concepts",
-        CodeVersion(2, "fastcluster"),
+        CodeVersion(3, "fastcluster"),
         deps=[at.clips, at.rows, at.phrases, at.pca, at.curation],
+        params=["phrases"],
         recipe=["concepts"],
         outs=[*VOCABULARY, at.vocabulary_page, *FATES],
     ),
     "train": Stage(
         "train",
-        CodeVersion(3, "torch"),
-        deps=[*REDUCED, *VOCABULARY, at.grounding, at.recipe, at.backbone],
-        params=["video", "data.columns"],
+        CodeVersion(4, "torch"),
+        deps=[*REDUCED, *VOCABULARY, at.explanations, at.grounding, at.recipe, at.backbone],
+        params=["video", "data.columns", "phrases"],
         outs=[at.model, at.validation, at.losses, at.concept_baselines],
     ),
     "black_box": Stage(
@@ -106,10 +108,10 @@ STAGES = {  # Each comes after those that it depends on.
     ),
     "evaluate": Stage(
         "evaluate",
-        CodeVersion(1),
-        deps=[at.clips, at.test_labels, at.features, *VOCABULARY, at.model, *JUDGED_BY],
-        params=["data.annotations"],
-        uncached=[at.report],
+        CodeVersion(2),
+        deps=[*TESTED, at.features, *VOCABULARY, at.model, *JUDGED_BY, at.recipe],
+        params=["data.annotations", "phrases", "video"],
+        uncached=[at.findings],
         metrics=[at.metrics],
         plots=[at.plots],
     ),

@@ -7,43 +7,48 @@ from vidcodex.concepts.vocabulary import Vocabulary
 from vidcodex.data.footage import clips_at
 from vidcodex.data.split import concepts_known, label_numbers, split_rows
 from vidcodex.errors import InputError
-from vidcodex.evaluation.metrics import Assessment, Truth
+from vidcodex.evaluation.metrics import Assessment, Truth, label_only_reasons
+from vidcodex.evaluation.verdict import Situation
 from vidcodex.features.shards import FeatureShards
-from vidcodex.params import SAMPLE, Params
+from vidcodex.params import Params, Recipe
+from vidcodex.pipeline.concepts import read_testimony
 from vidcodex.pipeline.layout import Layout
 from vidcodex.pipeline.prepare import labelled_clips
 from vidcodex.reports.model_report import HeldOut, write_model_report, write_plots
+from vidcodex.reports.standing import stamp
 from vidcodex.scoring.bundle import Bundle
-from vidcodex.scoring.decision import Decisions, decide
-from vidcodex.utils.files import write_json
+from vidcodex.scoring.decision import Decisions
+from vidcodex.utils.files import read_json, write_json, write_text
 
 
 def evaluate(layout: Layout, params: Params) -> None:
     bundle, features = Bundle(layout.model), FeatureShards(layout.features)
-    clips, matrix = labelled_clips(layout), Vocabulary.load(layout.concepts).matrix
+    clips, vocabulary = labelled_clips(layout), Vocabulary.load(layout.concepts)
+    names, testimony = [c.name for c in bundle.manifest.concepts], read_testimony(layout, params)
 
     answers: set[int] = set()  # The bundle's own, where validation has each fold's model.
 
-    def look_at(rows: NDArray[np.intp], decisions: Decisions | None = None) -> HeldOut:
-        part = clips.iloc[rows]
-        labels = label_numbers(part["label"], bundle.labels)
-        detected = zip(*map(bundle.detect_concepts, features.batches(rows)), strict=True)
-        concepts, beliefs = map(np.concatenate, detected)
-        answers.update((own := decide(concepts, bundle.classifier)).labels)
-        return HeldOut(
-            clips_at(part, layout.videos(params.data)),
-            list(part["video"]),
-            Truth(labels, matrix[rows], concepts_known(clips)[rows]),
-            decisions or own,
-            beliefs,
+    def look_at(rows: NDArray[np.intp], out_of_fold: Decisions | None = None) -> HeldOut:
+        part, (own, curves) = clips.iloc[rows], bundle.decide(features.batches(rows))
+        answers.update(own.labels)
+        decisions = out_of_fold or own
+        claims = decisions.shown_present
+        if not out_of_fold:
+            claims = claims | label_only_reasons(decisions, bundle.classifier.rates)
+        truth = Truth(
+            label_numbers(part["label"], bundle.labels),
+            vocabulary.matrix[rows],
+            concepts_known(clips)[rows],
+            testimony.bears_out(rows, claims, names),
         )
+        videos = layout.videos(params.data)
+        return HeldOut(clips_at(part, videos), list(part["video"]), truth, decisions, curves)
 
-    test, out_of_fold = (
+    test, stored = (
         look_at(split_rows(clips, "test", features.readable)),
         dict(np.load(layout.validation)),
     )
-    validation = look_at(out_of_fold.pop("rows"), Decisions(**out_of_fold))
-    truth = test.truth
+    validation, truth = look_at(stored.pop("rows"), Decisions(**stored)), test.truth
     with np.load(layout.concept_baselines) as baselines:
         assessment = Assessment(
             truth,
@@ -54,16 +59,26 @@ def evaluate(layout: Layout, params: Params) -> None:
                 np.load(layout.black_boxes), key=lambda p: (p.argmax(1) == truth.labels).sum()
             ),
             shuffled_concepts=baselines["shuffled"],
-            majority_label=bundle.labels.index(clips["label"][clips["split"] == "train"].mode()[0]),
             rates=baselines["rates"],
         )
     write_json(layout.metrics, assessment.metrics)
     write_plots(layout.plots, assessment, bundle)
 
-    synthetic = params.data.annotations == SAMPLE
-    write_model_report(
-        layout.report, assessment, validation, bundle, plots=layout.plots, synthetic=synthetic
+    situation = Situation(
+        bundle.labels,
+        params.updated(Recipe.checked(read_json(layout.recipe)).flat()),
+        repeats_label=vocabulary.repeats_label,
+        unexplained=int(((clips["split"] == "train") & ~concepts_known(clips)).sum()),
+        clip_s=bundle.manifest.training.longest_clip_s,
     )
+    write_model_report(
+        layout.findings, assessment, validation, bundle, situation, plots=layout.plots
+    )
+    page = layout.findings.read_text(encoding="utf-8")
+    if len(answers) == 1:
+        why = "It gives every clip the same label, so it was not registered."
+        page = stamp(page, headline="This model was rejected.", detail=why)
+    write_text(layout.report, page)
 
     if len(answers) == 1:
         counts = clips["label"][clips["split"] == "train"].value_counts()

@@ -57,6 +57,7 @@ class Layout:
         self.validation = build / "validation.npz"
         self.losses = build / "losses.json"
         self.concept_baselines = build / "concept_baselines.npz"
+        self.findings = build / "findings.html"
         self.black_boxes = build / "black_boxes.npy"
 
     def table(self, params: DataParams) -> Path:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from vidcodex import __version__
+from vidcodex.concepts.entailment import implications
 from vidcodex.concepts.vocabulary import ConceptMatrix, Vocabulary
 from vidcodex.data.folds import is_cross_validated
 from vidcodex.data.split import label_names
@@ -20,9 +21,10 @@ from vidcodex.model.network import Network, classifier_of
 from vidcodex.model.novelty import fit_novelty
 from vidcodex.model.pca import FeaturePCA
 from vidcodex.model.training import train_in_parallel, train_network
-from vidcodex.model.validation import pooled_inverse_temperature, save_decisions
+from vidcodex.model.validation import Fitted, calibrate, save_decisions
 from vidcodex.ops.addresses import ray_address
 from vidcodex.params import Params, Recipe
+from vidcodex.pipeline.concepts import read_testimony
 from vidcodex.pipeline.layout import Layout
 from vidcodex.scoring.manifest import Training, learned_dead_feeds
 from vidcodex.utils import progress
@@ -48,13 +50,26 @@ def train(layout: Layout, params: Params) -> None:
     # With a validation split, the model is its own stand-in.
     stand_ins = folds if is_cross_validated(corpus.clips) else []
 
-    trained = _train(corpus, stand_ins, concepts, recipe)
+    trained = _train(corpus, features, stand_ins, concepts, recipe)
     (network, losses), localizer = next(trained), next(trained)
-    fitted = [(next(trained), fold) for fold in stand_ins] or [(network, folds[0])]
-    factor = pooled_inverse_temperature(fitted)
-    for calibrated in {network, *(stand_in for stand_in, _ in fitted)}:
-        calibrated.classifier.inverse_temperature *= factor
-    save_decisions(fitted, concepts, layout.validation)
+    fitted = [
+        Fitted(
+            next(trained) if stand_ins else network,
+            fold.examples("train", concepts),
+            fold.examples("val", concepts),
+            fold.rows("val"),
+        )
+        for fold in folds
+    ]
+    names, testimony = [c.name for c in vocabulary.concepts], read_testimony(layout, params)
+    factor, calibration = calibrate(fitted, recipe, judge=partial(testimony.bears_out, names=names))
+    if calibration:
+        held = np.concatenate([fold.decide(None).shown_present for fold in fitted])
+        found = implications(names, held, testimony.entails)
+        calibration = calibration.model_copy(update={"implications": found})
+    if stand_ins:
+        network.classifier.inverse_temperature *= factor
+    save_decisions(fitted, calibration, layout.validation)
 
     write_json(layout.losses, losses)
     rows, extraction = corpus.rows("train"), read_json(layout.extraction)
@@ -65,7 +80,10 @@ def train(layout: Layout, params: Params) -> None:
         backbone=layout.backbone,
         examples=next(features.batches(rows)),
         labels=label_names(corpus.clips),
-        concepts=concept_entries(vocabulary.concepts, classifier_of(network, examples)),
+        concepts=concept_entries(
+            vocabulary.concepts, classifier_of(network, examples), examples.mentions
+        ),
+        calibration=calibration,
         sampling=params.video.sampling,
         training=Training(
             longest_clip_s=max(extraction["durations_s"][row] for row in rows),
@@ -84,7 +102,11 @@ def train(layout: Layout, params: Params) -> None:
 
 
 def _train(
-    corpus: Corpus, folds: list[Corpus], concepts: ConceptMatrix, recipe: Recipe
+    corpus: Corpus,
+    features: FeatureShards,
+    folds: list[Corpus],
+    concepts: ConceptMatrix,
+    recipe: Recipe,
 ) -> Iterator[Any]:
     """Yield the network with its losses, the localizer, each fold's network, and a baseline."""
     examples, test = corpus.examples("train", concepts), corpus.inputs[corpus.rows("test")]
@@ -94,7 +116,7 @@ def _train(
 
     jobs: list[Callable[[], Any]] = [
         partial(train_network, examples, recipe, on_epoch=partial(progress.report, "Training")),
-        partial(train_localizer, examples, recipe),
+        partial(train_localizer, examples, features, corpus.rows("train"), recipe),
         *(partial(stand_in, fold) for fold in folds),
         partial(shuffled_concepts, examples, test, recipe),
     ]

@@ -146,12 +146,19 @@ class Project:
 
     def promote(self, version: int) -> int | None:
         """Make a version the champion, whatever the gates say. Give the one that was, if any."""
-        before = self._versions().promote(version)
+        from vidcodex.registry.standing import stamp_reports
+
+        before = (versions := self._versions()).promote(version)
+        stamp_reports(self.layout, versions, version, before.number if before else None)
         return before.number if before else None
 
     def rollback(self) -> int:
         """Bring back the champion that the present one replaced, and give its version."""
-        return self._versions().roll_back().number
+        from vidcodex.registry.standing import stamp_reports
+
+        before, restored = (versions := self._versions()).champion(), versions.roll_back()
+        stamp_reports(self.layout, versions, restored.number, before.number if before else None)
+        return restored.number
 
     def upgrade(self) -> list[FileUpdate]:
         """Bring the project's files to this release, edited ones too. Parameter values stay.

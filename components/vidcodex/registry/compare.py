@@ -6,28 +6,29 @@ A table of clips has each one's key, `sha256`, `footage`, `group`, `split` and `
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from vidcodex.concepts.phrases import Phrases, indicator
+from vidcodex.concepts.entailment import Testimony
 from vidcodex.data.copies import family_of
-from vidcodex.data.split import concepts_known, label_numbers, split_rows
+from vidcodex.data.split import concepts_known, split_rows
 from vidcodex.data.split_file import content_id
-from vidcodex.evaluation.metrics import Metrics, Truth, model_metrics, shown_detail
+from vidcodex.evaluation.metrics import Metrics, Truth, judge_reasons, reason_metrics
 from vidcodex.features.shards import FeatureShards
 from vidcodex.params import Params
+from vidcodex.pipeline.concepts import read_testimony
 from vidcodex.pipeline.features import write_features
 from vidcodex.pipeline.layout import Layout
 from vidcodex.pipeline.prepare import labelled_clips
 from vidcodex.registry import gates
 from vidcodex.scoring.bundle import Bundle
-from vidcodex.scoring.decision import Decisions, decide
+from vidcodex.scoring.decision import Decisions
 from vidcodex.scoring.manifest import BACKBONE
-from vidcodex.utils.files import read_json
+from vidcodex.utils.stats import rows_of
 
 TIMES = ["clip_start_s", "clip_end_s"]
 # A video may be renamed, remuxed or encoded again. Versions from 0.1.0 record no `footage`.
@@ -38,7 +39,6 @@ IDENTITIES = ("sha256", "footage", "video")
 class Champion:
     number: int
     bundle: Path
-    vocabulary: Path  # Its concepts.json.
     clips: pd.DataFrame  # What `labelled_clips` gave when it was trained.
     losses: dict[str, float]
 
@@ -53,10 +53,12 @@ class GateResult:
 def compare(layout: Layout, params: Params, champion: Champion | None) -> GateResult:
     clips, features = labelled_clips(layout), FeatureShards(layout.features)
     bundle, tested = Bundle(layout.model), split_rows(clips, "test", features.readable)
-    answers = np.array(bundle.labels)[_decide(bundle, features, tested).labels]
+    decided, _ = bundle.decide(features.batches(tested))
+    answers = np.array(bundle.labels)[decided.labels]
     objections = gates.below_floors(answers, _labels(clips, tested), params.promotion)
     if not champion:
-        return GateResult(not objections, " ".join(objections) or "There was no champion.")
+        notes = ["There was no champion.", *gates.missed_labels(answers, _labels(clips, tested))]
+        return GateResult(not objections, " ".join(objections or notes))
 
     rival = Bundle(champion.bundle)
     # The champion could only fail on a new label, which would hide losses on the others.
@@ -74,14 +76,11 @@ def compare(layout: Layout, params: Params, champion: Champion | None) -> GateRe
             False, " ".join(["A person must decide.", *doubts, *changes, *objections])
         )
 
-    phrases = _shared_phrases(Phrases.load(layout.phrases), clips, champion.clips)
+    testimony = read_testimony(layout, params)
     with _features_for(rival, champion.bundle, bundle, layout, params, rows) as (own, places):
         rows, places = rows[own.readable[places]], places[own.readable[places]]
-        seen = _decide(rival, own, places)
-        before = _measure(rival, champion.vocabulary, seen, clips, rows, phrases)
-    after = _measure(
-        bundle, layout.vocabulary, _decide(bundle, features, rows), clips, rows, phrases
-    )
+        before = _measure(rival, rival.decide(own.batches(places))[0], clips, rows, testimony)
+    after = _measure(bundle, rows_of(decided, tested.searchsorted(rows)), clips, rows, testimony)
     comparison = gates.Comparison(before, after, champion.losses)
     basis = f"Compared with version {champion.number} on {len(rows)} test clips"
     if objections := objections + gates.worse(comparison, params.promotion):
@@ -114,43 +113,26 @@ def _features_for(
         yield FeatureShards(Path(scratch)), np.arange(len(rows))
 
 
-def _shared_phrases(phrases: Phrases, clips: pd.DataFrame, then: pd.DataFrame) -> Phrases:
-    """Keep the mentions that both could know, or new wordings would count against the champion."""
-    learned = then["video"][then["split"] == "train"]
-    by_both = np.flatnonzero((clips["split"] == "train") & clips["video"].isin(learned))
-    is_shared = phrases.presence()[by_both].sum(axis=0) > 0
-    return replace(phrases, mentions=phrases.mentions.multiply(is_shared).tocsr())
-
-
-def _decide(bundle: Bundle, features: FeatureShards, rows: NDArray[np.intp]) -> Decisions:
-    concepts = [bundle.detect_concepts(batch)[0] for batch in features.batches(rows)]
-    return decide(np.concatenate(concepts), bundle.classifier)
-
-
 def _labels(clips: pd.DataFrame, rows: NDArray[np.intp]) -> NDArray[np.str_]:
     return clips["label"].iloc[rows].to_numpy(str)
 
 
 def _measure(
     bundle: Bundle,
-    vocabulary: Path,
     decisions: Decisions,
     clips: pd.DataFrame,
     rows: NDArray[np.intp],
-    phrases: Phrases,
+    testimony: Testimony,
 ) -> Metrics:
-    """Judge each model's reasons in its own vocabulary: by its concepts' phrases, word for word."""
-    texts = set(phrases.texts)
-    members = [texts.intersection(c["phrases"]) for c in read_json(vocabulary)["concepts"]]
-    held = (phrases.presence() @ indicator(members, phrases.texts).T).toarray() > 0
-    known, labels = concepts_known(clips), label_numbers(clips["label"].iloc[rows], bundle.labels)
-    truth = Truth(labels, held[rows], known[rows])
-    # Not the bundle's own rates: wrong labels lower those, which would pass for more detail.
-    learned = pd.DataFrame(held)[known & (clips["split"] == "train")]
-    rates = learned.groupby(clips["label"]).mean().reindex(bundle.labels, fill_value=0).to_numpy()
-    return model_metrics(decisions, bundle.classifier, truth) | {
+    """Judge each model's reasons by their names alone, so that no vocabulary is favoured."""
+    shown, names = decisions.shown_present, [concept.name for concept in bundle.manifest.concepts]
+    borne_out = testimony.bears_out(rows, shown, names)
+    truth = Truth(decisions.labels, borne_out, concepts_known(clips)[rows], borne_out)
+    return {
         "macro_f1": gates.macro_f1(np.array(bundle.labels)[decisions.labels], _labels(clips, rows)),
-        "shown_detail": shown_detail(decisions.shown_present, rates, truth),
+        "shown_precision": judge_reasons(shown, truth)["precision"],
+        "explained": float(decisions.shown.any(axis=1).mean()),
+        **reason_metrics(shown, truth),
     }
 
 

@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 from vidcodex.evaluation.metrics import Metrics
 from vidcodex.params import PromotionParams
 
-EXPLANATION_METRICS = ("shown_accuracy", "shown_detail", "explained")
+# Neither rewards a reason for being there, so a truer model may explain fewer clips.
+EXPLANATION_METRICS = ("shown_precision", "reason_balance")
 ROUNDING = 1e-9
+MAX_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,15 @@ def below_floors(
     return found
 
 
+def missed_labels(answers: NDArray[np.str_], labels: NDArray[np.str_]) -> list[str]:
+    """Tell of the labels that a model mostly misses. No gate stops a first champion for that."""
+    found = pd.Series(answers == labels).groupby(labels).agg(["sum", "size"])
+    missed = found[2 * found["sum"] < found["size"]].sort_values("size", ascending=False)
+    told = [f"'{n}' (it finds {hits} of {size})" for n, hits, size in missed.itertuples()]
+    more = f" and {len(told) - MAX_NAMED} more" if len(told) > MAX_NAMED else ""
+    return [f"It misses most test clips of {', '.join(told[:MAX_NAMED])}{more}."] if told else []
+
+
 def worse(comparison: Comparison, params: PromotionParams) -> list[str]:
     found = []
     for name, loss in comparison.losses.items():
@@ -67,6 +78,9 @@ def worse(comparison: Comparison, params: PromotionParams) -> list[str]:
         if loss > max(limit, carried) + ROUNDING:  # A tie passes, even if the limit was lowered.
             earlier = f", after earlier losses of {carried:.3f}" if carried > ROUNDING else ""
             found.append(f"It is worse: {comparison.figures(name)}{earlier}; {limit:g} is allowed.")
+    # Where no test clip is explained, nothing above would notice.
+    if comparison.champion["reasoned"] is None and comparison.champion["explained"]:
+        found += [] if comparison.challenger["explained"] else ["It gives no reasons at all."]
     return found
 
 

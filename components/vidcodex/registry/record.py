@@ -36,10 +36,11 @@ def recorded_run(tracker: Tracker, layout: Layout, params: Params) -> Iterator[R
         tags = {"search": search_results.conclusion, **_git_tags(layout.root)}
         tracker.log(run.id, metrics=_metrics(layout), tags=tags, losses=read_json(layout.losses))
 
-        results = layout.metrics, layout.report, layout.vocabulary, layout.vocabulary_page
+        results = layout.metrics, layout.vocabulary, layout.vocabulary_page
         sources = layout.params, layout.curation, layout.dvc_lock
         for path in (*results, *sources, layout.fixed, layout.recipe, layout.search_results):
             tracker.client.log_artifact(run.id, str(path))
+        tracker.client.log_text(run.id, layout.findings.read_text("utf-8"), layout.report.name)
         # Under its own name, DVC would find it in mlruns/ and take it for a second pipeline.
         pipeline = layout.dvc_yaml.read_text(encoding="utf-8")
         tracker.client.log_text(run.id, pipeline, "pipeline.yaml")
@@ -57,7 +58,7 @@ def _metrics(layout: Layout) -> dict[str, float]:
         for model, metrics in results.items()
         if isinstance(metrics, dict)
         for name, value in metrics.items()
-        if value is not None
+        if value is not None and not isinstance(value, str)
     }
 
 

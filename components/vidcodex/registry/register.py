@@ -13,8 +13,9 @@ from vidcodex.ops.mlflow.tracking import Tracker
 from vidcodex.ops.mlflow.versions import Version, Versions
 from vidcodex.params import read_params
 from vidcodex.pipeline.layout import Layout
-from vidcodex.registry.record import CLIPS, VOCABULARY, recorded_run, tag_inputs
+from vidcodex.registry.record import CLIPS, recorded_run, tag_inputs
 from vidcodex.registry.result import PromotionResult
+from vidcodex.registry.standing import stamp_reports
 from vidcodex.scoring.manifest import bundle_hash
 from vidcodex.utils.files import file_hash, value_hash
 
@@ -58,8 +59,10 @@ class Registrar:
             if not version or not self._is_logged(version):
                 version = self._log(version, champion)
             if champion and self._is_lost(champion, version):
-                return self._noted(self._replace_lost(champion, version))
-            return self._noted(self._standing(version, champion) or self._judge(version, champion))
+                result = self._replace_lost(champion, version)
+            else:
+                result = self._standing(version, champion) or self._judge(version, champion)
+            return self._noted(result, version.number, champion.number if champion else None)
 
     def _is_lost(self, champion: Version | None, held: Version) -> bool:
         """Tell whether the champion's files have gone. `held` is known to have its own."""
@@ -138,18 +141,15 @@ class Registrar:
                 return GateResult(False, "A person must decide. The champion has been removed.")
             return compare(self._layout, self._params, None)
         with tempfile.TemporaryDirectory() as scratch:
-            clips, vocabulary = (
-                self._versions.artifact(champion, name, Path(scratch))
-                for name in (CLIPS, VOCABULARY)
-            )
-            if not clips or not vocabulary:
+            if not (clips := self._versions.artifact(champion, CLIPS, Path(scratch))):
                 unknown = f"Nothing records what version {champion.number} learned from."
                 return GateResult(False, f"A person must decide. {unknown}")
             uri = f"models:/{self._versions.name}/{champion.number}"
             bundle, learned = fetch_bundle(self._layout.root, uri), pd.read_parquet(clips)
-            rival = Champion(champion.number, bundle, vocabulary, learned, champion.losses)
+            rival = Champion(champion.number, bundle, learned, champion.losses)
             return compare(self._layout, self._params, rival)
 
-    def _noted(self, result: PromotionResult) -> PromotionResult:
+    def _noted(self, result: PromotionResult, *changed: int | None) -> PromotionResult:
+        stamp_reports(self._layout, self._versions, *changed)
         self._versions.note_success(result.headline)
         return result

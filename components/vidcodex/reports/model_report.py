@@ -11,14 +11,15 @@ from numpy.typing import NDArray
 
 from vidcodex.errors import VideoError
 from vidcodex.evaluation.metrics import Assessment, Truth, reliability
-from vidcodex.evaluation.verdict import advise, check_explanations, overall
-from vidcodex.params import Sampling
+from vidcodex.evaluation.verdict import Situation, advise, describe_reasons
+from vidcodex.params import SAMPLE
 from vidcodex.reports.page import data_url, picture, spread, write_page
 from vidcodex.reports.plots import plot_calibration, plot_concept_aucs, plot_confusion
 from vidcodex.scoring.bundle import Bundle
 from vidcodex.scoring.decision import Decisions, Floats, decide, softmax
-from vidcodex.scoring.explanation import frame_reaching
+from vidcodex.scoring.manifest import Manifest
 from vidcodex.scoring.records import statement
+from vidcodex.scoring.spans import find_spans
 from vidcodex.utils.parallel import map_on_cores
 from vidcodex.utils.progress import track
 from vidcodex.utils.stats import paired_interval, wilson_interval
@@ -41,7 +42,7 @@ class HeldOut:
     names: list[str]
     truth: Truth
     decisions: Decisions
-    beliefs: Floats  # [clips, frames, concepts]
+    curves: Floats  # The localizer's.
 
 
 @dataclass(frozen=True)
@@ -61,12 +62,12 @@ class Gallery:
     pictures: dict[tuple[int, int], str]  # By clip and frame. A clip that has gone has none.
 
 
-def make_gallery(validation: HeldOut, sampling: Sampling) -> Gallery:
-    decisions = validation.decisions
+def make_gallery(validation: HeldOut, manifest: Manifest) -> Gallery:
+    decisions, sampling = validation.decisions, manifest.sampling
     wrong = np.flatnonzero(decisions.labels != validation.truth.labels)
     mistakes = _highest(wrong, softmax(decisions.logits).max(axis=1), MAX_MISTAKES)
     concepts = min(decisions.concepts.shape[1], MAX_PICTURED_CONCEPTS)
-    shots = [_shots(validation, k) for k in range(concepts)]
+    shots = [_shots(validation, k, manifest) for k in range(concepts)]
 
     strip = spread(sampling.frames, FRAMES_PER_MISTAKE)
     wanted = {clip: set(strip) for clip in mistakes}
@@ -86,20 +87,26 @@ def make_gallery(validation: HeldOut, sampling: Sampling) -> Gallery:
     )
 
 
-def _shots(validation: HeldOut, k: int) -> dict[str, list[Shot]]:
-    scores, present = validation.decisions.concepts[:, k], validation.decisions.present[:, k]
-    held, known = validation.truth.concepts[:, k], validation.truth.known
+def _shots(validation: HeldOut, k: int, manifest: Manifest) -> dict[str, list[Shot]]:
+    decisions, truth = validation.decisions, validation.truth
+    scores, shown = decisions.probabilities[:, k], decisions.shown_present[:, k]
+
+    def frame(clip: int) -> int:
+        curves, present = validation.curves[clip], np.flatnonzero(decisions.present[clip]).tolist()
+        start, end = find_spans(curves, decisions.concepts[clip], [*present, k], manifest)[k]
+        return (start + end - 1) // 2
+
     chosen = {
-        "best": _highest(np.flatnonzero(held & present), scores, BEST_CLIPS),
-        "missed": _highest(np.flatnonzero(held & ~present), -scores, 1),
-        "false_alarm": _highest(np.flatnonzero(known & ~held & present), scores, 1),
+        "best": _highest(np.flatnonzero(shown & truth.borne_out[:, k]), scores, BEST_CLIPS),
+        "missed": _highest(
+            np.flatnonzero(truth.concepts[:, k] & ~decisions.present[:, k]), -scores, 1
+        ),
+        "false_alarm": _highest(
+            np.flatnonzero(truth.known & shown & ~truth.borne_out[:, k]), scores, 1
+        ),
     }
     return {
-        kind: [
-            Shot(n, frame_reaching(validation.beliefs[n, :, k], 0.5), float(scores[n]))
-            for n in clips
-        ]
-        for kind, clips in chosen.items()
+        kind: [Shot(n, frame(n), float(scores[n])) for n in clips] for kind, clips in chosen.items()
     }
 
 
@@ -121,35 +128,38 @@ def write_model_report(
     assessment: Assessment,
     validation: HeldOut,
     bundle: Bundle,
+    situation: Situation,
     *,
     plots: Path,
-    synthetic: bool,
 ) -> None:
     names = [concept.name for concept in bundle.manifest.concepts]
-    right = assessment.right
+    right, calibration = assessment.right, bundle.manifest.calibration
+    judged = assessment.decisions.shown_present & assessment.truth.known[:, None]
     write_page(
         path,
         "model_report.html",
         model=bundle.hash,
-        synthetic=synthetic,
+        synthetic=situation.params.data.annotations == SAMPLE,
         labels=bundle.labels,
         names=names,
         metrics=assessment.metrics,
         intervals={name: wilson_interval(r.mean(), len(r)) for name, r in right.items()},
         leads={name: paired_interval(right["model"], r) for name, r in right.items()},
-        checks=check_explanations(assessment.metrics),
-        verdict=overall(assessment.metrics),
+        verdict=describe_reasons(assessment.metrics),
+        reliable=calibration.reliable if calibration else [True] * len(names),
+        checked=bool(calibration and calibration.checked),
+        shown=judged.sum(axis=0),
+        borne_out=(judged & assessment.truth.borne_out).sum(axis=0),
         calibration=data_url((plots / "calibration.svg").read_bytes(), "image/svg+xml"),
         confusion=assessment.confusion,
         interval=wilson_interval,
         statement=statement,
         sides=_for_and_against(assessment) if names else [],
         aucs=[None if np.isnan(auc) else auc for auc in assessment.concept_aucs],
-        mentioned=assessment.truth.concepts.sum(axis=0),
         validation=validation,
         confidence=softmax(validation.decisions.logits).max(axis=1),
-        gallery=make_gallery(validation, bundle.manifest.sampling),
-        advice=advise(assessment, bundle.labels, names),
+        gallery=make_gallery(validation, bundle.manifest),
+        advice=advise(assessment, situation),
     )
 
 

@@ -102,8 +102,10 @@ def phrase_fates(phrases: Phrases, clips: pd.DataFrame, discovery: Discovery) ->
     fates = {
         "concept": groups.isin(discovery.kept),
         "restates a label": phrases.restates,
+        "describes clothing": phrases.is_clothing & (groups == UNGROUPED),
         "dropped by the curation": groups.isin(candidates.dropped),
         "pruned": groups.isin(candidates.eligible),
+        "states nothing": (groups != UNGROUPED) & ~groups.isin(candidates.stated),
         "too rare": groups != UNGROUPED,
     }
     fate = np.select(list(fates.values()), list(fates), "in no group")

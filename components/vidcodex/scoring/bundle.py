@@ -12,7 +12,7 @@ from vidcodex.errors import VideoError
 from vidcodex.features.backbone import Backbone
 from vidcodex.scoring import explanation
 from vidcodex.scoring.batch import Scorer, Spool, Summary, score_batch
-from vidcodex.scoring.decision import Classifier, Floats
+from vidcodex.scoring.decision import Classifier, Decisions, Floats, decide
 from vidcodex.scoring.explanation import ConceptPrediction, Explanation
 from vidcodex.scoring.inputs import Inputs, Job, Options, find_clips, job_for, windows_of
 from vidcodex.scoring.manifest import GRAPHS, MANIFEST, bundle_hash, damaged, read_manifest
@@ -57,6 +57,7 @@ class Bundle:
             run=lambda concepts: graph.run(None, {"concepts": concepts}),
             prior=self.manifest.prior,
             rates=self.manifest.rates,
+            calibration=self.manifest.calibration,
         )
         self._require_fit()
         self._remote = remote_scorer(self) if remote_scorer else None
@@ -121,8 +122,15 @@ class Bundle:
         return self._explain(job_for(locate(video)), fixes)
 
     def detect_concepts(self, features: Floats) -> tuple[Floats, Floats]:
-        """From [clips, frames, width] features, give probabilities, and beliefs by frame."""
+        """From [clips, frames, width] features, give probabilities, and curves over the frames."""
         return self._concepts.run(["concepts", "beliefs"], {"features": features})
+
+    def decide(self, batches: Iterable[Floats]) -> tuple[Decisions, Floats]:
+        """From batches of features, give what their records would show, and the curves."""
+        outputs = (self._concepts.run(None, {"features": batch}) for batch in batches)
+        concepts, curves, novelty = map(np.concatenate, zip(*outputs, strict=True))
+        withheld = explanation.is_beyond_calibration(novelty, self.manifest)
+        return decide(concepts, self.classifier).without_reasons(withheld), curves
 
     def _require_fit(self) -> None:
         """Refuse a manifest that was edited out of step with the graphs."""
@@ -151,6 +159,6 @@ class Bundle:
         if frames.damage:
             blank = replace(blank, status="partial", error=frames.damage)
         features = self.backbone.features(frames).astype(np.float32)
-        concepts, beliefs, novelty = self._concepts.run(None, {"features": features[None]})
-        prediction = ConceptPrediction(frames, concepts[0], beliefs[0], float(novelty[0]))
+        concepts, curves, novelty = self._concepts.run(None, {"features": features[None]})
+        prediction = ConceptPrediction(frames, concepts[0], curves[0], float(novelty[0]))
         return explanation.explain(blank, prediction, fixes, self.classifier, self.manifest)

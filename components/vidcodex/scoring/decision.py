@@ -8,16 +8,35 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import BaseModel
 
 Floats = NDArray[np.float32]
 
 MAX_SHOWN = 3
 # People mention only some of what they see, so a concept that is there may score well below 0.5.
-# It counts as present once it has come this much of the way from its prior to certainty.
+# It may be present, and is no absence, once it is this much of the way from its prior to certainty.
 PRESENCE_MARGIN = 0.035
+MIN_PROBABILITY = 0.5  # A claim that is likelier wrong than right is not shown.
 MIN_SHARE_OF_STRONGEST = 0.1  # A concept that counts for less is no reason.
 MAX_ABSENCES_TRIED = 16
 CLIPS_AT_ONCE = 256  # Each has a weight for every label and concept.
+
+
+class ReasonCalibration(BaseModel, frozen=True):
+    """From `claim_features` to the rate at which people bore such claims out, on held-out clips."""
+
+    weights: tuple[float, float, float]
+    offsets: list[float | None]  # By concept. It is None for one that cannot be seen reliably.
+    checked: bool  # False if too few claims could be held against anyone's words.
+    implications: list[tuple[int, int]] = []  # Pairs of concepts, whose first implies the second.
+
+    @property
+    def reliable(self) -> NDArray[np.bool_]:
+        return np.array([offset is not None for offset in self.offsets], bool)
+
+    def __call__(self, features: Floats) -> Floats:
+        logits = (features * self.weights).sum(axis=2) + [offset or 0 for offset in self.offsets]
+        return ((1 + np.tanh(logits / 2)) / 2).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -28,13 +47,15 @@ class Classifier:
     run: Callable[[Floats], Sequence[Floats]]
     prior: Floats  # [K], each concept's mean score in training.
     rates: Floats  # [L, K], the share of each label's training clips that hold each concept.
+    calibration: ReasonCalibration | None = None  # Without one, no reason is withheld.
 
 
 @dataclass(frozen=True)
 class Decisions:
     """The contributions and the base add up to the logit of the predicted label."""
 
-    concepts: Floats  # [N, K] probabilities
+    concepts: Floats  # [N, K], the detector's scores
+    probabilities: Floats  # [N, K], that each is there. If it is present, that is calibrated.
     attention: Floats  # [N, K]
     logits: Floats  # [N, L]
     labels: NDArray[np.intp]  # [N]
@@ -50,22 +71,25 @@ class Decisions:
     def shown_present(self) -> NDArray[np.bool_]:
         return self.shown & self.present
 
-    def without_reasons(self) -> "Decisions":
-        return replace(self, shown=np.zeros_like(self.shown))
+    def without_reasons(self, clips: NDArray[np.bool_]) -> "Decisions":
+        return replace(self, shown=self.shown & ~clips[:, None])
 
     def reasons(self, clip: int) -> list[int]:
         """Number a clip's shown concepts, strongest first."""
         return sorted(np.flatnonzero(self.shown[clip]), key=lambda k: -self.contributions[clip, k])
 
 
-def decide(inputs: Floats, classifier: Classifier) -> Decisions:
-    """Predict, and show the concepts that count most for the predicted label."""
-    starts = range(0, len(inputs), CLIPS_AT_ONCE)
-    parts = [vars(_decide(inputs[s : s + CLIPS_AT_ONCE], classifier)).values() for s in starts]
+def decide(inputs: Floats, classifier: Classifier, *, certain: Sequence[int] = ()) -> Decisions:
+    """Predict, and of the concepts that count most for the label, show those that are likely true.
+
+    `certain` numbers the concepts whose inputs a person has given.
+    """
+    blocks = (inputs[s : s + CLIPS_AT_ONCE] for s in range(0, len(inputs), CLIPS_AT_ONCE))
+    parts = [vars(_decide(block, classifier, list(certain))).values() for block in blocks]
     return Decisions(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _decide(inputs: Floats, classifier: Classifier) -> Decisions:
+def _decide(inputs: Floats, classifier: Classifier, certain: list[int]) -> Decisions:
     logits, attention, weights = classifier.run(inputs)
     concepts, attention, weights = (
         values[..., : len(classifier.prior)] for values in (inputs, attention, weights)
@@ -81,9 +105,38 @@ def _decide(inputs: Floats, classifier: Classifier) -> Decisions:
         reasons[clip] += np.where(worth > 0, worth + contributions[clip], 0)
     floor = MIN_SHARE_OF_STRONGEST * reasons.max(axis=1, keepdims=True, initial=0)
     shown = (reasons > floor) & strongest(reasons, MAX_SHOWN)
+    probabilities = concepts
+    if calibration := classifier.calibration:
+        calibrated = calibration(claim_features(concepts, logits, classifier.rates))
+        is_given = np.isin(np.arange(concepts.shape[1]), certain)
+        probabilities = np.where(present & ~is_given, calibrated, concepts)
+        # A weaker concept does not take the place of one that is withheld: it did not decide.
+        shown &= is_given | calibration.reliable & (~present | (calibrated >= MIN_PROBABILITY))
+        _leave_out_implied(shown, present, reasons, calibration.implications)
     # What an absence is worth comes out of the base, which is the logit when nothing is seen.
     contributions = np.where(shown, reasons, contributions)
-    return Decisions(concepts, attention, logits, labels, contributions, present, shown)
+    return Decisions(
+        concepts, probabilities, attention, logits, labels, contributions, present, shown
+    )
+
+
+def _leave_out_implied(
+    shown: NDArray[np.bool_],
+    present: NDArray[np.bool_],
+    strength: Floats,
+    implications: list[tuple[int, int]],
+) -> None:
+    """Beside "is shooting a gun", "is shooting something" says nothing. Of equals, the weaker goes."""
+    for first, second in implications:
+        is_stronger = (second, first) not in implications or strength[:, first] >= strength[:, second]
+        shown[:, second] &= ~(shown[:, first] & present[:, first] & present[:, second] & is_stronger)
+
+
+def claim_features(concepts: Floats, logits: Floats, rates: Floats) -> Floats:
+    """Give [N, K, 3] log odds: the concept's score, the label's, and its rate under that label."""
+    confidence, usual = softmax(logits).max(axis=1, keepdims=True), rates[logits.argmax(axis=1)]
+    shares = np.stack(np.broadcast_arrays(concepts, confidence, usual), axis=2).clip(0.01, 0.99)
+    return np.log(shares / (1 - shares))
 
 
 def is_present(concepts: Floats, prior: Floats) -> NDArray[np.bool_]:

@@ -8,19 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vidcodex.errors import InputError
-from vidcodex.scoring.decision import Classifier, Decisions, Floats, decide, is_present, softmax
+from vidcodex.scoring.decision import Classifier, Floats, decide, is_present, softmax
 from vidcodex.scoring.manifest import ConceptEntry, Manifest
 from vidcodex.scoring.records import Score, ShownConcept
+from vidcodex.scoring.spans import find_spans
 from vidcodex.video.frames import Frames
 
-UNSUPPORTED = "no concept supports this label"
+UNSUPPORTED = "the model has an answer, but no reason that it can stand behind"
 UNFAMILIAR = "the clip looks unlike those of training"
 DEAD_CAMERA = {
     "blank": "the frames are blank, as from a dead camera, so the label is only a guess",
     "frozen": "the frames are all the same, as from a dead camera, so the label is only a guess",
 }
 FAR_LONGER = 2  # Times the longest clip of training.
-MIN_SHARE_OF_SURPRISE = 0.1
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class ConceptPrediction:
 
     frames: Frames
     concepts: Floats  # [concepts], their probabilities
-    beliefs: Floats  # [frames, concepts], after each frame
+    curves: Floats  # The localizer's, over the frames.
     novelty: float  # Above 1 for an unfamiliar clip.
 
 
@@ -67,14 +67,13 @@ def explain(
     """Decide, and fill in the `blank` record. With `fixes`, decide again on the fixed concepts."""
     frames, detected = prediction.frames, prediction.concepts
     blank = replace(blank, warnings=_warnings(frames, prediction.novelty, manifest))
-    score = _fill(blank, prediction, decide(detected[None], classifier), manifest)
+    score = _fill(blank, prediction, {}, classifier, manifest)
     if not fixes:
         return Explanation(score, frames)
-    fixed, seen, named = detected.copy(), is_present(detected, manifest.prior), manifest.concepts
-    fixed[list(fixes)] = list(fixes.values())
+    seen, named = is_present(detected, manifest.prior), manifest.concepts
     note = f"without corrections, the label is {score.label}"
     blank = replace(blank, warnings=[note, *blank.warnings])
-    again = _fill(blank, prediction, decide(fixed[None], classifier), manifest)
+    again = _fill(blank, prediction, fixes, classifier, manifest)
     made = (
         Correction(named[k].id, named[k].name, float(detected[k]), seen[k], fixes[k]) for k in fixes
     )
@@ -101,12 +100,41 @@ def _warnings(frames: Frames, novelty: float, manifest: Manifest) -> list[str]:
 
 
 def _fill(
-    blank: Score, prediction: ConceptPrediction, decision: Decisions, manifest: Manifest
+    blank: Score,
+    prediction: ConceptPrediction,
+    fixes: Mapping[int, bool],
+    classifier: Classifier,
+    manifest: Manifest,
 ) -> Score:
-    """`decision` is about this clip alone. Its concepts differ from the sighting's if corrected."""
-    if is_dead := is_dead_camera(blank):
-        decision = decision.without_reasons()
-    reasons = decision.reasons(0)
+    concepts = prediction.concepts.copy()
+    concepts[list(fixes)] = list(fixes.values())
+    decision = decide(concepts[None], classifier, certain=list(fixes))
+    reasons, is_dead = decision.reasons(0), is_dead_camera(blank)
+    if is_dead or is_beyond_calibration(prediction.novelty, manifest):
+        reasons = [k for k in reasons if k in fixes and not is_dead]
+
+    edges = prediction.frames.edges_s
+    # An absence has no moment, and nor has a concept that only a correction put there.
+    detected = prediction.concepts[: len(manifest.concepts)]
+    seen = np.flatnonzero(decision.present[0] & is_present(detected, manifest.prior)).tolist()
+    spans = find_spans(prediction.curves, detected, seen, manifest)
+    is_checked = bool(manifest.calibration and manifest.calibration.checked)
+
+    def shown(k: int) -> ShownConcept:
+        start, end = edges[list(spans.get(k, (0, -1)))].tolist()
+        return ShownConcept(
+            id=manifest.concepts[k].id,
+            name=manifest.concepts[k].name,
+            present=bool(decision.present[0, k]),
+            probability=float(decision.probabilities[0, k]),
+            attention=float(decision.attention[0, k]),
+            contribution=float(decision.contributions[0, k]),
+            start_s=round(start, 3),
+            end_s=round(end, 3),
+            # People leave things out, so their words cannot bear an absence out.
+            checked=k in fixes or (is_checked and bool(decision.present[0, k])),
+        )
+
     probabilities = dict(zip(manifest.labels, softmax(decision.logits[0]).tolist(), strict=True))
     label = manifest.labels[decision.labels[0]]
     return replace(
@@ -117,55 +145,14 @@ def _fill(
         probabilities=probabilities,
         logit=float(decision.logits.max()),
         base=float(decision.bases[0]),
-        others=float(decision.contributions[~decision.shown].sum()),
-        concepts=[_shown(k, prediction, decision, manifest) for k in reasons],
+        others=float(np.delete(decision.contributions[0], reasons).sum()),
+        concepts=list(map(shown, reasons)),
     )
 
 
-def _shown(
-    k: int, prediction: ConceptPrediction, decision: Decisions, manifest: Manifest
-) -> ShownConcept:
-    concept, edges = manifest.concepts[k], prediction.frames.edges_s
-    start, end = float(edges[0]), float(edges[-1])
-    # An absence has no moment, and nor has a concept that only a correction put there.
-    if (decision.present[0] & is_present(prediction.concepts, manifest.prior))[k]:
-        surprise = prediction.concepts[k] - concept.prior
-        start, end = time_span(prediction.beliefs[:, k], edges, surprise=surprise)
-    return ShownConcept(
-        id=concept.id,
-        name=concept.name,
-        present=bool(decision.present[0, k]),
-        probability=float(decision.concepts[0, k]),
-        attention=float(decision.attention[0, k]),
-        contribution=float(decision.contributions[0, k]),
-        start_s=round(start, 3),
-        end_s=round(end, 3),
-    )
-
-
-def time_span(
-    belief: Floats, edges_s: NDArray[np.float64], *, surprise: float
-) -> tuple[float, float]:
-    """Centre a span on the frame where `belief` has climbed halfway. A slow climb makes it wider.
-
-    `surprise` is how far the concept's probability is above its prior. If the climb accounts
-    for little of that, the concept is in the clip's look, and the span is the whole clip.
-    """
-    if _climb(belief).max() <= MIN_SHARE_OF_SURPRISE * max(surprise, 0):
-        return float(edges_s[0]), float(edges_s[-1])
-    early, middle, late = (frame_reaching(belief, part) for part in (0.25, 0.5, 0.75))
-    reach = min((late - early) // 2, middle, len(belief) - 1 - middle)
-    return float(edges_s[middle - reach]), float(edges_s[middle + reach + 1])
-
-
-def frame_reaching(belief: Floats, part: float) -> int:
-    """Number the first frame by which `belief` has made this part of its climb."""
-    climb = _climb(belief)
-    return int(np.argmax(climb >= part * climb.max()))
-
-
-def _climb(belief: Floats) -> Floats:
-    return belief - np.minimum.accumulate(belief)
+def is_beyond_calibration(novelty: Floats | float, manifest: Manifest) -> NDArray[np.bool_]:
+    """Held-out clips say nothing of how often a claim holds in footage that is unlike them all."""
+    return np.greater(novelty, 1) & (manifest.calibration is not None)
 
 
 def parse_fixes(typed: Iterable[str]) -> dict[str, bool]:

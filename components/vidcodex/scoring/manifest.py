@@ -11,11 +11,12 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 from vidcodex.errors import InputError
 from vidcodex.features.backbone import Precision
 from vidcodex.params import Columns, Sampling
-from vidcodex.scoring.decision import Floats
+from vidcodex.scoring.decision import Floats, ReasonCalibration
 from vidcodex.utils.files import file_hash, read_json
 from vidcodex.video.dead_feed import DeadFeed
 
-FORMAT = 2  # In 1, every backbone took frames, and none whole clips.
+# In 1, every backbone took frames, no reason was withheld, and a curve was a belief that climbs.
+FORMAT = 2
 MANIFEST = "manifest.json"
 BACKBONE, CONCEPTS, CLASSIFIER = GRAPHS = ("backbone.onnx", "concepts.onnx", "classifier.onnx")
 MIN_DEAD_CLIPS, MIN_DEAD_SHARE = 3, 0.1  # Of one label's training clips. Fewer are accidents.
@@ -26,6 +27,7 @@ class ConceptEntry(BaseModel, validate_by_name=True, serialize_by_alias=True):
     name: str
     prior: float = Field(validation_alias="usual", serialization_alias="usual")  # Its mean score.
     rates: list[float]  # The share of each label's explained training clips that hold it.
+    leads_to: list[int] = []  # The concepts that come with it, and that people tell of after it.
 
 
 class Training(BaseModel):
@@ -47,6 +49,7 @@ class Manifest(BaseModel):
     format: int = FORMAT
     labels: list[str]
     concepts: list[ConceptEntry]
+    calibration: ReasonCalibration | None = None
     sampling: Sampling
     training: Training
     columns: Columns  # Of the training table, so that one like it can be scored.
@@ -59,6 +62,8 @@ class Manifest(BaseModel):
             raise ValueError("its labels are not distinct")
         if any(len(concept.rates) != len(self.labels) for concept in self.concepts):
             raise ValueError("its concepts do not fit its labels")
+        if self.calibration and len(self.calibration.offsets) != len(self.concepts):
+            raise ValueError("its calibration does not fit its concepts")
         return self
 
     @property

@@ -24,8 +24,8 @@ SNIFFED_BYTES = 1 << 20
 Writer = Callable[[Iterable["Score"], Path, list[str]], None]
 
 
-def statement(name: str, present: bool) -> str:
-    return name if present else f"not seen: {name}"
+def statement(name: str, present: bool, *, checked: bool) -> str:
+    return (name if present else f"not seen: {name}") + ("" if checked else " (unchecked)")
 
 
 @dataclass(frozen=True)
@@ -38,10 +38,11 @@ class ShownConcept:
     contribution: float
     start_s: float
     end_s: float
+    checked: bool = False  # `probability` is the rate at which people bore such claims out.
 
     @property
     def statement(self) -> str:
-        return statement(self.name, self.present)
+        return statement(self.name, self.present, checked=self.checked)
 
 
 @dataclass(frozen=True, kw_only=True)

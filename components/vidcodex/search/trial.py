@@ -11,10 +11,10 @@ from vidcodex.concepts.edits import Edits
 from vidcodex.concepts.phrases import Phrases
 from vidcodex.concepts.vocabulary import ConceptMatrix
 from vidcodex.evaluation.metrics import Metrics, Truth, mean_metrics, model_metrics
-from vidcodex.model.calibration import calibrated_decisions
 from vidcodex.model.corpus import Corpus
 from vidcodex.model.network import Network
-from vidcodex.params import ConceptParams
+from vidcodex.model.validation import calibrated_decisions
+from vidcodex.params import ConceptParams, Recipe
 from vidcodex.scoring.decision import Classifier, Decisions
 from vidcodex.utils.stats import rows_of
 
@@ -51,15 +51,18 @@ class FoldResult:
 class TrialEvaluator:
     """The clips of a fold that a network learns from, and those that it is measured on."""
 
-    def __init__(self, fold: Corpus, concepts: ConceptMatrix) -> None:
+    def __init__(self, fold: Corpus, concepts: ConceptMatrix, recipe: Recipe) -> None:
+        self._recipe = recipe
         self.training = fold.examples("train", concepts)
         self._validation = held = fold.examples("val", concepts)
-        self._truth = Truth(held.labels, held.mentions > 0, held.known)
+        self._truth = Truth.of_mentions(held)
         self._units = fold.clips["unit"].iloc[fold.rows("val")]
 
     def evaluate(self, network: Network, *, with_jackknife: bool = True) -> FoldResult:
         """Name the metrics so that MLflow, which sorts them, plots the objective first."""
-        decisions, classifier = calibrated_decisions(network, self.training, self._validation)
+        decisions, classifier = calibrated_decisions(
+            network, self.training, self._validation, self._recipe
+        )
         metrics, size = model_metrics(decisions, classifier, self._truth), len(classifier.prior)
         named = {f"val_{name}": value for name, value in metrics.items()}
         return FoldResult(
@@ -84,13 +87,14 @@ def pool(folds: list[FoldResult]) -> tuple[dict[str, float], list[float]]:
 def objective(metrics: Metrics, concepts: int) -> float:
     """Give a geometric mean, so that no term can be given up for the others.
 
-    Accuracy alone would choose the model that leaks most. Precision would choose concepts so broad
-    that they always hold, and those have no `shown_detail`.
+    Accuracy alone would choose the model that leaks most. Precision alone would choose one that
+    says next to nothing, and `reasoned` one that says everything. Concepts so broad that they
+    always hold have no AUC.
     """
     auc = metrics["concept_auc"]
     terms = [metrics["macro_f1"]]
     if concepts:
-        terms += [metrics["shown_accuracy"], metrics["shown_detail"], auc and 2 * auc - 1]
+        terms += [metrics["shown_precision"], metrics["reasoned"], auc and 2 * auc - 1]
     mean = math.prod(max(term or 0, FLOOR) for term in terms) ** (1 / len(terms))
     return mean * (1 - COST_OF_DOUBLING) ** math.log2(max(concepts, 1))
 

@@ -38,7 +38,8 @@ class CodeVersion(NamedTuple):
 # These stages keep results here, so each shares its version with its cache.
 FEATURES = CodeVersion(2, "av onnxruntime onnxruntime-gpu")
 TEXT_TOWER = CodeVersion(1, "torch transformers")
-PHRASES = CodeVersion(1, "spacy sentence-transformers transformers onnxruntime onnxruntime-gpu")
+ENTAILMENT = CodeVersion(1, "onnxruntime onnxruntime-gpu")
+PHRASES = CodeVersion(21, "spacy sentence-transformers transformers onnxruntime onnxruntime-gpu")
 
 
 def installed_versions(distributions: str) -> dict[str, str]:

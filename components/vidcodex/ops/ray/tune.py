@@ -55,7 +55,7 @@ def _try(trial: Trial, context: TrialContext, inputs: TrialInputs) -> None:
     concepts = inputs.concepts(recipe.concepts) if context.concepts is None else context.concepts
     results: list[FoldResult] = []
     for (fold, _), vocabulary in zip(inputs.folds, concepts, strict=True):
-        evaluator = TrialEvaluator(fold, vocabulary)
+        evaluator = TrialEvaluator(fold, vocabulary, recipe)
         network = new_network(evaluator.training, recipe)
         if context.group:
             losses = context.group.fit(network, evaluator.training, recipe)

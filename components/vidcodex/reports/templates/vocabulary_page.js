@@ -10,6 +10,8 @@ function describePhrase([, , fate, group]) {
     "too rare": `grouped with “${group}”, which too few training clips hold`,
     "dropped by the curation": `grouped with “${group}”, which the curation drops`,
     "restates a label": "left out: it only restates a label",
+    "describes clothing": "left out: it tells only what someone wears, on which no label turns",
+    "states nothing": `grouped with “${group}”, where no phrase is a statement`,
     "in no group": "in no group: it is near none, or opposes a commoner phrase of the nearest",
   }[fate];
 }
@@ -42,16 +44,21 @@ function lookUp() {
   const phrases = isNumber ? [] : data.phrases.filter(([text]) => text.includes(query));
   phrases.sort((a, b) => (b[0] === query) - (a[0] === query));
   const rows = data.rows.filter(([row, text]) => (isNumber ? row === +query : plain(text).includes(query)));
-  if (phrases.length) {
+  // A whole sentence may be a phrase too, but its other phrases have their own fates.
+  const sentences = isNumber ? rows : rows.filter(([, text]) => plain(text) === query);
+  if (phrases.length && !sentences.length) {
     answer.append(table(["phrase", "training clips", "fate"], phrases.map((p) => [p[0], p[1], describePhrase(p)])));
     return;
   }
-  if (!isNumber || !rows.length) {
-    answer.appendChild(document.createElement("p")).textContent = rows.length
-      ? "Not extracted: no phrase holds these words, but these rows do. To make them a concept, list them under “add” in curation.yaml."
+  const found = sentences.length ? sentences : rows;
+  const concepts = new Set(found.flatMap(([, , , held]) => held.map((index) => data.phrases[index])).filter((p) => p[2] === "concept").map((p) => `“${p[3]}”`));
+  const outcome = concepts.size ? `${concepts.size > 1 ? "the concepts" : "the concept"} ${[...concepts].slice(0, MAX_ANSWERS).join(", ")}` : "no concept";
+  answer.appendChild(document.createElement("p")).textContent = sentences.length
+    ? `This gave ${outcome}.`
+    : rows.length
+      ? `These words are no phrase of their own. The rows that hold them gave ${outcome}. To make the words a concept, list them under “add” in curation.yaml.`
       : "Nothing in the table matches.";
-  }
-  if (rows.length) answer.append(table(["row", "explanation", "fate"], rows.map((r) => [r[0], r[1], describeRow(r)])));
+  if (found.length) answer.append(table(["row", "explanation", "fate"], found.map((r) => [r[0], r[1], describeRow(r)])));
 }
 
 // Curating. The saved file holds the curation that made this page, with the changes on top.
