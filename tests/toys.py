@@ -1,12 +1,14 @@
 """Tiny data sets of features, whose right answers are known by construction."""
 
 import numpy as np
+import torch
 
 from vidcodex.features.shards import FeatureShards, write_shards
 from vidcodex.features.streams import Streams
 from vidcodex.model.corpus import Examples
+from vidcodex.model.localizer import ConceptLocalizer, FrameReader, frame_views
 from vidcodex.model.network import classifier_of, encode, new_network
-from vidcodex.model.pca import FeaturePCA, Inputs
+from vidcodex.model.pca import PCA, FeaturePCA, Inputs
 from vidcodex.model.training import fit
 from vidcodex.params import Recipe
 from vidcodex.scoring.decision import decide
@@ -40,6 +42,12 @@ def stills_of(concepts, seed=0):
     still = 0.3 * noise + np.pad(4.0 * concepts - 2, ((0, 0), (0, 4)))
     change, embedding = (np.zeros((len(concepts), *shape), np.float32) for shape in ([1, 2], [0]))
     return Inputs(still.astype(np.float32), change, embedding)
+
+
+def untrained_localizer(shards, examples):
+    views = frame_views(torch.tensor(next(shards.batches(np.arange(8)))), shards.streams)
+    readers = (FrameReader(PCA.fit(view.flatten(0, 1), 4), examples, RECIPE) for view in views)
+    return ConceptLocalizer(shards.streams, *readers).eval()
 
 
 def train(examples, recipe=RECIPE):

@@ -1,51 +1,77 @@
+from dataclasses import replace
+
+import numpy as np
 import pytest
 
-from vidcodex.evaluation.verdict import check_explanations, overall
+from helpers import linear_classifier
+from vidcodex.evaluation.metrics import Assessment, Truth
+from vidcodex.evaluation.verdict import Situation, advise, describe_reasons
+from vidcodex.params import Params, preset_params
+from vidcodex.scoring.decision import decide
 
-SOUND = {"accuracy": 0.6, "macro_f1": 0.6, "shown_accuracy": 0.59, "shown_agreement": 0.97}
-SOUND |= {"explained": 0.95, "concept_auc": 0.9, "shown_precision": 0.5}
-
-
-def metrics(shuffled=0.25, clips=500, **changes):
-    return {
-        "concepts": 60,
-        "test_clips": clips,
-        "model": SOUND | changes,
-        "label_only": {"concept_auc": 0.86, "shown_precision": 0.38},
-        "shuffled_concepts": {"accuracy": shuffled, "macro_f1": shuffled},
-        "majority_label": {"accuracy": 0.2, "macro_f1": 0.1},
-    }
+SITUATION = Situation(["a", "b", "c"], Params(), repeats_label=0.1, unexplained=0, clip_s=2)
 
 
-def test_a_sound_model_passes():
-    assert "can be trusted" in overall(metrics())
+def assessed(labels, answers=None, *, borne_out=1.0, known=True):
+    """Each answer has one reason. Those of the first clips are borne out."""
+    labels = np.array(labels)
+    own = np.eye(count := labels.max() + 1)
+    seen = own[labels if answers is None else answers]
+    classifier = linear_classifier(9 * own, np.zeros(count))
+    holds = (seen > 0) & (np.arange(len(labels)) < borne_out * len(labels))[:, None]
+    truth = Truth(labels, own[labels] > 0, np.full(len(labels), known), holds)
+    return Assessment(truth, classifier, decide(seen, classifier), seen, 0 * labels, own)
+
+
+def advice(assessment, **changes):
+    return " ".join(advise(assessment, replace(SITUATION, **changes)))
+
+
+def test_the_verdict_gives_the_figure_its_interval_and_its_clips():
+    told = describe_reasons(assessed([0, 1] * 50, borne_out=0.8).metrics)
+    assert told.startswith("Its reasons are good")
+    assert "80% of them (likely 71% to 87%, from 100 clips)" in told
+    assert "poor" in describe_reasons(assessed([0, 1] * 50, borne_out=0.3).metrics)
+
+
+def test_nothing_is_claimed_from_nine_clips_or_from_none_that_is_explained():
+    assert "not yet known" in describe_reasons(assessed([0, 1, 2] * 3).metrics)
+    unexplained = assessed([0, 1] * 50, known=False)
+    assert "Nobody’s words could check" in describe_reasons(unexplained.metrics)
+    assert advice(unexplained).startswith("Explain more test clips")
+
+
+def test_the_majority_baseline_is_the_best_constant_answer_on_the_test_clips():
+    assert assessed([0] * 38 + [1] * 62).metrics["majority_label"]["accuracy"] == 0.62
+
+
+def test_a_sound_model_is_left_alone():
+    assert advice(assessed([0, 1, 2] * 50)).startswith("Nothing stands out")
+
+
+def test_a_label_that_is_mostly_missed_comes_first():
+    missing = assessed([0, 1, 2] * 100, [0, 1, 1] * 60 + [0, 1, 2] * 40)
+    assert advice(missing).startswith("Add explained clips of “c”")
+
+
+def test_the_only_two_labels_are_never_to_be_merged():
+    assert "one label" not in advice(assessed([0, 1] * 150, [0, 0] * 30 + [0, 1] * 120))
+    assert "one label" in advice(assessed([0, 1, 2] * 100, [0, 0, 2] * 30 + [0, 1, 2] * 70))
 
 
 @pytest.mark.parametrize(
-    ("fault", "question"),
+    ("setting", "changes"),
     [
-        ({"shuffled": 0.58}, "what the concepts mean"),
-        ({"shown_agreement": 0.85, "shown_accuracy": 0.7}, "carry the decision"),
-        ({"explained": 0.5}, "get a reason"),
-        ({"concept_auc": 0.7}, "see the concepts"),
-        ({"concept_auc": 0.86, "shown_precision": 0.39}, "more than the label"),
-        ({"shown_precision": 0.1}, "more than the label"),
+        ("video.backbone", {"params": preset_params("fast")}),
+        ("video.frames", {"clip_s": 30}),
+        ("concepts.method", {"params": Params().updated({"concepts.method": "paper"})}),
+        ("train.classifier", {"params": Params().updated({"train.classifier": "mlp"})}),
+        ("training clips that have no explanation", {"unexplained": 40}),
+        ("repeat the label", {"repeats_label": 0.7}),
     ],
 )
-def test_each_fault_fails_its_own_check(fault, question):
-    failed = [check for check in check_explanations(metrics(**fault)) if check.outcome == "no"]
-    assert question in failed[0].question
-    assert "caution" in overall(metrics(**fault))
-
-
-@pytest.mark.parametrize(
-    "case",
-    [
-        {"concept_auc": None, "shown_precision": None},
-        {"macro_f1": 0.12, "shuffled": 0.1},
-        {"clips": 6},
-    ],
-    ids=["no test clip is explained", "no better than the commonest label", "six test clips"],
-)
-def test_trust_is_not_claimed_without_evidence(case):
-    assert "trusted" not in overall(metrics(**case))
+def test_a_remedy_is_advised_only_where_it_would_change_something(setting, changes):
+    weak = assessed([0, 1, 2] * 100, [1, 2, 0] * 30 + [0, 1, 2] * 70, borne_out=0.3)
+    leaky = replace(weak, shuffled_concepts=weak.decisions.labels)
+    assert setting not in advice(leaky)
+    assert setting in advice(leaky, **changes)

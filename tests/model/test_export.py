@@ -1,18 +1,18 @@
 """One contract for every kind of model."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
 
-from toys import RECIPE, crossing_spots, examples_of, pca_of
+from helpers import linear_classifier
+from toys import RECIPE, crossing_spots, examples_of, pca_of, untrained_localizer
 from vidcodex import VidcodexError
-from vidcodex.features.shards import FeatureShards, write_shards
-from vidcodex.features.streams import Streams
-from vidcodex.model.export import ConceptDetector
-from vidcodex.model.localizer import ConceptLocalizer
+from vidcodex.features.shards import FeatureShards
+from vidcodex.model.export import ConceptDetector, concept_entries
 from vidcodex.model.network import MOTION_LAYERS, new_network
 from vidcodex.model.novelty import Novelty
-from vidcodex.model.pca import FeaturePCA
 from vidcodex.utils.onnx_export import check_graph, export_graph
 
 pytestmark = pytest.mark.slow
@@ -31,7 +31,8 @@ def model(request, tmp_path):
     pca, inputs = pca_of(tmp_path, features)
     examples = examples_of(inputs, labels, np.eye(10)[np.arange(40) % 10])
     novelty = Novelty(features.mean(axis=1).astype(np.float32)[:20], limit=5.0)
-    network, localizer = new_network(examples, recipe), ConceptLocalizer(examples, recipe)
+    network = new_network(examples, recipe)
+    localizer = untrained_localizer(FeatureShards(tmp_path), examples)
     detector = ConceptDetector(pca, network, localizer, novelty)
     for parameter in detector.parameters():
         torch.nn.init.normal_(parameter, std=0.2)
@@ -61,18 +62,12 @@ def test_its_weights_times_its_concepts_give_its_logits_but_for_a_base(model):
     assert (attention.sum(dim=1) <= 1.0001).all()
 
 
-def test_beliefs_from_flow_wait_for_the_sample_that_the_flow_leads_to(tmp_path):
-    features, labels = crossing_spots(40)
-    write_shards(tmp_path, features.astype(np.float16), shape=(8, 8), streams=Streams(4, flow=4))
-    pca = FeaturePCA.fit(shards := FeatureShards(tmp_path), np.arange(40))
-    examples = examples_of(inputs := pca.transform(shards), labels, np.eye(2)[labels])
-    localizer, novelty = ConceptLocalizer(examples, RECIPE), Novelty(features[:, 0])
-    torch.nn.init.normal_(localizer.concepts.weight)
-    detector = ConceptDetector(pca, new_network(examples, RECIPE), localizer, novelty).eval()
-    beliefs = detector(torch.tensor(next(shards.batches(np.arange(40)))))[1]
-    own = localizer.logits(torch.tensor(inputs.change)).sigmoid()
-    assert torch.allclose(beliefs[:, 1:], own[:, :-1], atol=1e-5)
-    assert not torch.allclose(beliefs, own, atol=1e-2)
+def test_a_concept_leads_to_one_that_comes_with_it_and_is_told_later():
+    told = {"hit": 0.2, "flies": 0.7, "swing": 0.1, "runs": 0.9}
+    concepts = [SimpleNamespace(id=name, name=name, position=at) for name, at in told.items()]
+    mentions = np.array([[1, 1, 1, 0], [1, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]])
+    entries = concept_entries(concepts, linear_classifier(np.ones((2, 4)), [0, 0]), mentions)
+    assert [entry.leads_to for entry in entries] == [[1], [], [1], []]
 
 
 def test_a_graph_that_differs_from_torch_is_refused(tmp_path):

@@ -3,21 +3,21 @@ import pytest
 import torch
 
 from toys import RECIPE, examples_of, pca_of
+from vidcodex.features.shards import FeatureShards
 from vidcodex.model.localizer import train_localizer
-from vidcodex.scoring.explanation import time_span
+from vidcodex.scoring.spans import evidence_of, strongest_run
+
+pytestmark = pytest.mark.slow
 
 
-@pytest.mark.slow
-def test_a_faint_event_is_timed_at_itself_and_not_at_its_plain_consequence(tmp_path):
-    rng, labels = np.random.default_rng(0), np.arange(120) % 2
-    moments, features = rng.integers(1, 6, size=120), rng.normal(size=(120, 1, 8)).repeat(10, 1)
-    features[np.arange(120), moments, 0] += labels
-    features[np.arange(120), moments + 3, 1] += 3 * labels
-    _, inputs = pca_of(tmp_path, features)
-    localizer = train_localizer(examples_of(inputs, labels, labels[:, None]), RECIPE)
+def test_each_half_of_two_joined_clips_is_found_with_no_times_to_learn_from(tmp_path):
+    rng, labels = np.random.default_rng(0), np.arange(160) % 4
+    features = 4 * np.eye(8)[labels, None] + 0.3 * rng.normal(size=(160, 10, 8))
+    examples = examples_of(pca_of(tmp_path, features)[1], labels, np.eye(4)[labels])
+    localizer = train_localizer(examples, FeatureShards(tmp_path), np.arange(160), RECIPE)
 
-    beliefs = (
-        localizer.logits(torch.tensor(inputs.change)).sigmoid().detach().numpy()[labels == 1, :, 0]
-    )
-    middles = [sum(time_span(belief, np.arange(11.0), surprise=0.5)) / 2 for belief in beliefs]
-    assert middles == pytest.approx(moments[labels == 1] + 0.5)
+    joined = np.concatenate([features[0, :4], features[1, 4:]])
+    with torch.no_grad():
+        curves = localizer.eval()(torch.tensor(joined[None]).float())[0].numpy()
+    spans = [strongest_run(evidence_of(*curves[:, k].T, prior=0.25)) for k in (0, 1)]
+    assert spans == [(0, 4), (4, 10)]

@@ -9,7 +9,8 @@ from vidcodex.params import PromotionParams
 from vidcodex.registry import gates
 
 RULES = PromotionParams()
-GOOD = {"macro_f1": 0.8, "shown_accuracy": 0.8, "shown_detail": 0.3, "explained": 0.9}
+GOOD = {"macro_f1": 0.8, "shown_precision": 0.6, "reason_balance": 0.3}
+GOOD |= {"reasoned": 0.6, "explained": 0.9}
 
 
 def objections(carried=None, **changes):
@@ -26,10 +27,29 @@ def test_a_tie_and_a_loss_at_the_limit_pass():
     assert "macro F1 0.770 against 0.800" in objections(macro_f1=0.77)[0]
 
 
-@pytest.mark.parametrize("measure", ["shown_accuracy", "shown_detail", "explained"])
+@pytest.mark.parametrize("measure", ["shown_precision", "reason_balance"])
 @pytest.mark.parametrize("value", [0.2, None])
 def test_accuracy_does_not_buy_worse_or_absent_explanations(measure, value):
     assert len(objections(macro_f1=1.0, **{measure: value})) == 1
+
+
+def test_a_truer_model_may_explain_fewer_clips():
+    assert objections(shown_precision=0.9, reason_balance=0.4, reasoned=0.45, explained=0.5) == []
+
+
+def test_with_no_explained_test_clip_a_model_must_still_give_reasons():
+    blind = dict.fromkeys(GOOD) | {"macro_f1": 0.8, "explained": 0.9}
+    silent, quieter = (gates.Comparison(blind, blind | {"explained": n}, {}) for n in (0, 0.5))
+    assert gates.worse(silent, RULES) == ["It gives no reasons at all."]
+    assert gates.worse(quieter, RULES) == []
+
+
+def test_a_label_that_is_mostly_missed_is_told_of():
+    labels = np.array(list("aaaabbbb"))
+    assert gates.missed_labels(np.array(list("aabbbbbb")), labels) == []
+    assert gates.missed_labels(np.array(list("abbbbbbb")), labels) == [
+        "It misses most test clips of 'a' (it finds 1 of 4)."
+    ]
 
 
 @given(st.lists(st.integers(-30, 30), max_size=40))

@@ -1,3 +1,6 @@
+import re
+
+import pandas as pd
 import pytest
 
 import vidcodex
@@ -36,8 +39,16 @@ def answer(page, query):
 def test_it_says_what_became_of_a_phrase_or_row(page):
     assert "in the concept “skewed label”" in answer(page, "The label is crooked.")
     assert "only restates a label" in answer(page, "it is faulty")
-    assert "Not extracted" in answer(page, "so it is")
+    assert "no phrase of their own" in answer(page, "so it is")
     assert "Nothing in the table" in answer(page, "zebra")
+
+
+def test_every_whole_sentence_gets_the_fate_of_its_row(page, folder):
+    rows = pd.read_csv(folder / "rows.csv", keep_default_na=False)[1:30]
+    assert rows["explanation"].str.contains(" and ").any()
+    for text, concepts in zip(rows["explanation"], rows["concepts"], strict=True):
+        first_line = answer(page, text.upper()).splitlines()[0]
+        assert "; ".join(sorted(re.findall("“(.*?)”", first_line))) == concepts
 
 
 def test_users_text_stays_text(page):

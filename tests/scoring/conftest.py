@@ -16,17 +16,17 @@ def trained(tmp_path_factory):
     import torch
 
     from helpers import save_untrained
-    from toys import RECIPE, examples_of, train
+    from toys import examples_of, train, untrained_localizer
     from vidcodex.features.backbone import Backbone
     from vidcodex.features.encoders import load_backbone
     from vidcodex.features.export import export_backbone
     from vidcodex.features.shards import FeatureShards, write_shards
     from vidcodex.model.export import ConceptDetector, concept_entries, export_bundle
-    from vidcodex.model.localizer import ConceptLocalizer
     from vidcodex.model.network import classifier_of
     from vidcodex.model.novelty import Novelty
     from vidcodex.model.pca import FeaturePCA
     from vidcodex.params import Columns, VideoParams
+    from vidcodex.scoring.decision import ReasonCalibration
     from vidcodex.scoring.manifest import Training
     from vidcodex.video.frames import Clip, read_frames
 
@@ -46,15 +46,18 @@ def trained(tmp_path_factory):
     network, looks = train(examples), shards.mean_appearance(rows)
     novelty = Novelty(looks[:30])
     novelty.limit = 1.01 * float(novelty(torch.tensor(looks[30:])[:, None]).max())
-    detector = ConceptDetector(pca, network, ConceptLocalizer(examples, RECIPE), novelty)
-    concepts = [SimpleNamespace(id=name, name=f"+it is {name}") for name in ("warm", "cold")]
+    detector = ConceptDetector(pca, network, untrained_localizer(shards, examples), novelty)
+    concepts = [
+        SimpleNamespace(id=name, name=f"+it is {name}", position=0.5) for name in ("warm", "cold")
+    ]
     export_bundle(
         detector,
         root / "model",
         backbone=root / "backbone.onnx",
         examples=next(shards.batches(rows)),
         labels=LABELS,
-        concepts=concept_entries(concepts, classifier_of(network, examples)),
+        concepts=concept_entries(concepts, classifier_of(network, examples), examples.mentions),
+        calibration=ReasonCalibration(weights=(1, 0, 0), offsets=[0, 0], checked=True),
         sampling=params.sampling,
         training=Training(longest_clip_s=0.8, precision="single"),
         columns=Columns(),

@@ -1,15 +1,53 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from helpers import linear_classifier
-from vidcodex.scoring.decision import decide
+from vidcodex.scoring.decision import ReasonCalibration, decide
 
 
 def decided(weights, concepts, base=0):
     classifier = linear_classifier([weights, [0] * len(weights)], [base, 0])
     return decide(np.array([concepts], float), classifier)
+
+
+def calibrated(weights, concepts, offsets, *, certain=(), implications=()):
+    """A reason's odds are the detector's, times e to the power of its offset."""
+    calibration = ReasonCalibration(
+        weights=(1, 0, 0), offsets=offsets, checked=True, implications=implications
+    )
+    classifier = linear_classifier([weights, [0] * len(weights)], [0, 0])
+    return decide(
+        np.array([concepts]), replace(classifier, calibration=calibration), certain=certain
+    )
+
+
+def test_a_claim_that_is_likelier_wrong_than_right_is_withheld_and_still_counts():
+    found = calibrated([9, 5], [0.8, 0.2], [-np.log(6), np.log(6)])
+    assert found.probabilities[0] == pytest.approx([0.4, 0.6])
+    assert found.reasons(0) == [1]
+    assert (found.contributions[0], found.bases[0]) == (pytest.approx([7.2, 1]), pytest.approx(0))
+
+
+def test_a_concept_that_did_not_decide_never_takes_the_place_of_one_that_is_withheld():
+    assert calibrated([4, 3, 2, 1], [0.9] * 4, [-9, -9, 0, 0]).reasons(0) == [2]
+
+
+def test_a_concept_that_cannot_be_seen_reliably_is_shown_only_on_a_persons_word():
+    assert calibrated([4, 3], [1.0, 1], [None, 0]).reasons(0) == [1]
+    assert calibrated([4, 3], [1.0, 1], [None, 0], certain=[0]).reasons(0) == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("implications", "offsets", "reasons"),
+    [([(1, 0)], [0, 0], [1]), ([(1, 0)], [0, -9], [0]), ([(1, 0), (0, 1)], [0, 0], [0])],
+    ids=["the particular stays", "unless it is withheld", "of equals, the stronger"],
+)
+def test_a_reason_that_another_implies_is_left_out(implications, offsets, reasons):
+    assert calibrated([4, 3], [0.9, 0.9], offsets, implications=implications).reasons(0) == reasons
 
 
 def test_the_three_strongest_are_shown():

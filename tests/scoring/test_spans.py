@@ -1,18 +1,56 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from vidcodex.scoring.explanation import time_span
+from vidcodex.scoring.spans import evidence_of, span_of_climb, strongest_run, until_consequences
+
+STILL = [0.1] * 6
+
+
+@pytest.mark.parametrize(
+    ("look", "motion", "span"),
+    [
+        ([0.8] * 6, STILL, (0, 6)),
+        ([0.02, 0.05, 0.02, 0.8, 0.7, 0.9], STILL, (3, 6)),
+        ([0.5] * 6, [0.1, 0.1, 0.8, 0.7, 0.2, 0.1], (2, 4)),
+        ([0.02, 0.02, 0.5, 0.5, 0.5, 0.5], [0.9, 0.9, 0.1, 0.1, 0.6, 0.1], (4, 5)),
+        ([0.9] * 6, [0.1, 0.2, 0.1, 0.1, 0.1, 0.1], (0, 6)),
+    ],
+    ids=["all along", "after a cut", "an event", "motion in another scene", "idle motion"],
+)
+def test_a_span_covers_when_the_concept_is_seen(look, motion, span):
+    assert strongest_run(evidence_of(np.array(look), np.array(motion), prior=0.1)) == span
+
+
+@given(st.integers(0, 10_000).map(np.random.default_rng))
+def test_the_strongest_run_is_the_best_of_all_runs(rng):
+    evidence = rng.random(9) ** 3
+    excess = evidence - evidence.max() / 2
+    best = max(combinations(range(10), 2), key=lambda run: excess[slice(*run)].sum())
+    assert strongest_run(evidence) == best
+
+
+@pytest.mark.parametrize(
+    ("consequence", "span"),
+    [((6, 12), (2, 6)), ((2, 12), (2, 4)), ((0, 16), (2, 12)), ((4, 7), (2, 12))],
+    ids=["it takes over", "at once", "it has no moment", "it is over first"],
+)
+def test_a_cause_ends_where_its_consequence_begins(consequence, span):
+    assert until_consequences((2, 12), [consequence], samples=16) == span
 
 
 @pytest.mark.parametrize(
     ("belief", "span"),
     [
-        ([0.1, 0.1, 0.9, 0.9, 0.9, 0.9], (12, 13)),
-        ([0.1, 0.1, 0.35, 0.55, 0.75, 0.9], (12, 15)),
-        ([0.5, 0.1, 0.1, 0.1, 0.1, 0.9], (15, 16)),
-        ([0.1, 0.11, 0.12, 0.12, 0.12, 0.12], (10, 16)),
+        ([0.1, 0.1, 0.9, 0.9, 0.9, 0.9], (2, 3)),
+        ([0.1, 0.1, 0.35, 0.55, 0.75, 0.9], (2, 5)),
+        ([0.5, 0.1, 0.1, 0.1, 0.1, 0.9], (5, 6)),
+        ([0.1, 0.11, 0.12, 0.12, 0.12, 0.12], (0, 6)),
     ],
     ids=["sudden", "gradual", "in the last frame", "there all along"],
 )
-def test_a_span_is_where_belief_climbs(belief, span):
-    assert time_span(np.array(belief), np.arange(10.0, 17), surprise=0.8) == span
+def test_in_format_1_a_span_is_where_belief_climbs(belief, span):
+    assert span_of_climb(np.array(belief), surprise=0.8) == span

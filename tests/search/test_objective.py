@@ -17,18 +17,20 @@ def objective_of(held, weights, mistaken=0):
     rates = np.array([held[label == LABELS].mean(axis=0) for label in (0, 1)])
     plain = linear_classifier(weights, [0, 0])
     classifier = Classifier(plain.run, plain.prior, rates)
-    truth = Truth(LABELS, held > 0, np.ones(400, bool))
+    truth = Truth(LABELS, held > 0, np.ones(400, bool), held > 0)
     return objective(model_metrics(decide(seen, classifier), classifier, truth), held.shape[1])
 
 
-def test_flawless_catch_alls_lose_to_particular_concepts_that_are_often_misread():
-    particular = objective_of(np.eye(8)[KINDS], np.tile(5 * np.eye(2), 4), mistaken=100)
-    assert objective_of(np.eye(2)[LABELS], 5 * np.eye(2)) < 0.6 * particular
+def test_a_perfect_model_loses_only_the_cost_of_its_vocabulary():
+    assert objective_of(np.eye(8)[KINDS], np.tile(5 * np.eye(2), 4)) == pytest.approx(0.99**3)
 
 
-def test_a_perfect_model_scores_what_its_reasons_add_to_the_label():
-    expected = 0.75**0.25 * 0.99**3  # A kind is missing from three in four of its label's clips.
-    assert objective_of(np.eye(8)[KINDS], np.tile(5 * np.eye(2), 4)) == pytest.approx(expected)
+def test_true_reasons_for_fewer_clips_beat_false_ones_for_all_and_silence_loses():
+    def score(precision, reasoned):
+        rest = {"macro_f1": 0.8, "concept_auc": 0.9}
+        return objective(rest | {"shown_precision": precision, "reasoned": reasoned}, 60)
+
+    assert score(0.8, 0.5) > score(0.35, 0.55) > score(1.0, 0.05) > score(None, 0)
 
 
 def test_accuracy_still_counts_where_every_explanation_of_a_label_is_the_same():
@@ -40,10 +42,10 @@ def test_the_jackknife_leaves_out_whole_groups():
     held, classifier = np.eye(2)[LABELS], linear_classifier(5 * np.eye(2), [0, 0])
     units = pd.Series(np.arange(400) // 100)
     seen = np.where((units == 3).to_numpy()[:, None], 1 - held, held)  # One group is all wrong.
-    truth = Truth(LABELS, held > 0, np.ones(400, bool))
+    truth = Truth(LABELS, held > 0, np.ones(400, bool), held > 0)
     *others, without_it = jackknife(decide(seen, classifier), classifier, truth, units)
     assert others == [others[0]] * 3
-    assert without_it == pytest.approx(0.5**0.25 * 0.99)  # All is right, and every rate is a half.
+    assert without_it == pytest.approx(0.99)  # All is right, with two concepts.
 
 
 def test_folds_count_by_their_clips():

@@ -28,6 +28,7 @@ from vidcodex.utils.progress import track
 
 GRAPH, TOKENIZER = "model.onnx", "tokenizer.json"
 MAX_TOKENS = 256
+MIN_CHANCE = 0.5
 SENTENCES_READ = 3  # Of a clip's explanations, for each claim: those worded most like it.
 
 Pair = tuple[str, str]  # A premise, and a hypothesis.
@@ -65,8 +66,10 @@ class Testimony:
         return borne
 
 
-def implications(names: Sequence[str], held: NDArray[np.bool_], entails: Entails) -> list[tuple[int, int]]:
-    """Of the names that some row of `held` [clips, names] has together, find which implies which."""
+def implications(
+    names: Sequence[str], held: NDArray[np.bool_], entails: Entails
+) -> list[tuple[int, int]]:
+    """Of the names that some row of `held` [clips, names] has together, pair those that imply."""
     together = (held.T.astype(np.float32) @ held > 0) & ~np.eye(len(names), dtype=bool)
     pairs = [(first, second) for first, second in np.argwhere(together).tolist()]
     return list(compress(pairs, entails([(names[a], names[b]) for a, b in pairs])))
@@ -79,8 +82,8 @@ def load_entailment(name: str) -> Entails:
         if not pairs:
             return []
         folder, texts = exported(name), [json.dumps(pair) for pair in pairs]
-        verdicts = memoize_texts(partial(_judge, folder), texts, key=("entails", folder.name))
-        return [verdict == b"1" for verdict in verdicts]
+        chances = memoize_texts(partial(_judge, folder), texts, key=("entails", folder.name))
+        return [float(chance) > MIN_CHANCE for chance in chances]
 
     return entails
 
@@ -116,7 +119,7 @@ def _open(folder: Path) -> Callable[[str], bytes]:
     def judge(text: str) -> bytes:
         encoded = tokenizer.encode(*json.loads(text))
         (chance,) = graph.run(None, {"tokens": np.array([[encoded.ids, encoded.type_ids]])})
-        return b"1" if chance[0] > 0.5 else b"0"
+        return b"%.4f" % chance[0]
 
     return judge
 

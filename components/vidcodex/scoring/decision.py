@@ -126,10 +126,14 @@ def _leave_out_implied(
     strength: Floats,
     implications: list[tuple[int, int]],
 ) -> None:
-    """Beside "is shooting a gun", "is shooting something" says nothing. Of equals, the weaker goes."""
+    """Beside "shoots a gun", "shoots something" says nothing. Of equals, the weaker goes."""
     for first, second in implications:
-        is_stronger = (second, first) not in implications or strength[:, first] >= strength[:, second]
-        shown[:, second] &= ~(shown[:, first] & present[:, first] & present[:, second] & is_stronger)
+        is_stronger = (second, first) not in implications or strength[:, first] >= strength[
+            :, second
+        ]
+        shown[:, second] &= ~(
+            shown[:, first] & present[:, first] & present[:, second] & is_stronger
+        )
 
 
 def claim_features(concepts: Floats, logits: Floats, rates: Floats) -> Floats:

@@ -27,7 +27,9 @@ def find_spans(
     if manifest.format == 1:
         surprises = concepts - manifest.prior
         return {k: span_of_climb(curves[:, k], surprise=surprises[k]) for k in present}
-    spans = {k: strongest_run(evidence_of(*curves[:, k].T, manifest.concepts[k].prior)) for k in present}
+    spans = {
+        k: strongest_run(evidence_of(*curves[:, k].T, manifest.concepts[k].prior)) for k in present
+    }
     return {
         k: until_consequences(
             span, [spans[j] for j in manifest.concepts[k].leads_to if j in spans], len(curves)

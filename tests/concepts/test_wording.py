@@ -1,0 +1,110 @@
+"""What discovery makes of people's wording: who is left out, what is one fact, and the names."""
+
+from itertools import cycle, product
+
+import pytest
+
+import vidcodex
+from helpers import write_table
+from vidcodex.concepts.people import render, traits_that_matter
+
+FOODS = "a tomato,an onion,a loaf,a carrot,a lemon,a potato,a cucumber,a steak,an apple".split(",")
+POURED = "liquor,liquor,liquor,water,oil,paint,sand".split(",")
+SAID = {
+    "track": ["a man is running", "A woman is running.", "boy in black shirt running"] * 4,
+    "kitchen": [
+        f"{a} is {b} {c}"
+        for (a, b), c in zip(cycle(product(["a man", "a lady"], ["slicing", "chopping"])), FOODS)
+    ],
+    "bar": [f"a woman is pouring {liquid}" for liquid in POURED] * 2,
+    "plant": ["the valve is open", "He stops at an open valve", "flagged for the open valve"] * 3,
+    "stage": ["a man seated in a chair playing a guitar", "a girl is playing a guitar"] * 3,
+    "store": ["he stretches to reach the shelf", "to reach the shelf"] * 3,
+    "line": ["a slowly moving belt", "a belt is stopped", "the belt is moving"] * 3,
+    "field": ["the batter is sliding", "the runner is sliding"] * 4,
+}
+
+
+def discovered(folder, said):
+    pairs = [(label, text) for label, texts in said.items() for text in texts]
+    rows = [(f"{n}.mp4", *pair) for n, pair in enumerate(pairs)]
+    return vidcodex.discover(write_table(folder / "t.csv", rows), params={"concepts.gamma": 1})
+
+
+@pytest.fixture(scope="module")
+def concepts(tmp_path_factory):
+    return discovered(tmp_path_factory.mktemp("wording"), SAID).concepts
+
+
+def of_label(concepts, label):
+    return {c.name: c for c in concepts if c.support_by_label[label]}
+
+
+@pytest.mark.slow
+def test_who_runs_and_what_they_wear_are_left_out(concepts):
+    assert {n: c.support for n, c in of_label(concepts, "track").items()} == {
+        "someone is running": 12
+    }
+    named = {word for concept in concepts for word in concept.name.split()}
+    assert named.isdisjoint("man woman lady boy girl he she shirt".split())
+
+
+@pytest.mark.slow
+def test_wordings_that_are_each_too_rare_are_generalised(concepts):
+    assert of_label(concepts, "kitchen")["someone is cutting food"].support == len(FOODS)
+
+
+@pytest.mark.slow
+def test_a_name_claims_only_what_its_group_shares(concepts):
+    for name, concept in of_label(concepts, "bar").items():
+        assert "liquor" not in name or not any("paint" in text for text in concept.phrases)
+    assert max(concept.support for concept in of_label(concepts, "bar").values()) == 14
+
+
+@pytest.mark.slow
+def test_one_fact_is_one_concept_and_its_name_is_a_statement(concepts):
+    assert of_label(concepts, "plant")["the valve is open"].support == 9
+    assert of_label(concepts, "stage")["someone is playing a guitar"].support == 6
+    assert not [c.name for c in concepts if c.name.startswith(("to ", "at ", "for ", "a chair"))]
+
+
+@pytest.mark.slow
+def test_a_state_stays_apart_from_its_opposite_and_a_role_from_another(concepts):
+    for first, second in [("moving", "stopped"), ("batter", "runner")]:
+        texts = [" ".join(concept.phrases) for concept in concepts]
+        assert any(first in text for text in texts)
+        assert not any(first in text and second in text for text in texts)
+
+
+@pytest.mark.slow
+def test_who_it_is_stays_where_the_label_turns_on_it(tmp_path):
+    said = {"alarm": ["a child is at the gate", "a kid is at the gate"] * 5}
+    said["fine"] = ["a man is at the gate", "a woman is at the gate"] * 5
+    names = {concept.name for concept in discovered(tmp_path, said).concepts}
+    assert names == {"a child is at the gate", "someone is at the gate"}
+
+
+@pytest.mark.slow
+def test_explanations_that_repeat_the_label_get_a_question_for_annotators(tmp_path, caplog):
+    said = {"run": ["a man is running"] * 5, "jump": ["a girl in red is jumping"] * 5}
+    assert discovered(tmp_path, said).repeats_label == 1
+    assert "Ask annotators" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("kept", "text"),
+    [
+        ((), "someone is combing their hair"),
+        (("sex",), "a woman is combing her hair"),
+        (("clothing",), "someone in a red coat is combing their hair"),
+    ],
+)
+def test_only_the_kept_traits_are_told(kept, text):
+    assert render("{a young woman} [in a red coat] is combing {her} hair", kept) == text
+
+
+def test_a_trait_matters_only_if_it_tells_what_the_action_does_not():
+    typical = [("{a woman} is combing", "comb"), ("{a man} is golfing", "golf")] * 20
+    assert traits_that_matter(typical) == set()
+    decisive = [("{a man} [in a helmet] is climbing", "safe"), ("{a man} is climbing", "not")] * 20
+    assert traits_that_matter(decisive) == {"clothing"}
