@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import vidcodex
+from tiny_backbones import LAYERS
 from vidcodex.concepts import entailment
 from vidcodex.params import PhraseParams
 
@@ -29,6 +30,9 @@ def test_a_particular_name_implies_a_general_one_that_is_shown_with_it():
     assert entailment.implications(names, held, ENTAILS) == [(1, 0)]
 
 
-def test_a_folder_that_holds_no_such_model_is_refused_by_its_parameter(tmp_path):
-    with pytest.raises(vidcodex.InputError, match=r"Set phrases\.entailment"):
+def test_a_model_whose_tokenizer_is_missing_is_refused_by_its_parameter(tmp_path):
+    from transformers import RobertaConfig, RobertaForSequenceClassification
+
+    RobertaForSequenceClassification(RobertaConfig(**LAYERS)).save_pretrained(tmp_path)
+    with pytest.raises(vidcodex.InputError, match=r"has no words.\nSet phrases\.entailment"):
         entailment.exported(str(tmp_path))

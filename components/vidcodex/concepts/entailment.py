@@ -127,10 +127,11 @@ def _open(folder: Path) -> Callable[[str], bytes]:
 def _export(name: str, folder: Path) -> None:
     import torch
     from onnxruntime.quantization import quantize_dynamic
-    from transformers import AutoModelForSequenceClassification, AutoTokenizer
+    from transformers import AutoModelForSequenceClassification
     from transformers.utils import logging
 
     from vidcodex.utils.onnx_export import export_graph
+    from vidcodex.utils.tokenizer import load_tokenizer
 
     remedy = "Set phrases.entailment to an NLI model on huggingface.co, or to a folder with one."
     logging.disable_progress_bar()
@@ -138,7 +139,7 @@ def _export(name: str, folder: Path) -> None:
     load = AutoModelForSequenceClassification.from_pretrained
     try:
         model = from_disk_first(lambda: load(name, attn_implementation="eager"))
-        tokenizer = from_disk_first(lambda: AutoTokenizer.from_pretrained(name))
+        tokenizer = load_tokenizer(name)
     except (OSError, TypeError, ValueError) as error:
         raise InputError(f"Cannot load the entailment model '{name}': {error}\n{remedy}") from error
     answers = {label.lower(): number for number, label in model.config.id2label.items()}

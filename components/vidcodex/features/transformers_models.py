@@ -10,6 +10,7 @@ from transformers.utils import logging
 
 from vidcodex.features.vision_model import Encoded, VisionModel, as_grid
 from vidcodex.utils.privacy import from_disk_first
+from vidcodex.utils.tokenizer import load_tokenizer
 
 
 class XClip(VisionModel):
@@ -92,10 +93,9 @@ def load_pretrained(name: str) -> tuple[Any, Any]:
     )
     if missing := found["missing_keys"]:  # They would be random.
         raise ValueError(f"its file lacks {len(missing)} weights, such as {min(missing)}.")
-    has_text = hasattr(kind, "text_config")
-    return model.eval(), from_disk_first(
-        lambda: _load_tokenizer(name, kind.model_type)
-    ) if has_text else None
+    # SigLIP's own class needs SentencePiece, and its tokenizer.json does not.
+    loader = PreTrainedTokenizerFast if kind.model_type == "siglip" else AutoTokenizer
+    return model.eval(), load_tokenizer(name, loader) if hasattr(kind, "text_config") else None
 
 
 def load_transformers_model(name: str) -> VisionModel:
@@ -108,15 +108,6 @@ def load_transformers_model(name: str) -> VisionModel:
             if type(layer) is nn.Linear:
                 setattr(parent, key, Int8Linear(layer))
     return model
-
-
-def _load_tokenizer(name: str, kind: str) -> Any:
-    # SigLIP's own class needs SentencePiece, and its tokenizer.json does not.
-    loader: Any = PreTrainedTokenizerFast if kind == "siglip" else AutoTokenizer
-    tokenizer = loader.from_pretrained(name)
-    if len(tokenizer) <= len(tokenizer.all_special_tokens):  # As when its files are missing.
-        raise ValueError("its tokenizer has no words.")
-    return tokenizer
 
 
 def _run_at_any_size(tower: Any, pixels: Tensor) -> Any:

@@ -38,7 +38,7 @@ class CodeVersion(NamedTuple):
 # These stages keep results here, so each shares its version with its cache.
 FEATURES = CodeVersion(2, "av onnxruntime onnxruntime-gpu")
 TEXT_TOWER = CodeVersion(1, "torch transformers")
-ENTAILMENT = CodeVersion(1, "onnxruntime onnxruntime-gpu")
+ENTAILMENT = CodeVersion(2, "onnxruntime onnxruntime-gpu")
 PHRASES = CodeVersion(2, "spacy sentence-transformers transformers onnxruntime onnxruntime-gpu")
 
 
