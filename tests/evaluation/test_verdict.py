@@ -55,7 +55,8 @@ def test_a_label_that_is_mostly_missed_comes_first():
 
 
 def test_the_only_two_labels_are_never_to_be_merged():
-    assert "one label" not in advice(assessed([0, 1] * 150, [0, 0] * 30 + [0, 1] * 120))
+    two = assessed([0, 1] * 150, [0, 0] * 30 + [0, 1] * 120)
+    assert "one label" not in advice(two, labels=["a", "b"])
     assert "one label" in advice(assessed([0, 1, 2] * 100, [0, 0, 2] * 30 + [0, 1, 2] * 70))
 
 

@@ -6,7 +6,6 @@ is running" from "music plays", but a model can see only the first.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -17,7 +16,7 @@ from vidcodex.concepts.edits import Edits, regroup
 from vidcodex.concepts.entailment import Entails
 from vidcodex.concepts.group import group, membership
 from vidcodex.concepts.guards import repeats_label
-from vidcodex.concepts.naming import name_group, slug
+from vidcodex.concepts.naming import Namer, slug
 from vidcodex.concepts.phrases import Phrases
 from vidcodex.concepts.prune import Pruning, prune, shares, support_needed
 from vidcodex.concepts.vocabulary import Concept, ConceptMatrix, Vocabulary
@@ -31,6 +30,7 @@ Visibility = Callable[[csc_array], NDArray[np.float64]]
 
 # Of the places. A label whose signs are all subtle still gets concepts of its own.
 RESERVED_SHARE = 0.5
+SPLIT_ROUNDS = 3
 
 
 @dataclass(frozen=True)
@@ -57,12 +57,20 @@ class Candidates:
 
 
 def find_candidates(
-    phrases: Phrases, clips: pd.DataFrame, params: ConceptParams, edits: Edits
+    phrases: Phrases,
+    clips: pd.DataFrame,
+    params: ConceptParams,
+    edits: Edits,
+    *,
+    groups: NDArray[np.intp] | None = None,
 ) -> Candidates:
+    """Group the phrases, unless their `groups` are given, and count each group's support."""
     training = np.flatnonzero((clips["split"] == "train") & concepts_known(clips))
     labels, names = pd.factorize(clips["label"].iloc[training], sort=True)
     label_counts = phrases.presence()[training].T @ np.eye(len(names))[labels]
-    groups = regroup(group(phrases.anchors, phrases.stances, label_counts, params), phrases, edits)
+    if groups is None:
+        groups = group(phrases.anchors, phrases.stances, label_counts, params)
+        groups = regroup(groups, phrases, edits)
 
     mentions = phrases.explained_by @ (phrases.mentions @ membership(groups) > 0)
     mentions = mentions.multiply(1 / np.maximum(phrases.explained_by.sum(axis=1), 1)[:, None])
@@ -129,16 +137,22 @@ def discover_concepts(
     """Learn concepts from the training clips, and say which of them every clip holds."""
     candidates = find_candidates(phrases, clips, params, edits)
     pruning = choose(candidates, params, visibility)
+    explained = (clips["split"] == "train") & clips["explained"]
+    uses = phrases.explained_by.T @ explained.to_numpy(float)
+    namer = None if params.method == "paper" else Namer(phrases, candidates.counts, uses, entails)
+    for _ in range(SPLIT_ROUNDS):
+        groups = _split_by_name(candidates, pruning.kept, namer) if namer else candidates.groups
+        if (groups == candidates.groups).all():
+            break
+        candidates = find_candidates(phrases, clips, params, edits, groups=groups)
+        pruning = choose(candidates, params, visibility)
     learned = candidates.counts > 0
     mentions = candidates.mentions[:, pruning.kept].toarray()
-    explained = (clips["split"] == "train") & clips["explained"]
-    uses, is_papers = phrases.explained_by.T @ explained.to_numpy(float), params.method == "paper"
-    name = partial(name_group, phrases, counts=candidates.counts, uses=uses, entails=entails)
     rows, texts = phrases.explained_by[explained.to_numpy()].nonzero()
     said = zip(clips["label"][explained].iloc[rows], texts, strict=True)
     repeats = [repeats_label(phrases.explanations[text], label) for label, text in said]
     vocabulary = Vocabulary(
-        _name(pruning.kept, candidates, phrases, edits, None if is_papers else name),
+        _name(pruning.kept, candidates, phrases, edits, namer),
         mentions=mentions,
         # Completion finds more mentions of the same phrases, as in the paper.
         funnel={
@@ -153,6 +167,15 @@ def discover_concepts(
         repeats_label=round(float(np.mean(repeats)), 4),
     )
     return Discovery(vocabulary, candidates, pruning.kept)
+
+
+def _split_by_name(candidates: Candidates, kept: list[int], namer: Namer) -> NDArray[np.intp]:
+    """Where no name fits a kept group, make another of the phrases that its best does not fit."""
+    groups, nearest = candidates.groups.copy(), namer.phrases.anchors.nearest
+    for number in np.setdiff1d(kept, candidates.pinned):
+        leaves = np.isin(nearest, namer.dissenters(candidates.members(number)))
+        groups[leaves & (groups == number)] = groups.max() + 1
+    return groups
 
 
 def choose(candidates: Candidates, params: ConceptParams, visibility: Visibility | None) -> Pruning:
@@ -181,9 +204,9 @@ def _name(
     candidates: Candidates,
     phrases: Phrases,
     edits: Edits,
-    choose_name: Callable[..., str] | None,
+    namer: Namer | None,
 ) -> list[Concept]:
-    """With no `choose_name`, a concept goes by its commonest phrase, as in the paper."""
+    """With no `namer`, a concept goes by its commonest phrase, as in the paper."""
     groups, counts, labels = candidates.groups, candidates.counts, candidates.label_names
     chosen = candidates.presence[:, kept]
     supports = chosen.T @ np.eye(len(labels))[candidates.labels]
@@ -194,8 +217,8 @@ def _name(
         members = candidates.members(number)
         texts = [phrases.texts[index] for index in members]
         name = given_names.get(number, texts[0])
-        if choose_name and number not in given_names:
-            name = choose_name(members, taken={other.name for other in concepts})
+        if namer and number not in given_names:
+            name, _ = namer.name(members, taken={other.name for other in concepts})
         concept = Concept(
             id=slug(name, {*CLIP_KEY, *(other.id for other in concepts)}),
             name=name,

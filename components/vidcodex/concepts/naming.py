@@ -1,6 +1,8 @@
 """CoDEX step 6: name a group by a statement that claims no more than its members share."""
 
 import re
+from collections.abc import Collection
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,46 +18,78 @@ MENTIONS_READ = 16
 CLEAREST_TRIED, COMMONEST_TRIED = 3, 4
 ENOUGH = 0.9  # A name that this share of the mentions implies ends the search.
 WORTH_LESS_CLARITY = 0.07  # What a less clear name must add to that share.
+MIN_SHARED = 0.7  # If fewer of its mentions imply its best name, a group holds several facts.
 
 
-def name_group(
-    phrases: Phrases,
-    members: NDArray[np.intp],
-    counts: NDArray[np.float64],
-    *,
-    uses: NDArray[np.float64],
-    entails: Entails,
-    taken: set[str],
-) -> str:
-    """Give the clearest name that the group's mentions imply, or else the most implied.
+@dataclass(frozen=True)
+class Namer:
+    phrases: Phrases
+    counts: NDArray[np.float64]  # [phrases], the training clips that hold each
+    uses: NDArray[np.float64]  # [explanations], the training clips that each explains
+    entails: Entails
 
-    Args:
-        phrases: The corpus.
-        members: The group's training phrases, commonest first.
-        counts: [phrases], the training clips that hold each.
-        uses: [explanations], the training clips that each explains.
-        entails: Tells which phrases imply which names.
-        taken: The names of other concepts.
-    """
-    named = np.array([n for n in members if phrases.names[n] and phrases.names[n] not in taken])
-    if not len(named):
-        return next(filter(None, (phrases.names[n] for n in members)), phrases.texts[members[0]])
-    named = named[phrases.clarity[named] >= MIN_SHARE_OF_CLARITY * phrases.clarity[named].max()]
-    clearest = by_clarity(phrases, named, counts)
-    shortest = sorted(named[: 3 * COMMONEST_TRIED], key=lambda n: len(phrases.names[n].split()))
-    tried = [*clearest[:CLEAREST_TRIED], *named[:COMMONEST_TRIED], *shortest[:2]]
-    mentions, best, most = _mentions(phrases, members, uses), "", -1.0
-    for name in dict.fromkeys(phrases.names[n] for n in tried):
-        others = [(mention, name) for mention in mentions if mention != name]
-        share = 1 - entails(others).count(False) / len(mentions)
-        if share > most + WORTH_LESS_CLARITY:
-            best, most = name, share
-        if most >= ENOUGH:
-            break
-    return best
+    def name(self, members: NDArray[np.intp], taken: Collection[str] = ()) -> tuple[str, float]:
+        """Give the clearest name that a group's mentions imply, or else the most implied.
+
+        Args:
+            members: The group's training phrases, commonest first.
+            taken: The names of other concepts.
+
+        Returns:
+            The name, and the share of the mentions that imply it.
+        """
+        names, clarity = self.phrases.names, self.phrases.clarity
+        named = np.array([n for n in members if names[n] and names[n] not in taken])
+        if not len(named):
+            return self._said(next((n for n in members if names[n]), members[0])), 1
+        named = named[clarity[named] >= MIN_SHARE_OF_CLARITY * clarity[named].max()]
+        clearest = _by_clarity(self.phrases, named, self.counts)
+        shortest = sorted(named[: 3 * COMMONEST_TRIED], key=lambda n: len(names[n].split()))
+        tried = [*clearest[:CLEAREST_TRIED], *named[:COMMONEST_TRIED], *shortest[:2]]
+        mentions, best, most = self._mentions(members), "", -1.0
+        for name in dict.fromkeys(names[n] for n in tried):
+            share = np.mean(self._imply(mentions, name)).item()
+            if share > most + WORTH_LESS_CLARITY:
+                best, most = name, share
+            if most >= ENOUGH:
+                break
+        return best, most
+
+    def dissenters(self, members: NDArray[np.intp]) -> NDArray[np.intp]:
+        """If no name fits a whole group, number its anchors that do not imply the best one."""
+        name, share = self.name(members)
+        if share >= MIN_SHARED:
+            return members[:0]
+        nearest = self.phrases.anchors.nearest
+        anchors = np.unique(nearest[members])
+        said = [self._said(n) for n in self.phrases.anchors.phrases[anchors]]
+        own = nearest[[n for n in members if self.phrases.names[n] == name]]
+        return np.setdiff1d(anchors[~np.array(self._imply(said, name))], own)
+
+    def _said(self, phrase: int) -> str:
+        return self.phrases.names[phrase] or self.phrases.texts[phrase]
+
+    def _imply(self, premises: list[str], name: str) -> list[bool]:
+        verdicts = iter(self.entails([(text, name) for text in premises if text != name]))
+        return [text == name or next(verdicts) for text in premises]
+
+    def _mentions(self, members: NDArray[np.intp]) -> list[str]:
+        """Take explanations evenly from those that hold the group, and give their words for it."""
+        phrases, texts = self.phrases, self.phrases.texts
+        weights = (self.uses * (phrases.mentions[:, members].sum(axis=1) > 0)).cumsum()
+        marks = (np.arange(MENTIONS_READ) + 0.5) * weights[-1] / MENTIONS_READ
+        found, ends = [], phrases.mentions.indptr
+        for row in np.searchsorted(weights, marks):
+            held = phrases.mentions.indices[ends[row] : ends[row + 1]]
+            # "There is a crack" may go on "in the cap", which need not be in this group.
+            openings = tuple(texts[n] for n in np.intersect1d(held, members))
+            own = [n for n in held if texts[n].startswith(openings)]
+            fullest = max(own, key=lambda n: (not phrases.is_general[n], len(phrases.names[n]), n))
+            found.append(self._said(fullest))
+        return found
 
 
-def by_clarity(
+def _by_clarity(
     phrases: Phrases, members: NDArray[np.intp], counts: NDArray[np.float64]
 ) -> NDArray[np.intp]:
     """Put first a short, full sentence that people often say, close to what the group says."""
@@ -70,19 +104,6 @@ def by_clarity(
         - COST_PER_WORD * np.array([len(phrases.texts[index].split()) for index in candidates])
     )
     return candidates[np.argsort(-merit, kind="stable")]
-
-
-def _mentions(phrases: Phrases, members: NDArray[np.intp], uses: NDArray[np.float64]) -> list[str]:
-    """Take explanations evenly from those that hold the group, and give what each says of it."""
-    held = phrases.mentions[:, members].tocsr()
-    weights = (uses * (held.sum(axis=1) > 0)).cumsum()
-    marks = (np.arange(MENTIONS_READ) + 0.5) * weights[-1] / MENTIONS_READ
-    found = []
-    for row in np.searchsorted(weights, marks):
-        own = members[held.indices[held.indptr[row] : held.indptr[row + 1]]]
-        fullest = max(own, key=lambda n: (not phrases.is_general[n], len(phrases.names[n]), n))
-        found.append(phrases.names[fullest] or phrases.texts[fullest])
-    return found
 
 
 def slug(name: str, taken: set[str]) -> str:

@@ -13,7 +13,8 @@ import numpy as np
 import pandas as pd
 
 Trait = Literal["sex", "age", "clothing"]
-TRAITS: tuple[Trait, ...] = ("sex", "age", "clothing")
+# Each is tried on what those before it leave open: "a man" against "a child" tells of age alone.
+TRAITS: tuple[Trait, ...] = ("age", "clothing", "sex")
 
 
 def _table(**rows: str) -> dict[str, str]:
@@ -119,7 +120,6 @@ def traits_that_matter(mentions: Iterable[tuple[str, str]]) -> set[Trait]:
     """
     table = pd.DataFrame(list(mentions), columns=["marked", "label"])
     distinct, found = table["marked"].unique(), set[Trait]()
-    rest = table["marked"].map({marked: render(marked) for marked in distinct})
     truth = pd.get_dummies(table["label"], dtype=np.float32)
 
     def guess(keys: list[pd.Series], prior: pd.DataFrame | pd.Series) -> pd.DataFrame:
@@ -132,9 +132,10 @@ def traits_that_matter(mentions: Iterable[tuple[str, str]]) -> set[Trait]:
 
     if table.empty:
         return found
-    left = errors(guess([rest], truth.mean()))
-    is_open = (left > MIN_ERROR_LEFT * errors(truth.mean())) & (truth.sum() >= MIN_MENTIONS)
     for trait in TRAITS:
+        rest = table["marked"].map({marked: render(marked, found) for marked in distinct})
+        left = errors(guess([rest], truth.mean()))
+        is_open = (left > MIN_ERROR_LEFT * errors(truth.mean())) & (truth.sum() >= MIN_MENTIONS)
         values = table["marked"].map({marked: trait_of(marked, trait) for marked in distinct})
         kept = errors(guess([rest, values], guess([values], truth.mean())))
         if (is_open & (kept < MAX_ERROR_KEPT * left)).any():

@@ -25,12 +25,7 @@ MIN_CLOTHING_SHARE = 0.2  # Of a label's explanations. If so many are about clot
 def reword(parses: list[Parse], labels: Sequence[Iterable[str]]) -> list[Parse]:
     """`labels` has, for each explanation, the label of each training clip that it explains."""
     rows = [(p.statements, label) for p, own in zip(parses, labels, strict=True) for label in own]
-    kept = traits_that_matter(
-        (" ".join(s.sentence[:2]), label)
-        for statements, label in rows
-        for s in statements
-        if s.sentence and s.sentence.subject and not s.sentence.extension and not s.is_clothing
-    )
+    kept = traits_that_matter((text, label) for own, label in rows for text in _cores(own))
     said = Counter(s.text for statements, _ in rows for s in statements)
     reworder = _Reworder(kept, PronounReader(said), "clothing" in kept or _is_about_clothing(rows))
 
@@ -55,6 +50,13 @@ def reword(parses: list[Parse], labels: Sequence[Iterable[str]]) -> list[Parse]:
         return [plain, *general, replace(statement, same_as=plain.text, sentence=None, general=())]
 
     return [replace(p, statements=[r for s in p.statements for r in reworded(s)]) for p in parses]
+
+
+def _cores(statements: list[Statement]) -> list[str]:
+    """Give each full clause once, as its shortest marked statement."""
+    sentences = [s.sentence for s in statements if s.sentence and not s.is_clothing]
+    longest_first = sorted(sentences, key=lambda sentence: -len(sentence.extension))
+    return list({s[:2]: " ".join(s[:3]).strip() for s in longest_first if s.subject}.values())
 
 
 def _gist(statement: Statement) -> frozenset[str]:
@@ -90,7 +92,11 @@ class _Reworder:
         if self.plain(statement).is_clothing or self._is_read_as_a_role(statement.text):
             return []
         found = (self._rendered(statement, sentence) for sentence in statement.general)
-        return [replace(g, is_general=True, clarity=GENERAL_CLARITY * g.clarity) for g in found]
+        return [
+            replace(general, is_general=True, clarity=GENERAL_CLARITY * general.clarity)
+            for general in found
+            if _gist(general) != _gist(self.plain(statement))  # "A ball" is no vaguer than "the".
+        ]
 
     def _is_read_as_a_role(self, text: str) -> bool:
         """Where "he" is the batter, the encoder should hear of the batter, and not of someone."""

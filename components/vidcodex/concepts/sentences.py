@@ -90,6 +90,7 @@ def _divided(fragment: Tokens) -> tuple[Tokens, Tokens]:
         begins = following.pos_ in VERBS or (ends and following.pos_ == "ADJ")
         # The parser takes "batter swings" for some swings.
         begins |= at == 1 and word(noun).endswith("er") and following.tag_ == "NNS"
+        begins |= noun.dep_ == "nsubj" and noun.head == following
         if noun.pos_ in (*NOMINALS, "PRON") and (begins or word(following) == "not"):
             return fragment[:at], fragment[at:]
     return [], fragment
