@@ -201,7 +201,8 @@ def _verb_phrase(verb: "Token", objects: Tokens) -> tuple[Tokens, list[Tokens]]:
         core += _complement(part)
         extensions += _extensions(part)
     for child in verb.children:
-        if child.dep_ in AUXILIARIES or child.dep_ == "prt":
+        is_how_to = word(child) == "how" and verb.dep_ == "xcomp"
+        if child.dep_ in AUXILIARIES or child.dep_ == "prt" or is_how_to:
             core.append(child)
         elif child.dep_ in ("xcomp", "ccomp") and child.i > verb.i:  # "Failed to stop".
             inner_core, inner_extensions = _verb_phrase(child, _objects(child))

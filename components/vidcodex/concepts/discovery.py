@@ -171,11 +171,10 @@ def discover_concepts(
 
 def _split_by_name(candidates: Candidates, kept: list[int], namer: Namer) -> NDArray[np.intp]:
     """Where no name fits a kept group, make another of the phrases that its best does not fit."""
-    groups, nearest = candidates.groups.copy(), namer.phrases.anchors.nearest
-    for number in np.setdiff1d(kept, candidates.pinned):
-        leaves = np.isin(nearest, namer.dissenters(candidates.members(number)))
-        groups[leaves & (groups == number)] = groups.max() + 1
-    return groups
+    groups, free = candidates.groups, np.setdiff1d(kept, candidates.pinned)
+    dissenters = namer.dissenters(list(map(candidates.members, free)))
+    leaves = np.isin(namer.phrases.anchors.nearest, dissenters) & np.isin(groups, free)
+    return np.where(leaves, groups.max() + 1 + np.searchsorted(free, groups), groups)
 
 
 def choose(candidates: Candidates, params: ConceptParams, visibility: Visibility | None) -> Pruning:
@@ -212,17 +211,17 @@ def _name(
     supports = chosen.T @ np.eye(len(labels))[candidates.labels]
     given_names = {groups[phrase]: name for phrase, name in edits.names.items()}
     concepts: list[Concept] = []
-    details = zip(kept, supports, shares(chosen, candidates.labels), strict=True)
-    for number, support, share in details:
-        members = candidates.members(number)
-        texts = [phrases.texts[index] for index in members]
-        name = given_names.get(number, texts[0])
-        if namer and number not in given_names:
-            name, _ = namer.name(members, taken={other.name for other in concepts})
+    held = list(map(candidates.members, kept))
+    names = [n.text for n in namer.name(held)] if namer else [phrases.texts[m[0]] for m in held]
+    details = zip(kept, held, names, supports, shares(chosen, candidates.labels), strict=True)
+    for number, members, name, support, share in details:
+        if namer and name in (taken := {other.name for other in concepts}):
+            name = namer.name([members], taken)[0].text
+        name = given_names.get(number, name)
         concept = Concept(
             id=slug(name, {*CLIP_KEY, *(other.id for other in concepts)}),
             name=name,
-            phrases=texts,
+            phrases=[phrases.texts[index] for index in members],
             support=int(support.sum()),
             support_by_label={label: int(n) for label, n in zip(labels, support, strict=True)},
             information_share=round(float(share), 4),

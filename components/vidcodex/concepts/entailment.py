@@ -28,7 +28,7 @@ from vidcodex.utils.progress import track
 
 GRAPH, TOKENIZER = "model.onnx", "tokenizer.json"
 MAX_TOKENS = 256
-MIN_CHANCE = 0.5
+MIN_CHANCE = 0.7  # At 0.5, this small model bears out more than a large one would.
 SENTENCES_READ = 3  # Of a clip's explanations, for each claim: those worded most like it.
 
 Pair = tuple[str, str]  # A premise, and a hypothesis.

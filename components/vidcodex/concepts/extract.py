@@ -23,6 +23,7 @@ MAX_WORDS = 12
 SUBSTANCE = frozenset("NOUN VERB ADJ".split())
 CONTENT = frozenset("NOUN PROPN VERB ADJ ADV NUM ADP".split())
 NEED_AN_OBJECT = frozenset("in on at to for with from into by".split())
+NEED_A_PLACE = frozenset(["put", "place"])
 DISAGREEMENTS = (("NN", "VBP"), ("NNS", "VBZ"))  # "A man are", "men is".
 # With past participles, these tell a state that a thing is in, and not what kind of thing it is.
 STATES = frozenset(
@@ -167,6 +168,7 @@ def _clarity(subject: Tokens, tokens: Tokens, sentence: Sentence) -> float:
         (any(token.dep_ in ("nsubj", "dep") for token in tokens[len(subject) :]), 0.2),
         (any(word(t) in PRONOUNS and t.tag_ != "PRP$" for t in tokens[len(subject) :]), 0.2),
         (word(tokens[-1]) in NEED_AN_OBJECT, 0.05),
+        (tokens[-1].dep_ == "dobj" and tokens[-1].head.lemma_ in NEED_A_PLACE, 0.05),
         (any(t.dep_ == "dobj" and t.tag_ == "NN" and not t.n_lefts for t in tokens), 0.2),
     ]
     return math.prod(factor for present, factor in flaws if present)

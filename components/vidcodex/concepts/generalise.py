@@ -33,7 +33,8 @@ def generalisations(tokens: Tokens) -> Iterator[Swaps]:
     actions: Swaps = {}
     for token in tokens:
         is_head = token.dep_ in ("nsubj", "nsubjpass", "dobj") or word(token.head) == "with"
-        if is_head and _lemma(token) in nouns:
+        is_game = (_lemma(token.head), word(token)) == ("play", "ball")  # "Playing foot ball".
+        if is_head and not is_game and _lemma(token) in nouns:
             kinds |= _replacing(token, nouns[_lemma(token)][-(token.tag_ == "NNS")], tokens)
         elif token.pos_ == "VERB" and token.dep_ != "amod" and _lemma(token) in verbs:
             actions[token.i] = verbs[_lemma(token)][VERB_FORMS.get(token.tag_, 0)]

@@ -1,8 +1,9 @@
 """CoDEX step 6: name a group by a statement that claims no more than its members share."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +19,14 @@ MENTIONS_READ = 16
 CLEAREST_TRIED, COMMONEST_TRIED = 3, 4
 ENOUGH = 0.9  # A name that this share of the mentions implies ends the search.
 WORTH_LESS_CLARITY = 0.07  # What a less clear name must add to that share.
-MIN_SHARED = 0.7  # If fewer of its mentions imply its best name, a group holds several facts.
+MIN_SHARED = 0.6  # If fewer of its mentions imply its best name, a group holds several facts.
+
+Members = NDArray[np.intp]  # A group's training phrases, commonest first.
+
+
+class Name(NamedTuple):
+    text: str
+    share: float  # Of the group's mentions, those that imply it.
 
 
 @dataclass(frozen=True)
@@ -28,52 +36,54 @@ class Namer:
     uses: NDArray[np.float64]  # [explanations], the training clips that each explains
     entails: Entails
 
-    def name(self, members: NDArray[np.intp], taken: Collection[str] = ()) -> tuple[str, float]:
-        """Give the clearest name that a group's mentions imply, or else the most implied.
+    def name(self, groups: Sequence[Members], taken: Collection[str] = ()) -> list[Name]:
+        """Give each group the clearest name that its mentions imply, or else the most implied."""
+        tried = [self._wordings(members, taken) for members in groups]
+        mentions, best = list(map(self._mentions, groups)), [Name("", -1)] * len(groups)
+        for rank in range(max(map(len, tried), default=0)):
+            asked = [n for n, own in enumerate(tried) if own[rank:] and best[n].share < ENOUGH]
+            answers = self._imply([(mentions[n], tried[n][rank]) for n in asked])
+            for n, implied in zip(asked, answers, strict=True):
+                if implied.mean() > best[n].share + WORTH_LESS_CLARITY:
+                    best[n] = Name(tried[n][rank], implied.mean())
+        return best
 
-        Args:
-            members: The group's training phrases, commonest first.
-            taken: The names of other concepts.
+    def dissenters(self, groups: Sequence[Members]) -> NDArray[np.intp]:
+        """Of each group that no name fits, number the anchors that do not imply its best one."""
+        anchors, names, questions, doubted = self.phrases.anchors, self.phrases.names, [], []
+        for members, (name, share) in zip(groups, self.name(groups), strict=True):
+            if share < MIN_SHARED:
+                own = anchors.nearest[[n for n in members if names[n] == name]]
+                doubted.append(others := np.setdiff1d(anchors.nearest[members], own))
+                questions.append((list(map(self._said, anchors.phrases[others])), name))
+        answers = zip(doubted, self._imply(questions), strict=True)
+        return np.array([n for asked, implied in answers for n in asked[~implied]], np.intp)
 
-        Returns:
-            The name, and the share of the mentions that imply it.
-        """
+    def _wordings(self, members: Members, taken: Collection[str]) -> list[str]:
+        """Give the names to try, in order."""
         names, clarity = self.phrases.names, self.phrases.clarity
         named = np.array([n for n in members if names[n] and names[n] not in taken])
         if not len(named):
-            return self._said(next((n for n in members if names[n]), members[0])), 1
+            return [self._said(next((n for n in members if names[n]), members[0]))]
         named = named[clarity[named] >= MIN_SHARE_OF_CLARITY * clarity[named].max()]
         clearest = _by_clarity(self.phrases, named, self.counts)
         shortest = sorted(named[: 3 * COMMONEST_TRIED], key=lambda n: len(names[n].split()))
         tried = [*clearest[:CLEAREST_TRIED], *named[:COMMONEST_TRIED], *shortest[:2]]
-        mentions, best, most = self._mentions(members), "", -1.0
-        for name in dict.fromkeys(names[n] for n in tried):
-            share = np.mean(self._imply(mentions, name)).item()
-            if share > most + WORTH_LESS_CLARITY:
-                best, most = name, share
-            if most >= ENOUGH:
-                break
-        return best, most
-
-    def dissenters(self, members: NDArray[np.intp]) -> NDArray[np.intp]:
-        """If no name fits a whole group, number its anchors that do not imply the best one."""
-        name, share = self.name(members)
-        if share >= MIN_SHARED:
-            return members[:0]
-        nearest = self.phrases.anchors.nearest
-        anchors = np.unique(nearest[members])
-        said = [self._said(n) for n in self.phrases.anchors.phrases[anchors]]
-        own = nearest[[n for n in members if self.phrases.names[n] == name]]
-        return np.setdiff1d(anchors[~np.array(self._imply(said, name))], own)
+        return list(dict.fromkeys(names[n] for n in tried))
 
     def _said(self, phrase: int) -> str:
         return self.phrases.names[phrase] or self.phrases.texts[phrase]
 
-    def _imply(self, premises: list[str], name: str) -> list[bool]:
-        verdicts = iter(self.entails([(text, name) for text in premises if text != name]))
-        return [text == name or next(verdicts) for text in premises]
+    def _imply(self, questions: list[tuple[list[str], str]]) -> list[NDArray[np.bool_]]:
+        """For each list of premises and its name, tell which of them imply it."""
+        pairs = [(text, name) for texts, name in questions for text in texts if text != name]
+        verdicts = iter(self.entails(pairs))
+        return [
+            np.array([text == name or next(verdicts) for text in texts], bool)
+            for texts, name in questions
+        ]
 
-    def _mentions(self, members: NDArray[np.intp]) -> list[str]:
+    def _mentions(self, members: Members) -> list[str]:
         """Take explanations evenly from those that hold the group, and give their words for it."""
         phrases, texts = self.phrases, self.phrases.texts
         weights = (self.uses * (phrases.mentions[:, members].sum(axis=1) > 0)).cumsum()

@@ -39,7 +39,7 @@ class CodeVersion(NamedTuple):
 FEATURES = CodeVersion(2, "av onnxruntime onnxruntime-gpu")
 TEXT_TOWER = CodeVersion(1, "torch transformers")
 ENTAILMENT = CodeVersion(2, "onnxruntime onnxruntime-gpu")
-PHRASES = CodeVersion(2, "spacy sentence-transformers transformers onnxruntime onnxruntime-gpu")
+PHRASES = CodeVersion(3, "spacy sentence-transformers transformers onnxruntime onnxruntime-gpu")
 
 
 def installed_versions(distributions: str) -> dict[str, str]:
@@ -72,8 +72,12 @@ def open_cache(name: str) -> Iterator[Any]:
     """
     import diskcache
 
+    class Cache(diskcache.Cache):
+        def drop_tag_index(self) -> None:
+            """There is none. Of the steps of opening, this alone would not wait for a writer."""
+
     try:
-        with diskcache.Cache(
+        with Cache(
             cache_folder(name),
             size_limit=size_limit(name),
             # Noting each use would make reading a large corpus three times as slow.
