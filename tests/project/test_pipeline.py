@@ -91,6 +91,10 @@ def stages_run(project):
     return [line.split("'")[1] for line in lines if line.startswith("Running stage")]
 
 
+def report_of(project):
+    return (project / "reports" / "report.html").read_text()
+
+
 def register(project):
     return Registrar(vidcodex.Project(project).layout).register()
 
@@ -174,6 +178,7 @@ def test_scoring_the_test_clips_gives_the_reported_accuracy(project):
     for score in scores:
         parts = [score.base, score.others, *(concept.contribution for concept in score.concepts)]
         assert sum(parts) == pytest.approx(score.logit, abs=1e-3)
+        assert all(c.checked and c.probability >= 0.5 for c in score.concepts if c.present)
         assert all(0 <= concept.start_s < concept.end_s <= 3 for concept in score.concepts)
 
 
@@ -213,7 +218,9 @@ def test_a_long_video_is_scored_by_a_table_of_segments_and_in_windows(project, t
 
 def test_a_correction_changes_the_label_and_both_forms_show_it(project, tmp_path, browser):
     video = shutil.copy(project / "sample/new/steal.mp4", tmp_path / "<b>steal.mp4")
-    fixes = ["--fix", "the runner went to second base=0", "--fix", "the runner ran back=1"]
+    concepts = vidcodex.load_model(project / "build" / "model").manifest.concepts
+    runs = [concept for concept in concepts if "runner" in concept.name]
+    fixes = [f"--fix={c.name}={int(c.rates[LABELS.index('retreat')] > 0)}" for c in runs]
     arguments = ["explain", video, "--model", "build/model", *fixes, "--html", tmp_path / "c.html"]
     assert "changes from steal to retreat" in command("vidcodex", *arguments, cwd=project).stdout
 
@@ -242,8 +249,8 @@ def test_shown_concepts_happen_and_at_about_the_time_given(project, monkeypatch)
 
     judged = judge_model(vidcodex.Project(project), project / "sample")
     assert judged["accuracy on steal and retreat"] >= 0.95
-    assert judged["shown concepts that are true"] >= 0.9
-    assert judged["spans centred in the true one"] >= 0.8
+    assert judged["shown concepts that are true"] >= 0.95
+    assert judged["overlap with the true span (IoU)"] >= 0.45
 
 
 def test_a_damaged_or_newer_bundle_is_refused(project, tmp_path):
@@ -318,10 +325,14 @@ def test_the_scoring_flow_writes_its_file(project, monkeypatch):
 def test_the_report_shows_the_figures(project, browser):
     page = browser.new_page()
     page.goto((project / "reports" / "report.html").as_uri())
-    accuracy = read_json(project / "reports" / "metrics.json")["model"]["accuracy"]
-    assert f"right label to {accuracy:.1%}" in page.inner_text(".lead")
+    metrics = read_json(project / "reports" / "metrics.json")
+    assert f"right label to {metrics['model']['accuracy']:.1%}" in page.inner_text(".summary")
+    assert re.match(r"Version 1, made on .* is in service", page.inner_text(".standing"))
     assert "synthetic" in page.inner_text(".notice")
-    assert "can be trusted" in page.inner_text(".lead")
+    assert f"good: people’s own words bear out {metrics['reasons']['precision']:.0%}" in (
+        page.inner_text(".verdict")
+    )
+    assert page.locator(".next").bounding_box()["y"] < page.viewport_size["height"] - 100
     assert page.evaluate("[...document.images].every(i => i.naturalWidth && /^data:/.test(i.src))")
 
     clips = pd.read_parquet(project / "build" / "data" / "clips.parquet").set_index("video")
@@ -369,7 +380,7 @@ def test_the_wheel_holds_the_template_and_nothing_at_the_top(tmp_path):
         for name in ("params.yaml", "curation.yaml", "MLproject", "flows/retrain.py"):
             stored = wheel.read(f"vidcodex/project/template/{name}")
             assert stored == (REPOSITORY / name).read_bytes()
-        assert "vidcodex/concepts/contrasts.txt" in wheel.namelist()
+        assert {f"vidcodex/concepts/{n}.txt" for n in ("contrasts", "kinds")} < {*wheel.namelist()}
 
 
 def test_with_nothing_new_nothing_runs_or_is_registered(project):
@@ -399,6 +410,7 @@ def test_rollback_restores_the_scores_and_no_run_undoes_it(retrained, tmp_path):
     assert "Promoted. Compared with version 1 on 80 test clips" in shown
     assert "Last successful run" in shown
     assert "Version 1 is the champion" in command("vidcodex", "rollback", cwd=project).stdout
+    assert re.search("Version 2, .* is no longer in service", report_of(project))
     first = vidcodex.load_model("models:/my-pitches/1", project=project)
     clips = project / "sample/new"
     assert vidcodex.load_model(project=project).score(clips) == first.score(clips)
@@ -444,7 +456,7 @@ def test_the_champion_is_judged_on_the_frames_that_it_takes(project, tmp_path):
     """Here it is the same model, but for seeing only the top left corner."""
     layout, params = vidcodex.Project(project).layout, vidcodex.Project(project).params
     bundle = shutil.copytree(layout.model, tmp_path / "bundle")
-    itself = Champion(1, bundle, layout.concepts / "concepts.json", labelled_clips(layout), {})
+    itself = Champion(1, bundle, labelled_clips(layout), {})
     tie = compare(layout, params, itself)
     assert (tie.passed, set(tie.losses.values())) == (True, {0})
 
@@ -482,7 +494,8 @@ def test_ablate_makes_the_papers_tables_and_logs_them(tiny, tmp_path):
 
 
 def test_a_model_with_one_answer_is_refused_with_what_it_needs(one_answer):
-    _, done = one_answer
+    project, done = one_answer
+    assert "This model was rejected" in report_of(project)
     assert "for every validation and test clip" in done.stderr
     assert "Add explained clips" in done.stderr
 
@@ -493,6 +506,7 @@ def test_a_worse_model_stays_challenger_until_the_gates_change(one_answer, tmp_p
     result = register(project)
     assert (result.version, result.champion, result.is_new) == (2, 1, True)
     assert "It is worse: macro F1" in result.reason
+    assert re.search("Version 2, .* was rejected.* It is worse", report_of(project))
     assert register(project) == replace(result, is_new=False)
     set_params(project, {"promotion.min_clips": 100})
     assert "Only 80 test clips" in register(project).reason

@@ -1,6 +1,7 @@
 """A project that release 0.1.0 made, trained and scored with. Its code comes from git."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -17,6 +18,9 @@ from projects import TINY, copy_project, roles, set_params
 from schedules import Prefect, is_up, running
 from vidcodex.concepts.vocabulary import Vocabulary
 from vidcodex.data.sample.generate import FPS, generate_sample
+from vidcodex.params import PromotionParams
+from vidcodex.registry.register import register
+from vidcodex.scoring.explanation import UNSUPPORTED
 from vidcodex.utils.files import read_json
 
 pytestmark = pytest.mark.slow
@@ -71,6 +75,14 @@ def held_out(folder):
     return list(clips["video"][clips["split"] == "test"])
 
 
+def assert_as_released(scores, released_scores):
+    """The records are the same, but that their reasons are marked unchecked."""
+    before = released_scores.read_text().replace("no concept supports the label", UNSUPPORTED)
+    assert scores.read_text().replace(', "checked": false', "") == before.replace(
+        ', "checked": false', ""
+    )
+
+
 def copy_a_test_clip_into_training(folder):
     """Encode a test clip again, in the place of a training clip of its label, and name that."""
     table, tested = pd.read_csv(folder / "data/annotations.csv"), held_out(folder)
@@ -87,7 +99,7 @@ def test_its_versions_score_as_before_from_its_registry(project, tmp_path):
     for version in "12":
         arguments = ["data/new", "--model", f"models:/pitches/{version}", "--out", "now.jsonl"]
         command("vidcodex", "score", *arguments, cwd=project, env=no_cache)
-        assert (project / "now.jsonl").read_text() == (project / f"{version}.jsonl").read_text()
+        assert_as_released(project / "now.jsonl", project / f"{version}.jsonl")
 
 
 def test_its_champion_loads_in_mlflow_beside_this_release(project):
@@ -101,12 +113,12 @@ print(model.predict(clip)[0]["logit"])
     assert logit == json.loads((project / "2.jsonl").read_text().splitlines()[0])["logit"]
 
 
-def test_its_score_journal_is_taken_up(released):
+def test_its_score_journal_is_taken_up(released, tmp_path):
     """In place, since a copy of a clip counts as changed."""
-    before = (released / "2.jsonl").read_text()
+    before = shutil.copy(released / "2.jsonl", tmp_path / "before.jsonl")
     done = command("vidcodex", "score", "data/new", "--out", "2.jsonl", "--update", cwd=released)
     assert "Kept 5 from an earlier run" in done.stdout
-    assert (released / "2.jsonl").read_text() == before
+    assert_as_released(released / "2.jsonl", before)
 
 
 def test_the_clips_that_it_misread_are_scored_again_once(released):
@@ -141,7 +153,7 @@ def test_it_upgrades_and_retrains_on_the_same_splits_and_a_rollback_holds(projec
     assert "took the same model out of service" in " ".join(done.stdout.split())
     assert roles(project) == {3: "challenger", 2: "set aside", 1: "champion"}
     command("vidcodex", "score", "data/new", "--out", "now.jsonl", cwd=project)
-    assert (project / "now.jsonl").read_text() == (project / "1.jsonl").read_text()
+    assert_as_released(project / "now.jsonl", project / "1.jsonl")
 
 
 def test_its_schedule_upgrades_and_retrains_it_and_keeps_a_hook(project):
@@ -165,14 +177,37 @@ def test_its_schedule_upgrades_and_retrains_it_and_keeps_a_hook(project):
     wait_for(lambda: not processes_in(project), 15)
 
 
-def test_dvc_repro_says_what_to_type_and_then_works(project, released):
+@pytest.fixture(scope="module")
+def reproduced(released, tmp_path_factory):
+    """Upgraded and trained again by `dvc repro`, with what that said before the upgrade."""
+    project = copy_project(released, tmp_path_factory.mktemp("reproduced"))
     shutil.copy(project / "data/new/foul.mp4", project / "data/videos/0001.mp4")
-    assert "vidcodex upgrade" in command("dvc", "repro", cwd=project, status=255).stderr
+    refusal = command("dvc", "repro", cwd=project, status=255).stderr
     command("vidcodex", "upgrade", cwd=project)
     shutil.copy(released / "data/videos/0001.mp4", project / "data/videos")
     command("dvc", "repro", cwd=project)
+    return project, refusal
+
+
+def test_dvc_repro_says_what_to_type_and_then_works(reproduced, released):
+    project, refusal = reproduced
+    assert "vidcodex upgrade" in refusal
     assert "up to date" in command("dvc", "status", cwd=project).stdout
     assert held_out(project) == held_out(released)
+
+
+def test_a_truer_model_that_explains_fewer_clips_replaces_its_champion(
+    reproduced, released, tmp_path
+):
+    project = copy_project(reproduced[0], tmp_path)
+    set_params(project, {"promotion.max_explanation_loss": PromotionParams().max_explanation_loss})
+    result = register(vidcodex.Project(project).layout)
+    assert (result.version, result.champion) == (3, 3), result.reason
+    new, old = map(float, re.search(r"precision (\S+) against ([\d.]+)", result.reason).groups())
+    now, then = (read_json(p / "reports/metrics.json")["model"] for p in (project, released))
+    print(result.reason, now, then)
+    assert new > old + 0.05
+    assert now["explained"] < then["explained"] - 0.05
 
 
 @pytest.mark.parametrize("lost", range(4))

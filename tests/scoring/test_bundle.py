@@ -8,9 +8,10 @@ import pytest
 from footage import write_images, write_numbered, write_tinted
 from helpers import command
 from vidcodex import InputError, api
+from vidcodex.cli.console import describe_score
 from vidcodex.params import Sampling
 from vidcodex.scoring.bundle import Bundle
-from vidcodex.scoring.explanation import UNFAMILIAR
+from vidcodex.scoring.explanation import UNFAMILIAR, UNSUPPORTED
 from vidcodex.scoring.manifest import learned_dead_feeds
 from vidcodex.utils.onnx_runtime import has_cuda
 from vidcodex.video.frames import Clip, read_frames
@@ -41,7 +42,8 @@ def test_a_clip_far_longer_than_those_of_training_is_flagged(bundle, tmp_path):
 def test_clips_unlike_those_of_training_are_flagged(bundle, clips, tmp_path, caplog):
     assert not bundle.score_to_file(clips, tmp_path / "s.csv").has_drifted
     odd = [write_numbered(tmp_path / f"{n}.mp4", 8 + n) for n in range(3)]
-    assert UNFAMILIAR in bundle.score(odd)[0].warnings
+    score = bundle.score(odd)[0]
+    assert (score.warnings[0], score.warnings[-1], score.concepts) == (UNFAMILIAR, UNSUPPORTED, [])
     bundle.score_to_file([*odd, clips / "0.mp4"], tmp_path / "s.csv")
     assert "3 of the 4 clips just scored look unlike" in caplog.text
 
@@ -60,6 +62,7 @@ def test_a_dead_camera_gets_a_warning_and_no_reasons_unless_training_had_its_kin
 ):
     training = {"longest_clip_s": 0.8, "precision": "single"}  # As release 0.1.0 wrote it.
     edit_manifest(training=training | ({"dead_feeds": learned} if learned else {}))(copy)
+    edit_manifest(calibration=None)(copy)  # Or such clips would get none for being unfamiliar.
     written = hashlib.sha256((copy / "manifest.json").read_bytes()).hexdigest()
     for video, score in zip(dead, Bundle(copy).score(dead), strict=True):
         is_known = [video.stem] == learned
@@ -98,6 +101,24 @@ def edit_manifest(**changes):
         (folder / "manifest.json").write_text(json.dumps(content | changes))
 
     return edit
+
+
+@pytest.mark.parametrize(
+    ("offset", "checked", "told"),
+    [(-9, True, UNSUPPORTED), (0, False, "it is warm (unchecked)")],
+    ids=["withheld", "unchecked"],
+)
+def test_a_reason_that_cannot_be_stood_behind_is_told_of_in_the_record_and_on_each_page(
+    copy, clips, tmp_path, offset, checked, told
+):
+    calibration = {"weights": [1, 0, 0], "offsets": [offset] * 2, "checked": checked}
+    edit_manifest(calibration=calibration)(copy)
+    score = api.explain(clips / "0.mp4", model=copy, html=tmp_path / "clip.html").score
+    api.score(clips / "0.mp4", tmp_path / "s.csv", model=copy, html=tmp_path / "review.html")
+    assert not any(concept.checked for concept in score.concepts)
+    assert (UNSUPPORTED in score.warnings) == (not score.concepts) == checked
+    assert all(told in page.read_text() for page in tmp_path.glob("*.html"))
+    assert told in " ".join(describe_score(score))
 
 
 @pytest.mark.parametrize(

@@ -35,8 +35,14 @@ def test_the_strongest_run_is_the_best_of_all_runs(rng):
 
 @pytest.mark.parametrize(
     ("consequence", "span"),
-    [((6, 12), (2, 6)), ((2, 12), (2, 4)), ((0, 16), (2, 12)), ((4, 7), (2, 12))],
-    ids=["it takes over", "at once", "it has no moment", "it is over first"],
+    [
+        ((6, 12), (2, 6)),
+        ((2, 12), (2, 4)),
+        ((0, 16), (2, 12)),
+        ((4, 7), (2, 12)),
+        ((0, 13), (0, 2)),
+    ],
+    ids=["it takes over", "at once", "it has no moment", "it is over first", "it began earlier"],
 )
 def test_a_cause_ends_where_its_consequence_begins(consequence, span):
     assert until_consequences((2, 12), [consequence], samples=16) == span

@@ -1,3 +1,4 @@
+import sqlite3
 from importlib import metadata
 
 import pytest
@@ -28,6 +29,20 @@ def test_a_later_call_works_on_just_the_new_texts_and_gives_all_in_order(first, 
     found = memoize_texts(lambda texts: asked.extend(texts) or shout(texts), second, key="k")
     assert found == shout(second)
     assert sorted(asked) == sorted(set(second) - set(first))
+
+
+def test_opening_takes_no_step_that_fails_on_a_busy_cache(empty, monkeypatch):
+    """With no wait, diskcache drops an index that we never make."""
+    statements, connect = [], sqlite3.connect
+
+    def traced(*arguments, **options):
+        (connection := connect(*arguments, **options)).set_trace_callback(statements.append)
+        return connection
+
+    monkeypatch.setattr(sqlite3, "connect", traced)
+    memoize_texts(shout, ["a"], key="k")
+    assert statements
+    assert not [statement for statement in statements if statement.startswith("DROP")]
 
 
 def test_another_key_remembers_nothing(empty):

@@ -20,6 +20,7 @@ DEAD_CAMERA = {
     "blank": "the frames are blank, as from a dead camera, so the label is only a guess",
     "frozen": "the frames are all the same, as from a dead camera, so the label is only a guess",
 }
+MAX_NOVELTY = 1.05  # For a reason. Some of the clips that calibrated it were just over 1.
 FAR_LONGER = 2  # Times the longest clip of training.
 
 
@@ -152,7 +153,7 @@ def _fill(
 
 def is_beyond_calibration(novelty: Floats | float, manifest: Manifest) -> NDArray[np.bool_]:
     """Held-out clips say nothing of how often a claim holds in footage that is unlike them all."""
-    return np.greater(novelty, 1) & (manifest.calibration is not None)
+    return np.greater(novelty, MAX_NOVELTY) & (manifest.calibration is not None)
 
 
 def parse_fixes(typed: Iterable[str]) -> dict[str, bool]:

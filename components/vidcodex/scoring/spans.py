@@ -53,14 +53,15 @@ def strongest_run(evidence: Floats) -> Span:
 
 
 def until_consequences(span: Span, consequences: list[Span], samples: int) -> Span:
-    """End a span where what it leads to takes over.
+    """Begin a span no later than what it leads to, and end it where that takes over.
 
     A ball in flight tells that the bat hit it, but does not show that. A consequence that fills the
     clip has no moment of its own, and cuts nothing short.
     """
     start, end = span
     for begins, ends in consequences:
-        if ends - begins < samples and ends > start + MIN_SAMPLES and ends >= end - 1:
+        if ends - begins < samples and ends > start and ends >= end - 1:
+            start = min(start, begins)
             end = min(end, max(begins, start + MIN_SAMPLES))
     return start, end
 
