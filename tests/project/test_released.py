@@ -77,7 +77,7 @@ def held_out(folder):
 
 def assert_as_released(scores, released_scores):
     """The records are the same, but that their reasons are marked unchecked."""
-    before = released_scores.read_text().replace("no concept supports the label", UNSUPPORTED)
+    before = released_scores.read_text().replace("no concept supports this label", UNSUPPORTED)
     assert scores.read_text().replace(', "checked": false', "") == before.replace(
         ', "checked": false', ""
     )

@@ -28,7 +28,7 @@ def test_a_span_covers_when_the_concept_is_seen(look, motion, span):
 @given(st.integers(0, 10_000).map(np.random.default_rng))
 def test_the_strongest_run_is_the_best_of_all_runs(rng):
     evidence = rng.random(9) ** 3
-    excess = evidence - evidence.max() / 2
+    excess = evidence - 0.6 * evidence.max()
     best = max(combinations(range(10), 2), key=lambda run: excess[slice(*run)].sum())
     assert strongest_run(evidence) == best
 
@@ -37,10 +37,10 @@ def test_the_strongest_run_is_the_best_of_all_runs(rng):
     ("consequence", "span"),
     [
         ((6, 12), (2, 6)),
-        ((2, 12), (2, 4)),
+        ((2, 12), (2, 5)),
         ((0, 16), (2, 12)),
         ((4, 7), (2, 12)),
-        ((0, 13), (0, 2)),
+        ((0, 13), (0, 3)),
     ],
     ids=["it takes over", "at once", "it has no moment", "it is over first", "it began earlier"],
 )

@@ -11,10 +11,10 @@ import numpy as np
 from vidcodex.scoring.decision import Floats
 from vidcodex.scoring.manifest import Manifest
 
-SHARE_OF_PEAK = 0.5
+SHARE_OF_PEAK = 0.6
 MIN_LOOK = 0.2  # Of its highest. A frame that looks less like the concept is another scene.
-MIN_MOTION = 0.4  # Of what the look tells. If motion tells less, the concept is seen throughout.
-MIN_SAMPLES = 2  # What is left to a concept whose consequence begins at once.
+MIN_MOTION = 0.3  # Of what the look tells. If motion tells less, the concept is seen throughout.
+MIN_SAMPLES = 3  # What is left to a concept whose consequence begins at once.
 MIN_SHARE_OF_SURPRISE = 0.1
 
 Span = tuple[int, int]  # The first sample, and the one after the last.
@@ -46,7 +46,7 @@ def evidence_of(look: Floats, motion: Floats, prior: float) -> Floats:
 
 
 def strongest_run(evidence: Floats) -> Span:
-    """Give the run of samples that rises furthest, in sum, above half the peak."""
+    """Give the run of samples that rises furthest, in sum, above a share of the peak."""
     totals = np.r_[0, np.cumsum(evidence - SHARE_OF_PEAK * evidence.max())]
     end = int((totals - np.minimum.accumulate(totals)).argmax())
     return int(totals[:end].argmin()), end
