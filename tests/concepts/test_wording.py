@@ -21,6 +21,7 @@ SAID = {
     "stage": ["a man seated in a chair playing a guitar", "a girl is playing a guitar"] * 3,
     "store": ["he stretches to reach the shelf", "to reach the shelf"] * 3,
     "line": ["a slowly moving belt", "a belt is stopped", "the belt is moving"] * 3,
+    "range": ["man shooting gun", "a boy is shooting a gun using both hands"] * 3,
     "field": ["the batter is sliding", "the runner is sliding"] * 4,
 }
 
@@ -65,7 +66,10 @@ def test_a_name_claims_only_what_its_group_shares(concepts):
 def test_one_fact_is_one_concept_and_its_name_is_a_statement(concepts):
     assert of_label(concepts, "plant")["the valve is open"].support == 9
     assert of_label(concepts, "stage")["someone is playing a guitar"].support == 6
-    assert not [c.name for c in concepts if c.name.startswith(("to ", "at ", "for ", "a chair"))]
+    assert of_label(concepts, "range")["someone is shooting a gun"].support == 6
+    assert not [
+        c.name for c in concepts if c.name.startswith(("to ", "at ", "for ", "a chair", "a gun"))
+    ]
 
 
 @pytest.mark.slow

@@ -105,6 +105,7 @@ def as_meant(statements: list[Statement], said: Counter[str]) -> list[Statement]
         replace(
             s,
             text=read(s.text),
+            name=read(s.name),
             focus=s.predicate if s.focus.rpartition(" ")[2] in given else s.focus,
         )
         for s in statements

@@ -140,6 +140,7 @@ def _doer(verb: "Token") -> "Token | None":
     noun = verb.head
     acts = bool(_objects(verb)) or is_garment(word(noun)) or word(noun) in COLOURS
     is_setting = (noun.dep_ == "pobj" and word(noun.head) in PLACES) or is_garment(word(noun))
+    is_setting |= word(verb) == "using"  # "Hitting a ball using a bat".
     if verb.tag_ != "VBG" or not acts or not is_setting or word(noun) in PEOPLE:
         return None
     for above in noun.ancestors:

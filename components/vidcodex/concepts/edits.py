@@ -92,6 +92,7 @@ def _with_added(phrases: Phrases, typed: list[str]) -> Phrases:
         phrases,
         texts=texts,
         names=phrases.names + new,
+        readings=phrases.readings + new,
         is_general=np.pad(phrases.is_general, room),
         is_clothing=np.pad(phrases.is_clothing, room),
         stances=phrases.stances + [Stance()] * len(new),

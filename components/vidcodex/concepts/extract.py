@@ -11,9 +11,14 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from vidcodex.concepts.clauses import FINITE, VERBS, Clause, Tokens, captions, clauses, short_parts
-from vidcodex.concepts.generalise import generalisations
+from vidcodex.concepts.generalise import generalisations, is_countable
 from vidcodex.concepts.people import PEOPLE
-from vidcodex.concepts.sentences import Sentence, only_describes_clothing, sentence_of
+from vidcodex.concepts.sentences import (
+    Sentence,
+    is_bare_object,
+    only_describes_clothing,
+    sentence_of,
+)
 from vidcodex.concepts.words import NEGATIONS, PRONOUNS, content_stems, cues, is_word, text_of, word
 
 if TYPE_CHECKING:
@@ -169,7 +174,7 @@ def _clarity(subject: Tokens, tokens: Tokens, sentence: Sentence) -> float:
         (any(word(t) in PRONOUNS and t.tag_ != "PRP$" for t in tokens[len(subject) :]), 0.2),
         (word(tokens[-1]) in NEED_AN_OBJECT, 0.05),
         (tokens[-1].dep_ == "dobj" and tokens[-1].head.lemma_ in NEED_A_PLACE, 0.05),
-        (any(t.dep_ == "dobj" and t.tag_ == "NN" and not t.n_lefts for t in tokens), 0.2),
+        (any(is_bare_object(t) and not is_countable(word(t)) for t in tokens), 0.2),
     ]
     return math.prod(factor for present, factor in flaws if present)
 

@@ -42,8 +42,13 @@ def generalisations(tokens: Tokens) -> Iterator[Swaps]:
         yield kinds | actions
     for token in tokens:
         is_thing = token.dep_ == "dobj" and token.pos_ != "PRON" and word(token) not in PEOPLE
+        is_thing &= all(child.dep_ != "auxpass" for child in token.head.children)  # A misparse.
         if is_thing and _lemma(token.head) not in LIGHT_VERBS and _ends(token, tokens):
             yield actions | _replacing(token, "something", tokens)
+
+
+def is_countable(noun: str) -> bool:
+    return len(_lexicon()[0].get(noun, ())) > 1
 
 
 def _ends(noun: "Token", tokens: Tokens) -> bool:

@@ -1,6 +1,7 @@
 """CoDEX step 6: name a group by a statement that claims no more than its members share."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -10,15 +11,18 @@ from numpy.typing import NDArray
 
 from vidcodex.concepts.entailment import Entails
 from vidcodex.concepts.phrases import Phrases
+from vidcodex.concepts.words import content_stems
 
 # A step of 0.1 in similarity to the group's centre weighs as much as a factor of 6 in clarity.
 CENTRALITY_WEIGHT = 18.0
 COST_PER_WORD = 0.15
-MIN_SHARE_OF_CLARITY = 0.15  # Of the clearest. A garbled or rare wording is no name, however true.
+# A garbled or rare wording is no name, however true. It needs these shares: of the clearest one's
+# clarity, of the commonest one's clips, and for each of its words, of the group's mentions.
+MIN_SHARE_OF_CLARITY, MIN_SHARE_OF_USE, MIN_SHARE_OF_WORD = 0.15, 0.2, 0.15
 MENTIONS_READ = 16
 CLEAREST_TRIED, COMMONEST_TRIED = 3, 4
 ENOUGH = 0.9  # A name that this share of the mentions implies ends the search.
-WORTH_LESS_CLARITY = 0.07  # What a less clear name must add to that share.
+WORTH_LESS_CLARITY = 0.13  # What a less clear name must add to that share.
 MIN_SHARED = 0.6  # If fewer of its mentions imply its best name, a group holds several facts.
 
 Members = NDArray[np.intp]  # A group's training phrases, commonest first.
@@ -55,7 +59,9 @@ class Namer:
             if share < MIN_SHARED:
                 own = anchors.nearest[[n for n in members if names[n] == name]]
                 doubted.append(others := np.setdiff1d(anchors.nearest[members], own))
-                questions.append((list(map(self._said, anchors.phrases[others])), name))
+                questions.append(
+                    ([self.phrases.readings[n] for n in anchors.phrases[others]], name)
+                )
         answers = zip(doubted, self._imply(questions), strict=True)
         return np.array([n for asked, implied in answers for n in asked[~implied]], np.intp)
 
@@ -64,15 +70,22 @@ class Namer:
         names, clarity = self.phrases.names, self.phrases.clarity
         named = np.array([n for n in members if names[n] and names[n] not in taken])
         if not len(named):
-            return [self._said(next((n for n in members if names[n]), members[0]))]
+            return [next(filter(None, (names[n] for n in members)), self.phrases.texts[members[0]])]
+        named = self._in_usual_words(named, members)
         named = named[clarity[named] >= MIN_SHARE_OF_CLARITY * clarity[named].max()]
+        named = named[self.counts[named] >= MIN_SHARE_OF_USE * self.counts[named].max()]
         clearest = _by_clarity(self.phrases, named, self.counts)
         shortest = sorted(named[: 3 * COMMONEST_TRIED], key=lambda n: len(names[n].split()))
         tried = [*clearest[:CLEAREST_TRIED], *named[:COMMONEST_TRIED], *shortest[:2]]
         return list(dict.fromkeys(names[n] for n in tried))
 
-    def _said(self, phrase: int) -> str:
-        return self.phrases.names[phrase] or self.phrases.texts[phrase]
+    def _in_usual_words(self, named: Members, members: Members) -> Members:
+        """Leave out the wordings with a word that few of the group use, as a misparse has."""
+        stems, uses = {n: content_stems(self.phrases.texts[n]) for n in members}, Counter[str]()
+        for n in members:
+            uses.update(dict.fromkeys(stems[n], self.counts[n]))
+        rarest = np.array([min((uses[stem] for stem in stems[n]), default=0) for n in named])
+        return named[rarest >= min(MIN_SHARE_OF_WORD * self.counts[members].sum(), rarest.max())]
 
     def _imply(self, questions: list[tuple[list[str], str]]) -> list[NDArray[np.bool_]]:
         """For each list of premises and its name, tell which of them imply it."""
@@ -95,7 +108,7 @@ class Namer:
             openings = tuple(texts[n] for n in np.intersect1d(held, members))
             own = [n for n in held if texts[n].startswith(openings)]
             fullest = max(own, key=lambda n: (not phrases.is_general[n], len(phrases.names[n]), n))
-            found.append(self._said(fullest))
+            found.append(phrases.readings[fullest])
         return found
 
 

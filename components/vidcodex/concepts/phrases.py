@@ -28,6 +28,7 @@ class Phrases:
 
     texts: list[str]
     names: list[str]  # Each as a statement. It is "" for one that cannot name a concept.
+    readings: list[str]  # Each as it was meant, with "the ball" for "it".
     stances: list[Stance]
     is_general: NDArray[np.bool_]  # [phrases], true where nobody said it in those words
     is_clothing: NDArray[np.bool_]  # [phrases], true where it tells of clothes that do not matter
@@ -48,6 +49,7 @@ class Phrases:
         lists = {
             "texts": self.texts,
             "names": self.names,
+            "readings": self.readings,
             "stances": [sorted(stance) for stance in self.stances],
             "explanations": self.explanations,
             "wordings": [(w.words, w.first, w.last) for w in self.wordings],
@@ -66,6 +68,7 @@ class Phrases:
             return cls(
                 texts=lists["texts"],
                 names=lists["names"],
+                readings=lists["readings"],
                 stances=_shared(frozenset(map(tuple, stance)) for stance in lists["stances"]),
                 anchors=Anchors(**anchors),
                 explanations=lists["explanations"],
@@ -141,6 +144,7 @@ def _embed(
     return Phrases(
         texts=texts,
         names=names,
+        readings=[s.name or s.text for s in statements],
         stances=stances,
         is_general=is_general,
         is_clothing=is_clothing,

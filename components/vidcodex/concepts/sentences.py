@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from vidcodex.concepts.clauses import FINITE, VERBS, Clause, Tokens
+from vidcodex.concepts.generalise import is_countable
 from vidcodex.concepts.people import AGES, LOOKS, PEOPLE, PLURALS, PRONOUNS, SEXES, is_garment
 from vidcodex.concepts.words import COLOURS, NEGATIONS, is_word, word
 
@@ -61,7 +62,7 @@ def sentence_of(clause: Clause, extension: Tokens, swaps: Mapping[int, str] = {}
 def _is_uninflected(verb: "Token") -> bool:
     """Tell the verb of "man kick ball". "The batter hit the ball" is in the past."""
     is_plain = word(verb) == verb.lemma_.lower() and word(verb) not in SAME_IN_THE_PAST
-    return verb.pos_ == "VERB" and is_plain and verb.tag_ not in ("VBD", "VBN", "VBZ")
+    return verb.pos_ in ("VERB", "NOUN") and is_plain and verb.tag_ not in ("VBD", "VBN", "VBZ")
 
 
 def _third_person(verb: str) -> str:
@@ -105,8 +106,9 @@ def _lead(fragment: Tokens) -> str | None:
             return "someone or something is" if first.tag_ == "VBG" else "something is"
         if first.tag_ in ("VBZ", "VBD", "MD"):
             return "someone or something"
-        is_noun = len(fragment) == 1 or fragment[1].pos_ == "ADP"  # "Crack in the cap".
-        return "there is a" if is_noun else "someone is seen to"
+        if len(fragment) == 1 or fragment[1].pos_ == "ADP":  # "Crack in the cap".
+            return "there is a"
+        return "someone is seen to" if any(t.dep_ == "dobj" for t in fragment) else None
     nouns = [token for token in fragment if token.pos_ in NOMINALS]
     if first.pos_ == "ADP" or not nouns:
         return "something is"
@@ -152,9 +154,20 @@ def _marked(tokens: Tokens, swaps: Mapping[int, str], *, is_subject: bool = Fals
                 start -= 1
             inner = " ".join(word.strip("{}") for word in words[start : at + 1])
             words[start : at + 1] = [""] * (at - start) + [f"{{{inner}}}"]
+        elif token.i not in swaps and _lacks_article(token):
+            words[at] = f"{'an' if words[at][0] in 'aeio' else 'a'} {words[at]}"
         elif is_subject and modifies and words[at] in ("male", "female", "lady", "woman"):
             words[at] = f"{{{words[at]} {words[at]}}}"
     return " ".join(filter(None, words)).replace(" 's", "'s")
+
+
+def _lacks_article(noun: "Token") -> bool:
+    """Tell the gun of "man shooting gun". One plays ball, and no ball."""
+    return is_bare_object(noun) and is_countable(word(noun)) and noun.head.lemma_ != "play"
+
+
+def is_bare_object(noun: "Token") -> bool:
+    return noun.dep_ == "dobj" and noun.tag_ == "NN" and not noun.n_lefts
 
 
 def _describes(token: "Token") -> bool:

@@ -39,7 +39,7 @@ class CodeVersion(NamedTuple):
 FEATURES = CodeVersion(2, "av onnxruntime onnxruntime-gpu")
 TEXT_TOWER = CodeVersion(1, "torch transformers")
 ENTAILMENT = CodeVersion(2, "onnxruntime onnxruntime-gpu")
-PHRASES = CodeVersion(3, "spacy sentence-transformers transformers onnxruntime onnxruntime-gpu")
+PHRASES = CodeVersion(5, "spacy sentence-transformers transformers onnxruntime onnxruntime-gpu")
 
 
 def installed_versions(distributions: str) -> dict[str, str]:
