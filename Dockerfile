@@ -1,9 +1,9 @@
 # docker build --target training --tag vidcodex .          Everything, ready for NVIDIA GPUs.
 # docker build --target scoring --tag vidcodex-scoring .   Scoring alone, on CPUs.
 
-FROM debian:12.15-slim AS base
+FROM python:3.14-slim-bookworm AS base
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends ca-certificates python3-venv tini tzdata \
+    && apt-get install --yes --no-install-recommends tini \
     && rm -r /var/lib/apt/lists/* \
     && python3 -m venv /opt/venv \
     && useradd --uid 1000 --create-home vidcodex \
@@ -36,8 +36,9 @@ ENTRYPOINT ["tini", "--", "vidcodex"]
 
 # CUDA and cuDNN come with torch's wheels, so the host needs only NVIDIA's driver and toolkit.
 FROM base AS training
+# pip compiles fastcluster, which has no wheel for this Python.
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends curl git \
+    && apt-get install --yes --no-install-recommends curl g++ git \
     && rm -r /var/lib/apt/lists/*
 # An empty package with our dependencies, so that a change of code keeps these gigabytes.
 COPY pyproject.toml /tmp/empty/
@@ -53,7 +54,7 @@ ENV HF_HOME=/opt/models NVIDIA_DRIVER_CAPABILITIES=compute,utility
 # The parser becomes an installed package, since a volume may cover the cache.
 RUN pip install --no-deps /opt/dist/*.whl \
     && HOME=/tmp/home VIDCODEX_CACHE=/tmp/home python /usr/local/bin/fetch_models.py \
-    && mv /tmp/home/parsers/*/site-packages/* /opt/venv/lib/python3.11/site-packages/ \
+    && mv /tmp/home/parsers/*/site-packages/* /opt/venv/lib/python3.14/site-packages/ \
     && rm -r /tmp/home \
     && chmod -R a+rwX /opt/models
 # KubeRay calls `ray` from a login shell, which resets PATH.

@@ -47,7 +47,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         files = [Path(scratch, f"{n}.mp4") for n in range(len(pairs))]
         videos = ([layout.videos(project.params.data) / v for v in pair["video"]] for pair in pairs)
-        cuts = list(map(join, videos, files))
+        cuts = list(map(join, videos, files, strict=True))
         scores = bundle.score(files)
 
     rates, right = {concept.id: concept.rates for concept in bundle.manifest.concepts}, []

@@ -27,9 +27,10 @@ def main() -> None:
     scores = bundle.score(layout.videos(project.params.data) / video for video in videos)
 
     def guessed(score: Score, count: int) -> Score:
-        rates = bundle.manifest.rates[bundle.labels.index(score.label)]
+        rates = bundle.manifest.rates[bundle.labels.index(str(score.label))]
         usual = (bundle.manifest.concepts[k] for k in np.argsort(-rates, kind="stable")[:count])
-        return replace(score, concepts=[ShownConcept(c.id, c.name, True, *[0] * 5) for c in usual])
+        shown = [ShownConcept(c.id, c.name, True, 0, 0, 0, 0, 0) for c in usual]
+        return replace(score, concepts=shown)
 
     results = {
         "model": scores,

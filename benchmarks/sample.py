@@ -33,7 +33,7 @@ def make_shaky(video: Path, rng: np.random.Generator) -> None:
         for image, left in zip(images, path.astype(int), strict=True):
             image[height // 3 :, left : left + PASSER_WIDTH] = coat
             jolted = np.roll(
-                image, rng.integers(-JOLT_PIXELS, JOLT_PIXELS + 1, size=2), axis=(0, 1)
+                image, rng.integers(-JOLT_PIXELS, JOLT_PIXELS + 1, size=2).tolist(), axis=(0, 1)
             )
             container.mux(stream.encode(av.VideoFrame.from_ndarray(jolted, format="rgb24")))
         container.mux(stream.encode())

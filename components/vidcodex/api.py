@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from vidcodex.concepts.curation import Curation, read_curation
 from vidcodex.errors import InputError
@@ -31,7 +31,7 @@ __all__ = ["Project", "check", "demo_project", "discover", "explain", "init", "l
 SAVED_TABLE = "annotations.csv"
 
 Settings = Mapping[str, object] | None
-Table: TypeAlias = "PathLike | pd.DataFrame"  # A path is a table file, or a folder of them.
+type Table = PathLike | pd.DataFrame  # A path is a table file, or a folder of them.
 
 
 def check(
@@ -43,7 +43,7 @@ def check(
     rows: Iterable[int] = (),
     params: Settings = None,
     preset: str = "default",
-) -> "Check":
+) -> Check:
     """Say what a run would make of a table, and what is wrong with it.
 
     Args:
@@ -77,7 +77,7 @@ def discover(
     curation: PathLike | None = None,
     params: Settings = None,
     preset: str = "default",
-) -> "Vocabulary":
+) -> Vocabulary:
     """Find the concepts in the explanations of the rows not marked val or test. Open no video.
 
     Args:
@@ -181,9 +181,9 @@ def load_model(
     ref: PathLike | None = None,
     *,
     project: PathLike = ".",
-    device: "Device" = "auto",
+    device: Device = "auto",
     local: bool = False,
-) -> "Bundle":
+) -> Bundle:
     """Load a model to score with.
 
     Args:
@@ -210,15 +210,15 @@ def load_model(
 
 
 def score(
-    inputs: "Inputs",
+    inputs: Inputs,
     out: PathLike,
     *,
-    model: "PathLike | Bundle | None" = None,
-    device: "Device" = "auto",
+    model: PathLike | Bundle | None = None,
+    device: Device = "auto",
     update: bool = False,
     html: PathLike | None = None,
-    **options: "Unpack[Options]",
-) -> "Summary":
+    **options: Unpack[Options],
+) -> Summary:
     """Give each clip a label and its reasons, in a file. After a kill, this does what is left.
 
     Args:
@@ -261,11 +261,11 @@ def score(
 def explain(
     video: PathLike,
     *,
-    model: "PathLike | Bundle | None" = None,
-    device: "Device" = "auto",
+    model: PathLike | Bundle | None = None,
+    device: Device = "auto",
     fix: Mapping[str, bool] | None = None,
     html: PathLike | None = None,
-) -> "Explanation":
+) -> Explanation:
     """Give one clip's label, and the concepts behind it.
 
     Args:
@@ -296,11 +296,11 @@ def explain(
     return explanation
 
 
-def _source(table: Table) -> "Source":
+def _source(table: Table) -> Source:
     return Path(table) if isinstance(table, str | os.PathLike) else table
 
 
-def _folder_of_videos(table: "Source", videos: PathLike | None) -> Path:
+def _folder_of_videos(table: Source, videos: PathLike | None) -> Path:
     if videos is None:
         return videos_beside(table) if isinstance(table, Path) else Path()
     if not Path(videos).is_dir():

@@ -202,7 +202,7 @@ class Params(Recipe):
     def recipe(self) -> Recipe:
         return Recipe(concepts=self.concepts, train=self.train, seed=self.seed)
 
-    def fixing(self, values: Mapping[str, object]) -> "Params":
+    def fixing(self, values: Mapping[str, object]) -> Params:
         """Set `values`, and take those parameters out of the search."""
         params = self.updated(values)
         space = {name: bounds for name, bounds in params.search.space.items() if name not in values}

@@ -19,5 +19,5 @@ def test_each_half_of_two_joined_clips_is_found_with_no_times_to_learn_from(tmp_
     joined = np.concatenate([features[0, :4], features[1, 4:]])
     with torch.no_grad():
         curves = localizer.eval()(torch.tensor(joined[None]).float())[0].numpy()
-    spans = [strongest_run(evidence_of(*curves[:, k].T, prior=0.25)) for k in (0, 1)]
+    spans = [strongest_run(evidence_of(curves[:, k], prior=0.25)) for k in (0, 1)]
     assert spans == [(0, 4), (4, 10)]

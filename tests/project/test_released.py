@@ -41,6 +41,9 @@ def released(tmp_path_factory):
     archive = subprocess.run(["git", "archive", RELEASE], cwd=REPOSITORY, capture_output=True)
     assert archive.stdout, f"This needs a clone whose history reaches {RELEASE}."
     subprocess.run(["tar", "-x"], cwd=home, input=archive.stdout, check=True)
+    # It was written for PyAV 18, and 19 takes any tags without being asked.
+    opener = home / "components/vidcodex/video/container.py"
+    opener.write_text(opener.read_text().replace('metadata_errors="replace",', ""))
     generate_sample((folder := home / "pitches") / "data", clips=80)
 
     def old(*arguments):

@@ -22,7 +22,7 @@ STILL = [0.1] * 6
     ids=["all along", "after a cut", "an event", "motion in another scene", "idle motion"],
 )
 def test_a_span_covers_when_the_concept_is_seen(look, motion, span):
-    assert strongest_run(evidence_of(np.array(look), np.array(motion), prior=0.1)) == span
+    assert strongest_run(evidence_of(np.c_[look, motion], prior=0.1)) == span
 
 
 @given(st.integers(0, 10_000).map(np.random.default_rng))

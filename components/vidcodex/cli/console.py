@@ -108,7 +108,7 @@ def next_steps(project: Path, *commands: str) -> str:
     return "Next      " + "\n          ".join(lines)
 
 
-def describe_outcome(outcome: "Outcome") -> list[str]:
+def describe_outcome(outcome: Outcome) -> list[str]:
     from vidcodex.evaluation.verdict import describe_reasons
     from vidcodex.utils.stats import wilson_interval
 
@@ -124,7 +124,7 @@ def describe_outcome(outcome: "Outcome") -> list[str]:
     ]
 
 
-def _registry_news(outcome: "Outcome") -> str:
+def _registry_news(outcome: Outcome) -> str:
     news, version = outcome.headline, outcome.version
     if outcome.champion != version:
         remedy = f"To promote it anyway: vidcodex promote {version}"
@@ -132,7 +132,7 @@ def _registry_news(outcome: "Outcome") -> str:
     return f"{news} {outcome.reason}" if outcome.is_new else news
 
 
-def describe_explanation(explanation: "Explanation") -> list[str]:
+def describe_explanation(explanation: Explanation) -> list[str]:
     assert explanation.frames
     extent = explanation.frames.edges_s[0], explanation.frames.edges_s[-1]
     score, before = explanation.score, explanation.uncorrected
@@ -154,7 +154,7 @@ def describe_explanation(explanation: "Explanation") -> list[str]:
 
 
 def describe_score(
-    score: "Score", extent: Extent | None = None, added: Collection[str] = ()
+    score: Score, extent: Extent | None = None, added: Collection[str] = ()
 ) -> list[str]:
     if score.label is None:
         return [f"{score.video}: {score.error}"]
@@ -171,17 +171,17 @@ def describe_score(
     ]
 
 
-def _in_full(score: "Score", extent: Extent, added: Collection[str] = ()) -> list[str]:
+def _in_full(score: Score, extent: Extent, added: Collection[str] = ()) -> list[str]:
     rest = f"With others {score.others:+.1f} and base {score.base:+.1f}"
     return [*describe_score(score, extent, added), f"  {rest}, it scores {score.logit:+.1f}."]
 
 
-def _bar(concept: "ShownConcept", score: "Score") -> str:
+def _bar(concept: ShownConcept, score: Score) -> str:
     length = round(BAR_WIDTH * concept.contribution / score.concepts[0].contribution)
     return ("█" * length).ljust(BAR_WIDTH)
 
 
-def _how_and_when(concept: "ShownConcept", extent: Extent | None) -> str:
+def _how_and_when(concept: ShownConcept, extent: Extent | None) -> str:
     sure, times = f"{concept.probability:4.0%}", f"{concept.start_s:.1f}-{concept.end_s:.1f} s"
     if not concept.present:
         return ""

@@ -52,7 +52,7 @@ def rollback() -> None:
     say(f"Version {vidcodex.Project().rollback()} is the champion again.")
 
 
-def _table(history: "History") -> list[str]:
+def _table(history: History) -> list[str]:
     lines = ["  ".join(["version", f"{'role':10}", f"{'registered':16}", *COLUMNS])]
     for entry in history.entries:
         figures = (
@@ -66,13 +66,13 @@ def _table(history: "History") -> list[str]:
     return lines
 
 
-def _story(entry: "Entry") -> list[str]:
+def _story(entry: Entry) -> list[str]:
     lines = ["", f"Version {entry.version}", *(_event(event, "  ") for event in entry.events)]
     if entry.came or entry.went:
         lines.append(f"  Concepts that came (+) and went (-) since version {entry.rival}:")
     return lines + [f"    + {n}" for n in entry.came] + [f"    - {n}" for n in entry.went]
 
 
-def _event(event: "Event", lead: str) -> str:
+def _event(event: Event, lead: str) -> str:
     start = f"{lead}{event[0].astimezone():%F %R}  "
     return textwrap.fill(event[1], 100, initial_indent=start, subsequent_indent=" " * len(start))

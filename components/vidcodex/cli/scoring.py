@@ -55,7 +55,7 @@ def score(
         raise typer.Exit(SOME_CLIPS_FAILED)
 
 
-def _describe_summary(summary: "Summary", out: str) -> list[str]:
+def _describe_summary(summary: Summary, out: str) -> list[str]:
     counts = ", ".join(f"{clips} {status}" for status, clips in summary.statuses.most_common())
     lines = [f"Wrote {out}: {counts or 'no records'}"]
     lines += [f"{clips:7}  {label}" for label, clips in summary.labels.most_common()]

@@ -46,7 +46,7 @@ class Clause:
     attire: Tokens = field(default_factory=list)  # What the subject is said to wear.
 
 
-def clauses(doc: "Doc") -> Iterator[Clause]:
+def clauses(doc: Doc) -> Iterator[Clause]:
     for head in doc:
         if head.dep_ in CLAUSES and head.pos_ in VERBS:
             subject = _subject(head)
@@ -60,7 +60,7 @@ def clauses(doc: "Doc") -> Iterator[Clause]:
                     yield Clause([], tokens, _extensions(fragment), has_object=False)
 
 
-def captions(doc: "Doc") -> Iterator[Clause]:
+def captions(doc: Doc) -> Iterator[Clause]:
     """Read "man in blue shorts shooting bow" by its words, where the parser finds no such verb."""
     for sentence in doc.sents:
         tokens = [token for token in sentence if is_word(token)]
@@ -92,7 +92,7 @@ def _attire(subject: Tokens) -> Tokens:
     )
 
 
-def short_parts(doc: "Doc") -> Iterator[Tokens]:
+def short_parts(doc: Doc) -> Iterator[Tokens]:
     """Give the short stretches between punctuation marks, but for guesses and opinions."""
     for _, run in groupby(doc, key=lambda token: token.is_punct and token.text != "-"):
         part = [token for token in run if is_word(token) and word(token) not in FILLERS]
@@ -104,7 +104,7 @@ def short_parts(doc: "Doc") -> Iterator[Tokens]:
             yield part
 
 
-def is_opinion(verb: "Token") -> bool:
+def is_opinion(verb: Token) -> bool:
     """Tell the verbs of "I think" and "it looks like", which are about the annotator."""
     subject = [word(child) for child in verb.children if child.dep_ in SUBJECTS]
     seems = verb.lemma_ in ("look", "seem", "appear") and not _objects(verb)
@@ -113,7 +113,7 @@ def is_opinion(verb: "Token") -> bool:
     )
 
 
-def _subject(verb: "Token") -> Tokens:
+def _subject(verb: Token) -> Tokens:
     """Find the subject, across "and", and in place of "which"."""
     own = next((child for child in verb.children if child.dep_ in SUBJECTS), None)
     modifies_noun = verb.dep_ in ("relcl", "acl") and verb.head.pos_ in NOUNS
@@ -126,7 +126,7 @@ def _subject(verb: "Token") -> Tokens:
     return _subject(verb.head) if verb.dep_ == "conj" else []
 
 
-def _antecedent(verb: "Token") -> "Token":
+def _antecedent(verb: Token) -> Token:
     """In "hit a ball into the air, which was caught", give the ball. The parser says the air."""
     noun = verb.head
     if noun.dep_ == "pobj" and verb.dep_ == "relcl" and _is_passive(list(verb.children)):
@@ -135,7 +135,7 @@ def _antecedent(verb: "Token") -> "Token":
     return _doer(verb) or noun
 
 
-def _doer(verb: "Token") -> "Token | None":
+def _doer(verb: Token) -> Token | None:
     """In "a man seated in a chair playing a guitar", give the man. The parser says the chair."""
     noun = verb.head
     acts = bool(_objects(verb)) or is_garment(word(noun)) or word(noun) in COLOURS
@@ -151,7 +151,7 @@ def _doer(verb: "Token") -> "Token | None":
     return None
 
 
-def _predicates(verb: "Token", subject: Tokens) -> Iterator[Clause]:
+def _predicates(verb: Token, subject: Tokens) -> Iterator[Clause]:
     """Give the clause, and again for each second object: "is bent and rusty" is two."""
     objects = _objects(verb)
     variants = [objects]
@@ -165,11 +165,11 @@ def _predicates(verb: "Token", subject: Tokens) -> Iterator[Clause]:
         )
 
 
-def _objects(verb: "Token") -> Tokens:
+def _objects(verb: Token) -> Tokens:
     return [child for child in verb.rights if child.dep_ in OBJECTS]
 
 
-def _conjuncts(head: "Token") -> Tokens:
+def _conjuncts(head: Token) -> Tokens:
     return [other for other in head.conjuncts if other.i > head.i and other.pos_ not in VERBS]
 
 
@@ -177,7 +177,7 @@ def _is_passive(tokens: Tokens) -> bool:
     return any(token.dep_ == "auxpass" for token in tokens)
 
 
-def _shared_auxiliaries(verb: "Token") -> Tokens:
+def _shared_auxiliaries(verb: Token) -> Tokens:
     """In "was hit and caught" or "did not swing or move", the second verb shares the first's."""
     stands_alone = any(child.dep_ in SUBJECTS | AUXILIARIES for child in verb.children)
     if verb.dep_ != "conj" or stands_alone:
@@ -190,7 +190,7 @@ def _shared_auxiliaries(verb: "Token") -> Tokens:
     return shared if (verb.tag_ == first.tag_ or participle) and not contrasted else []
 
 
-def _verb_phrase(verb: "Token", objects: Tokens) -> tuple[Tokens, list[Tokens]]:
+def _verb_phrase(verb: Token, objects: Tokens) -> tuple[Tokens, list[Tokens]]:
     core, extensions = [verb], _extensions(verb)
     opening = max((c.i for c in verb.lefts if c.dep_ in SUBJECTS), default=verb.i - 2)
     adverbs = [
@@ -213,11 +213,11 @@ def _verb_phrase(verb: "Token", objects: Tokens) -> tuple[Tokens, list[Tokens]]:
     return _in_order(core), extensions
 
 
-def _own_subject(verb: "Token") -> Tokens:
+def _own_subject(verb: Token) -> Tokens:
     return [t for child in verb.children if child.dep_ in SUBJECTS for t in _noun_phrase(child)]
 
 
-def _extensions(head: "Token") -> list[Tokens]:
+def _extensions(head: Token) -> list[Tokens]:
     """Give each prepositional phrase on `head`, alone and with each one on its own object."""
     found = []
     for first in (c for c in head.rights if c.dep_ in PREPOSITIONS and not _is_of(c)):
@@ -228,7 +228,7 @@ def _extensions(head: "Token") -> list[Tokens]:
     return found
 
 
-def _complement(head: "Token") -> Tokens:
+def _complement(head: Token) -> Tokens:
     """Give a noun, adjective, adverb or preposition with the words that complete it."""
     tokens = _noun_phrase(head)
     for child in head.children:
@@ -242,7 +242,7 @@ def _complement(head: "Token") -> Tokens:
     return _in_order(tokens)
 
 
-def _noun_phrase(head: "Token") -> Tokens:
+def _noun_phrase(head: Token) -> Tokens:
     tokens = [head]
     for child in head.children:
         if child.dep_ in MODIFIERS:
@@ -252,10 +252,10 @@ def _noun_phrase(head: "Token") -> Tokens:
     return _in_order(tokens)
 
 
-def _is_of(token: "Token") -> bool:
+def _is_of(token: Token) -> bool:
     """Tell an "of", which belongs to the word before it: "a group of people", "out of reach"."""
     return token.dep_ == "prep" and word(token) == "of"
 
 
-def _in_order(tokens: Iterable["Token"]) -> Tokens:
+def _in_order(tokens: Iterable[Token]) -> Tokens:
     return sorted(set(tokens), key=lambda token: token.i)

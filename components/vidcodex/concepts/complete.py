@@ -33,7 +33,7 @@ class Wording:
     last: list[int]
 
     @classmethod
-    def of(cls, doc: "Doc", *, guarded: bool = True) -> "Wording":
+    def of(cls, doc: Doc, *, guarded: bool = True) -> Wording:
         """Without `guarded`, matching is the paper's plain look-up."""
         spans = [[index, *found] if guarded else [index] for index, found in enumerate(cues(doc))]
         words = [sys.intern(word(token)) if is_word(token) else "" for token in doc]
@@ -74,14 +74,14 @@ class Mentions:
     positions: dict[str, float] = field(default_factory=dict)  # Its mean place in them.
 
 
-def find_mentions(parses: list["Parse"], uses: list[int], validates: list[bool]) -> Mentions:
+def find_mentions(parses: list[Parse], uses: list[int], validates: list[bool]) -> Mentions:
     """`uses` counts the training rows with each explanation. The others teach nothing.
 
     `validates` marks those of validation clips, whose phrases no test clip's parse may decide.
     """
     statements: dict[str, Statement] = {}
 
-    def add(parses: Iterable["Parse"]) -> None:
+    def add(parses: Iterable[Parse]) -> None:
         for statement in (statement for parse in parses for statement in parse.statements):
             statements.setdefault(statement.text, statement)
 

@@ -58,7 +58,7 @@ class Statement:
     is_general: bool = False
 
 
-def extract_statements(doc: "Doc") -> list[Statement]:
+def extract_statements(doc: Doc) -> list[Statement]:
     """Give what the explanation asserts, in lower case and without punctuation."""
     doubts = cues(doc)
     statements, used = [], set[int]()
@@ -97,14 +97,14 @@ def extract_statements(doc: "Doc") -> list[Statement]:
     return statements + states
 
 
-def _is_state(token: "Token") -> bool:
+def _is_state(token: Token) -> bool:
     noun = token.head
     describes = token.dep_ == "amod" and noun.pos_ == "NOUN" and word(noun) not in PEOPLE
     is_compound = token.i and token.nbor(-1).text == "-"  # "A well-known song".
     return describes and not is_compound and (token.tag_ == "VBN" or word(token) in STATES)
 
 
-def _state(adjective: "Token") -> Statement:
+def _state(adjective: Token) -> Statement:
     """From "a slowly moving belt", give "the belt is moving"."""
     noun = adjective.head
     subject = f"the {text_of([*(t for t in noun.lefts if t.dep_ == 'compound'), noun])}"
@@ -114,7 +114,7 @@ def _state(adjective: "Token") -> Statement:
     return Statement(f"{subject} {predicate}", predicate, predicate, clarity=0.5, sentence=sentence)
 
 
-def extract_by_paper_rules(doc: "Doc") -> list[Statement]:
+def extract_by_paper_rules(doc: Doc) -> list[Statement]:
     """Give each constituent that Table 1 of the paper admits. Subtrees stand for constituents."""
     constituents = ([t for t in head.subtree if not t.is_punct] for head in doc)
     return [

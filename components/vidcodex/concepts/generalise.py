@@ -51,15 +51,15 @@ def is_countable(noun: str) -> bool:
     return len(_lexicon()[0].get(noun, ())) > 1
 
 
-def _ends(noun: "Token", tokens: Tokens) -> bool:
+def _ends(noun: Token, tokens: Tokens) -> bool:
     return tokens[-1] == noun or tokens[-1].dep_ == "prt" or word(tokens[-1].head) == "of"
 
 
-def _lemma(token: "Token") -> str:
+def _lemma(token: Token) -> str:
     return token.lemma_.lower()
 
 
-def _replacing(noun: "Token", general: str, tokens: Tokens) -> Swaps:
+def _replacing(noun: Token, general: str, tokens: Tokens) -> Swaps:
     """Put `general` in place of a noun and all that describes it."""
     own = [*(t for left in noun.lefts for t in left.subtree), noun]
     own += [t for right in noun.rights if word(right) == "of" for t in right.subtree]

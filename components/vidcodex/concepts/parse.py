@@ -56,7 +56,7 @@ class Parse:
         return json.dumps([self.english, *statements, wording]).encode()
 
     @classmethod
-    def from_json(cls, content: bytes) -> "Parse":
+    def from_json(cls, content: bytes) -> Parse:
         english, *statements, (words, first, last) = json.loads(content)
         wording = Wording(list(map(sys.intern, words)), first, last)
         loaded = [
@@ -116,7 +116,7 @@ def _tidy(text: str) -> str:
     return text.lower() if text.isupper() else text
 
 
-def _is_english(doc: "Doc", parser: str) -> bool:
+def _is_english(doc: Doc, parser: str) -> bool:
     """Tell whether at least half of the longer words are in the parser's own dictionary."""
     known = _dictionary(parser)
     words = [token for token in doc if token.is_alpha and (len(token) > 2 or not token.is_ascii)]
@@ -132,7 +132,7 @@ def _dictionary(parser: str) -> frozenset[str]:
 
 
 @cache
-def load_parser(name: str) -> "Language":
+def load_parser(name: str) -> Language:
     """Load an installed spaCy pipeline, a folder, or an English one that is fetched once."""
     import spacy
 

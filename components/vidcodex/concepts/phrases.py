@@ -62,7 +62,7 @@ class Phrases:
         save_npz(folder / "explained_by.npz", self.explained_by)
 
     @classmethod
-    def load(cls, folder: Path) -> "Phrases":
+    def load(cls, folder: Path) -> Phrases:
         lists = read_json(folder / "lists.json")
         with np.load(folder / "phrases.npz") as arrays, np.load(folder / "anchors.npz") as anchors:
             return cls(

@@ -195,7 +195,7 @@ def _bits(cells: NDArray[np.intp], labels: NDArray[np.intp]) -> float:
 
 
 def _counts(cells: NDArray[np.intp], labels: NDArray[np.intp], width: int = 0) -> NDArray[np.intp]:
-    width = width or labels.max() + 1
+    width = width or int(labels.max()) + 1
     return np.bincount(cells * width + labels, minlength=(cells.max() + 1) * width).reshape(
         -1, width
     )

@@ -59,7 +59,7 @@ def sentence_of(clause: Clause, extension: Tokens, swaps: Mapping[int, str] = {}
     return Sentence(who, rest, added)
 
 
-def _is_uninflected(verb: "Token") -> bool:
+def _is_uninflected(verb: Token) -> bool:
     """Tell the verb of "man kick ball". "The batter hit the ball" is in the past."""
     is_plain = word(verb) == verb.lemma_.lower() and word(verb) not in SAME_IN_THE_PAST
     return verb.pos_ in ("VERB", "NOUN") and is_plain and verb.tag_ not in ("VBD", "VBN", "VBZ")
@@ -135,7 +135,7 @@ def _plain(tokens: Tokens) -> str:
     return " ".join(_spelled(token) for token in tokens if is_word(token))
 
 
-def _spelled(token: "Token") -> str:
+def _spelled(token: Token) -> str:
     return re.sub(r"[][{}]", "", word(token))
 
 
@@ -161,15 +161,15 @@ def _marked(tokens: Tokens, swaps: Mapping[int, str], *, is_subject: bool = Fals
     return " ".join(filter(None, words)).replace(" 's", "'s")
 
 
-def _lacks_article(noun: "Token") -> bool:
+def _lacks_article(noun: Token) -> bool:
     """Tell the gun of "man shooting gun". One plays ball, and no ball."""
     return is_bare_object(noun) and is_countable(word(noun)) and noun.head.lemma_ != "play"
 
 
-def is_bare_object(noun: "Token") -> bool:
+def is_bare_object(noun: Token) -> bool:
     return noun.dep_ == "dobj" and noun.tag_ == "NN" and not noun.n_lefts
 
 
-def _describes(token: "Token") -> bool:
+def _describes(token: Token) -> bool:
     is_modifier = token.dep_ in ("det", "amod", "nummod", "compound") or token.tag_ == "PRP$"
     return word(token) in LOOKS or (is_modifier and word(token) not in {*SEXES, *AGES} - LOOKS)

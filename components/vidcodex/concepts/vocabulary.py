@@ -74,7 +74,7 @@ class Vocabulary:
         write_text(folder / "matrix.csv", keys.join(columns).to_csv(index=False))
 
     @classmethod
-    def load(cls, folder: Path) -> "Vocabulary":
+    def load(cls, folder: Path) -> Vocabulary:
         content = read_json(folder / "concepts.json")
         del content["format"]
         concepts = [Concept(**concept) for concept in content.pop("concepts")]

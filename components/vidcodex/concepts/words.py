@@ -33,13 +33,13 @@ def content_stems(text: str) -> set[str]:
     return {re.sub(r"(.)\1$", r"\1", stem)[:STEM_LETTERS] for stem in stems}
 
 
-def word(token: "Token") -> str:
+def word(token: Token) -> str:
     """Give the token in lower case, with contractions such as "n't" written out."""
     text = token.lower_.replace("’", "'")
     return CONTRACTIONS.get(text, text)
 
 
-def is_word(token: "Token") -> bool:
+def is_word(token: Token) -> bool:
     return not (token.is_punct or token.is_space)
 
 
@@ -47,7 +47,7 @@ def join_words(words: list[str]) -> str:
     return " ".join(words).replace(" 's", "'s")
 
 
-def text_of(tokens: list["Token"]) -> str:
+def text_of(tokens: list[Token]) -> str:
     return join_words([word(token) for token in tokens if is_word(token)])
 
 
@@ -57,7 +57,7 @@ def as_phrase(typed: str) -> str:
     return join_words([CONTRACTIONS.get(w, w) for w in re.findall(r"'?\w+(?:['./:]\w+)*", text)])
 
 
-def cues(doc: "Doc") -> list[list[int]]:
+def cues(doc: Doc) -> list[list[int]]:
     """List, for each token, the positions of the words that negate or doubt it."""
     found: list[list[int]] = [[] for _ in doc]
     for cue in doc:
@@ -67,7 +67,7 @@ def cues(doc: "Doc") -> list[list[int]]:
     return found
 
 
-def _scope(cue: "Token") -> list["Token"]:
+def _scope(cue: Token) -> list[Token]:
     text, head = word(cue), cue.head
     if cue.dep_ == "mark" and text in HYPOTHETICAL_MARKS:
         return list(head.subtree)
@@ -89,7 +89,7 @@ def _scope(cue: "Token") -> list["Token"]:
     return _predicate(negated)
 
 
-def _predicate(head: "Token") -> list["Token"]:
+def _predicate(head: Token) -> list[Token]:
     """Take a word and what completes it, but not the separate statements that hang from it."""
     tokens = [head]
     joined_by_or = any(word(child) in ("or", "nor") for child in head.children)

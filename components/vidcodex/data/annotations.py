@@ -73,7 +73,7 @@ class Annotations:
     splits: pd.DataFrame = field(default_factory=pd.DataFrame)
     copies: pd.DataFrame = field(default_factory=pd.DataFrame)
 
-    def without(self, unwanted: pd.Series, reason: str, *, intended: bool = False) -> "Annotations":
+    def without(self, unwanted: pd.Series, reason: str, *, intended: bool = False) -> Annotations:
         """Leave rows out. In `reason`, `{column}` stands for each row's value."""
         if not unwanted.any():
             return self
@@ -92,7 +92,7 @@ class Annotations:
             self, rows=self.rows[~unwanted], dropped=tuple(sorted([*self.dropped, *dropped]))
         )
 
-    def noting(self, text: str, *, at: pd.Series | None = None) -> "Annotations":
+    def noting(self, text: str, *, at: pd.Series | None = None) -> Annotations:
         """Add a warning about the whole table, or about the rows marked, if any are."""
         if at is not None and not at.any():
             return self
@@ -102,7 +102,7 @@ class Annotations:
     def left_out(self, *, intended: bool) -> list[Finding]:
         return by_reason([drop for drop in self.dropped if drop.intended == intended])
 
-    def assign(self, **columns: Any) -> "Annotations":
+    def assign(self, **columns: Any) -> Annotations:
         return replace(self, rows=self.rows.assign(**columns))
 
     def clip_numbers(self) -> pd.Series:

@@ -199,7 +199,7 @@ def _units(clips: pd.DataFrame) -> pd.Series:
         pairs += places.groupby(shared).transform("first").items()
     units = components(pairs, len(clips))
     names = clips["group"].mask(clips["group"] == "", clips["video"].map(short_name))
-    hashes = map(value_hash, names, clips["block_number"].fillna(0))
+    hashes = map(value_hash, names, clips["block_number"].fillna(0), strict=True)
     lots = pd.Series([int(digest[:15], 16) for digest in hashes], clips.index)
     return lots.groupby([lots.groupby(units).transform("min"), units]).ngroup()
 

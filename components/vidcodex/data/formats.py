@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
@@ -33,7 +33,7 @@ MAX_TOP_LINES, MAX_TOP_LINE_LENGTH = 200, 20_000
 MAX_WORKBOOK_BYTES = 200_000_000  # Once uncompressed. In memory it takes ten times that.
 UNREADABLE_ENDINGS = (".xls", ".xlsb", ".ods", ".numbers")
 
-Source: TypeAlias = Path | pd.DataFrame
+type Source = Path | pd.DataFrame
 
 
 @dataclass(frozen=True)
@@ -229,7 +229,7 @@ def _record(line: str, place: str) -> dict[str, object]:
         json.dumps(record, ensure_ascii=False).encode()  # Half an emoji is no text.
         if isinstance(record, dict):
             return {k: json.dumps(v) if isinstance(v, bool) else v for k, v in record.items()}
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         pass
     raise InputError(
         f"{place} is not one JSON object. A table is JSON Lines, with no list around it. "

@@ -44,7 +44,7 @@ class Check:
     estimate_s: float | None  # None if no video was opened, or a run would stop.
 
     @classmethod
-    def of(cls, data: Annotations, *, estimate_s: float | None) -> "Check":
+    def of(cls, data: Annotations, *, estimate_s: float | None) -> Check:
         clips, found = data.clips(), obstacles(data)
         splits = pd.crosstab(clips["label"], clips["split"]).reindex(columns=SPLITS, fill_value=0)
         rows, estimate_s = len(data.rows) + len(data.dropped), None if found else estimate_s

@@ -47,7 +47,7 @@ class Variant:
     words: bool = False  # Single words stand for phrases.
     pruned: bool = True
 
-    def seeded(self) -> list["Variant"]:
+    def seeded(self) -> list[Variant]:
         seeds = ((self.recipe.seed + n) % 2**31 for n in range(SEEDS))
         return [replace(self, recipe=self.recipe.updated({"seed": seed})) for seed in seeds]
 
@@ -135,7 +135,7 @@ class AblationInputs:
         return next((corpus.probe() for corpus in self.corpora.values()), None)
 
     @cached_property
-    def folds(self) -> list["AblationInputs"]:
+    def folds(self) -> list[AblationInputs]:
         readable = next((corpus.readable for corpus in self.corpora.values()), True)
         return [
             replace(

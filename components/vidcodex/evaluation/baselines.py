@@ -57,7 +57,7 @@ def train_black_boxes(corpus: Corpus, features: FeatureShards, recipe: Recipe) -
     def merit(fit: Fit) -> tuple[float, float]:
         probabilities = softmax(factors.get(fit, 1) * on_val[fit])
         likelihood = np.log(probabilities[np.arange(len(labels)), labels] + 1e-9).mean()
-        return (probabilities.argmax(axis=1) == labels).mean(), likelihood
+        return (probabilities.argmax(axis=1) == labels).mean(), float(likelihood)
 
     best = [max(fits, key=merit) for fits in kinds]
     if is_cross_validated(corpus.clips):  # Like the model, the winners learn from every clip.

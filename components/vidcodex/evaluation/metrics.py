@@ -35,7 +35,7 @@ class Truth:
     borne_out: NDArray[np.bool_]  # [clips, concepts], true where their words imply a shown name
 
     @classmethod
-    def of_mentions(cls, examples: "Examples") -> "Truth":
+    def of_mentions(cls, examples: Examples) -> Truth:
         """Take the concepts' own phrases for all that bears them out, which costs nothing."""
         held = examples.mentions > 0
         return cls(examples.labels, held, examples.known, held)
@@ -81,7 +81,7 @@ def label_only_reasons(decisions: Decisions, rates: Floats) -> NDArray[np.bool_]
 
 
 def label_metrics(predicted: NDArray[np.intp], labels: NDArray[np.intp]) -> Metrics:
-    counts = confusion(predicted, labels, max(predicted.max(), labels.max()) + 1)
+    counts = confusion(predicted, labels, int(max(predicted.max(), labels.max())) + 1)
     mentions = counts.sum(axis=0) + counts.sum(axis=1)
     f1 = 2 * counts.diagonal()[mentions > 0] / mentions[mentions > 0]
     return {"accuracy": float((predicted == labels).mean()), "macro_f1": float(f1.mean())}

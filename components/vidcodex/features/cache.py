@@ -52,7 +52,7 @@ class FeatureCache:
         try:
             with np.load(io.BytesIO(content)) as saved:
                 return Extract(saved["features"], **json.loads(str(saved["facts"])))
-        except (EOFError, ValueError, zipfile.BadZipFile):
+        except EOFError, ValueError, zipfile.BadZipFile:
             return None
 
     def put(self, clip: Clip, content_hash: str, found: Extract) -> None:

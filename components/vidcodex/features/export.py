@@ -21,7 +21,7 @@ def export_backbone(params: VideoParams, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         export_graph(encoder, path, examples=images, takes="images", gives=["features"])
-    except (OSError, MemoryError):
+    except OSError, MemoryError:
         raise
     except Exception as error:  # The errors of the exporter and the runtime share no other base.
         raise unusable(params, f"it does not export to ONNX. {error}") from error

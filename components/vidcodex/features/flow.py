@@ -35,7 +35,9 @@ class OpticalFlow(nn.Module):
         self.register_buffer("down", adaptive_avg_pool1d(torch.eye(size), SIDE).T.contiguous())
         # It takes a row of RGB bytes to a shorter row of greys, from 0 to 1.
         self.register_buffer("across", self.down.T.repeat_interleave(3, dim=0) / (3 * 255))
-        self.enlarge = nn.ModuleList(map(Resample, (1, *LOCAL_STEPS), LOCAL_STEPS))
+        self.enlarge = nn.ModuleList(
+            map(Resample, (1, *LOCAL_STEPS[:-1]), LOCAL_STEPS, strict=True)
+        )
 
     def forward(self, clips: Tensor) -> tuple[Tensor, Tensor]:
         """Give the flow within the scene [N, 2, SIDE, SIDE], and the camera's [N, 2, 1, 1]."""

@@ -27,5 +27,5 @@ class Streams(NamedTuple):
         return {f"{name}_width": str(width) for name, width in self._asdict().items() if width}
 
     @classmethod
-    def from_metadata(cls, metadata: Mapping[str, str]) -> "Streams":
+    def from_metadata(cls, metadata: Mapping[str, str]) -> Streams:
         return cls(*(int(metadata.get(f"{name}_width", 0)) for name in cls._fields))

@@ -50,7 +50,7 @@ class PhraseEmbeddings:
         np.savez(path, *(() if self.vectors is None else (texts, self.vectors)))
 
     @classmethod
-    def load(cls, path: Path) -> "PhraseEmbeddings":
+    def load(cls, path: Path) -> PhraseEmbeddings:
         with np.load(path) as saved:
             if not saved:
                 return cls()

@@ -34,7 +34,7 @@ class Batch(NamedTuple):
     concepts: Tensor  # [clips, concepts], the targets; 0 where they are not known
     known: Tensor  # [clips], 0 or 1
 
-    def mixup(self) -> "Batch":
+    def mixup(self) -> Batch:
         """Mix each clip with its neighbour, in inputs and targets alike."""
         # A blend with a clip whose concepts are unknown has no true target, so those stay together.
         order, share = self.known.argsort(stable=True), torch.rand_like(self.known)
@@ -61,7 +61,7 @@ class Examples:
         rates = members.T @ (self.mentions > 0) / np.maximum(members.sum(axis=0), 1)[:, None]
         return rates.astype(np.float32)
 
-    def shard(self, rank: int, workers: int) -> "Examples":
+    def shard(self, rank: int, workers: int) -> Examples:
         """Deal the clips out like cards, label by label."""
         rows = np.sort(np.argsort(self.labels, kind="stable")[rank::workers])
         by_clip = self.inputs[rows], self.labels[rows], self.mentions[rows], self.known[rows]
@@ -99,7 +99,7 @@ class Corpus:
         texts = self.phrases.of_concepts(concepts.phrases)
         return Examples(self.inputs[rows], self.labels(split), mentions, known, label_count, texts)
 
-    def folds(self, count: int = FOLDS) -> list["Corpus"]:
+    def folds(self, count: int = FOLDS) -> list[Corpus]:
         """Give it as each fold splits it. With a validation split, that is just as it is."""
         views = fold_views(self.clips, self.readable, count=count)
         return [replace(self, clips=view) for view in views]
@@ -109,7 +109,7 @@ class Corpus:
         return VisibilityProbe(self.inputs, split_rows(self.clips, "train", usable))
 
     @classmethod
-    def load(cls, clips: pd.DataFrame, folder: Path, grounding: Path | None = None) -> "Corpus":
+    def load(cls, clips: pd.DataFrame, folder: Path, grounding: Path | None = None) -> Corpus:
         """Open what `fit_pca` wrote. Clips are read from the disk only as they are used."""
         names = "readable", "pooled", "change", "embedding"
         readable, *inputs = (np.asarray(np.load(folder / f"{n}.npy", mmap_mode="r")) for n in names)

@@ -27,7 +27,7 @@ class Inputs:
     change: NDArray[np.float32]  # [clips, frames, axes]
     embedding: NDArray[np.float32]  # [clips, dimensions], which are none without a text tower
 
-    def __getitem__(self, clips: NDArray[np.intp]) -> "Inputs":
+    def __getitem__(self, clips: NDArray[np.intp]) -> Inputs:
         return Inputs(*(array[clips] for array in vars(self).values()))
 
     def tensors(self, device: torch.device | str = "cpu") -> tuple[Tensor, Tensor, Tensor]:
@@ -51,7 +51,7 @@ class PCA(nn.Module):
         self.register_buffer("axes", axes)
 
     @classmethod
-    def fit(cls, rows: Tensor, count: int) -> "PCA":
+    def fit(cls, rows: Tensor, count: int) -> PCA:
         centre, deviation = rows.mean(0), rows.std(0, correction=0)
         deviation = deviation + VARIANCE_FLOOR * deviation.mean()
         axes = torch.zeros(rows.shape[1], count)
@@ -82,7 +82,7 @@ class FeaturePCA(nn.Module):
         self.register_buffer("gains", torch.ones(len(pcas)))
 
     @classmethod
-    def fit(cls, features: FeatureShards, training: NDArray[np.intp]) -> "FeaturePCA":
+    def fit(cls, features: FeatureShards, training: NDArray[np.intp]) -> FeaturePCA:
         rng = np.random.default_rng(0)
         clips = np.sort(rng.permutation(training)[:MAX_FITTING_ROWS])
         parts = []
@@ -90,7 +90,7 @@ class FeaturePCA(nn.Module):
             frames = _change(batch, features.streams).flatten(0, 1)
             share = MAX_FITTING_ROWS * len(batch) // len(clips)
             others = {
-                "change": frames[rng.permutation(len(frames))[:share]],
+                "change": frames[torch.tensor(rng.permutation(len(frames))[:share])],
                 "embedding": _embedding(batch, features.streams),
             }
             parts.append(pooled_views(batch, features.streams) | others)
@@ -114,7 +114,7 @@ class FeaturePCA(nn.Module):
         np.savez(path, allow_pickle=False, **{n: b.numpy() for n, b in self.named_buffers()})
 
     @classmethod
-    def load(cls, path: Path, streams: Streams) -> "FeaturePCA":
+    def load(cls, path: Path, streams: Streams) -> FeaturePCA:
         with np.load(path) as file:
             saved = {key.removeprefix("views."): torch.from_numpy(file[key]) for key in file}
         names = (key.removesuffix(".axes") for key in saved if key.endswith(".axes"))

@@ -59,7 +59,7 @@ def last_output(project: Path, path: Path) -> Path | None:
 
 
 @contextmanager
-def claim(project: Path) -> Iterator["Pipeline"]:
+def claim(project: Path) -> Iterator[Pipeline]:
     """Claim all outputs, so that a `dvc repro` cannot delete them. Hold the project's lock first.
 
     DVC lets this process's own stages through, and tells others that the files are busy.
@@ -176,7 +176,7 @@ def _drop_dead_claims(path: Path, ours: str) -> None:
     """DVC trusts a claim while any process has its number, even after a reboot."""
     try:
         claims, written = json.loads(path.read_text()), path.stat().st_mtime
-    except (FileNotFoundError, ValueError):  # DVC writes in place, so a kill can leave half.
+    except FileNotFoundError, ValueError:  # DVC writes in place, so a kill can leave half.
         path.unlink(missing_ok=True)
         return
     writers, readers = claims.get("write", {}), claims.get("read", {})
@@ -199,7 +199,7 @@ def _drop_if_damaged(lock_file: Path) -> None:
     try:
         if lock_file.exists():
             COMPILED_LOCKFILE_SCHEMA(load_yaml(lock_file))
-    except (ParseError, Invalid):
+    except ParseError, Invalid:
         log.warning("dvc.lock is damaged, so it is made again.")
         lock_file.unlink()
 

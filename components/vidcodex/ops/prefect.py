@@ -125,7 +125,7 @@ def _first_time(cron: str, zone: str) -> datetime:
 
     try:
         return asyncio.run(CronSchedule(cron=cron, timezone=zone).get_dates(n=1))[0]
-    except (ValueError, IndexError):
+    except ValueError, IndexError:
         raise InputError(
             f"'{cron}' is not a cron schedule that ever fires.\n"
             "Give the minute, hour, day, month and weekday, in quotes: '0 2 * * *' is 2 each night."

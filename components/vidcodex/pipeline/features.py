@@ -116,7 +116,7 @@ def has_recovered_clips(layout: Layout) -> bool:
 
 
 def _keys(footage: pd.DataFrame, videos: Path) -> list[Key]:
-    return list(map(Key, clips_at(footage, videos), footage["sha256"]))
+    return list(map(Key, clips_at(footage, videos), footage["sha256"], strict=True))
 
 
 def _stamps(keys: list[Key]) -> dict[Key, str | None]:

@@ -129,7 +129,7 @@ def _is_same(one: Path, other: Path) -> bool:
 def _notes(project: Path) -> dict[str, list[str]]:
     try:
         return read_json(project / NOTES)
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         return {}
 
 

@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 class Runner:
     """One run's hold on a project. Each step says how it went."""
 
-    def __init__(self, layout: Layout, pipeline: "Pipeline", server: ForkServer) -> None:
+    def __init__(self, layout: Layout, pipeline: Pipeline, server: ForkServer) -> None:
         self.layout, self.pipeline, self.server = layout, pipeline, server
 
     def reproduce(self, name: str, fixed: Mapping[str, object] = {}) -> None:

@@ -47,7 +47,7 @@ class Outcome(PromotionResult):
     report: Path
     vocabulary_page: Path
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         """Give a row for the model and for each baseline, and a column for each metric."""
         import pandas as pd
 
@@ -92,7 +92,7 @@ class Project:
 
     def check(
         self, *, text_only: bool = False, preview: PathLike | None = None, rows: Iterable[int] = ()
-    ) -> "Check":
+    ) -> Check:
         """Like `vidcodex.check`, on this project's table and with its parameters."""
         from vidcodex.pipeline.prepare import read_data
         from vidcodex.project.check import check_data
@@ -135,7 +135,7 @@ class Project:
             flow = layout.flow, layout.prefect
             server.call("vidcodex.ops.prefect:serve_flow", *flow, name, cron, port)
 
-    def models(self, *, last: int | None = None) -> "History":
+    def models(self, *, last: int | None = None) -> History:
         """List the registered versions, or the `last` few with the champion and challenger."""
         from vidcodex.registry.history import History, read_failure, read_history
 
@@ -170,7 +170,7 @@ class Project:
             link_launcher(self.layout)
             return upgrade(self.layout, self.params.registry.name, replace_edited=True)
 
-    def clean(self, *, keep: int = 5, dry_run: bool = False) -> "Cleaning":
+    def clean(self, *, keep: int = 5, dry_run: bool = False) -> Cleaning:
         """Remove old versions, their builds in DVC's cache, and old logs.
 
         A version with any alias stays, and so does the one that `rollback` needs.
@@ -188,7 +188,7 @@ class Project:
         with hold(self.layout) as runner:
             return clean(runner, self.params.registry.name, keep=keep, dry_run=dry_run)
 
-    def ablate(self, *, backbones: Iterable[str] = (), text_only: bool = False) -> "pd.DataFrame":
+    def ablate(self, *, backbones: Iterable[str] = (), text_only: bool = False) -> pd.DataFrame:
         """Make the paper's tables on the validation clips, in reports/ablation and in MLflow.
 
         Args:
@@ -283,7 +283,7 @@ class Project:
                 log.warning("%s", error)  # If a second try succeeds, nothing else would tell.
             raise
 
-    def _versions(self) -> "Versions":
+    def _versions(self) -> Versions:
         if not has_registry(self.folder):
             raise InputError("No model is registered yet. Train one with `vidcodex run`.")
 

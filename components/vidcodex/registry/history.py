@@ -40,7 +40,7 @@ class History:
     last_success: Event | None
     failure: Event | None  # Of this folder's last run, if it did not succeed.
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         import pandas as pd
 
         return pd.json_normalize([asdict(entry) for entry in self.entries])

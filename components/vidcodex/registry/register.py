@@ -131,7 +131,7 @@ class Registrar:
             self._versions.tag(version, **{JUDGED: self._case(champion)})
         return PromotionResult(version.number, champion.number if champion else None, True, reason)
 
-    def _compare(self, version: Version, champion: Version | None) -> "GateResult":
+    def _compare(self, version: Version, champion: Version | None) -> GateResult:
         from vidcodex.registry.compare import Champion, GateResult, compare
 
         if self._versions.is_set_aside(version):

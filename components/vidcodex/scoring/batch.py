@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol
 
 from vidcodex.errors import InputError
 from vidcodex.scoring.explanation import UNFAMILIAR, is_dead_camera
@@ -28,8 +28,6 @@ from vidcodex.video.sources import Remote, reaching
 MAX_DOUBTFUL, MAX_FAILURES = 24, 10
 MIN_UNFAMILIAR_SHARE = 0.25  # About one in a hundred validation clips is flagged.
 ABSENT = "absent"  # The journal's note of `Summary.absent`.
-T = TypeVar("T")
-Place = TypeVar("Place", Path, Remote)
 
 log = logging.getLogger(__name__)
 
@@ -76,7 +74,7 @@ class Summary:
             keep(self._doubtful, (-score.confidence, -self.statuses.total(), clip, score))
 
 
-class Spool(ExitStack, Generic[T]):
+class Spool[T](ExitStack):
     """A list on disk. Its file has no name, so no one else can write it, and a kill leaves none."""
 
     def __init__(self, items: Iterable[T]) -> None:
@@ -165,11 +163,11 @@ def _nothing_there(job: Job | None, out: Path | Remote) -> InputError:
     )
 
 
-def _journal_of(out: Place) -> Place:
+def _journal_of[Place: (Path, Remote)](out: Place) -> Place:
     return _beside(out, f".{Path(str(out)).name}.journal")
 
 
-def _beside(out: Place, name: str) -> Place:
+def _beside[Place: (Path, Remote)](out: Place, name: str) -> Place:
     if isinstance(out, Path):
         return out.with_name(name)
     return Remote(out.protocol, posixpath.join(posixpath.dirname(out.path), name))

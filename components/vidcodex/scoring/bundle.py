@@ -44,7 +44,7 @@ class Bundle:
         folder: Path,
         *,
         device: Device = "auto",
-        remote_scorer: Callable[["Bundle"], Scorer] | None = None,
+        remote_scorer: Callable[[Bundle], Scorer] | None = None,
     ) -> None:
         require_known(device)
         self.folder, self.device = folder.absolute(), device

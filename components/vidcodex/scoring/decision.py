@@ -71,7 +71,7 @@ class Decisions:
     def shown_present(self) -> NDArray[np.bool_]:
         return self.shown & self.present
 
-    def without_reasons(self, clips: NDArray[np.bool_]) -> "Decisions":
+    def without_reasons(self, clips: NDArray[np.bool_]) -> Decisions:
         return replace(self, shown=self.shown & ~clips[:, None])
 
     def reasons(self, clip: int) -> list[int]:

@@ -153,7 +153,7 @@ def _fill(
 
 def is_beyond_calibration(novelty: Floats | float, manifest: Manifest) -> NDArray[np.bool_]:
     """Held-out clips say nothing of how often a claim holds in footage that is unlike them all."""
-    return np.greater(novelty, MAX_NOVELTY) & (manifest.calibration is not None)
+    return np.asarray(novelty > MAX_NOVELTY) & (manifest.calibration is not None)
 
 
 def parse_fixes(typed: Iterable[str]) -> dict[str, bool]:

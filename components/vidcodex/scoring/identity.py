@@ -59,7 +59,7 @@ def is_another_file(key: str, other_key: str) -> bool:
     """Tell whether both exist, and differ. A link such as today/ names a new folder each day."""
     try:
         return not Path(key).samefile(other_key)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
 
 

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, TypedDict
 
 from vidcodex.errors import InputError, VideoError
 from vidcodex.params import Columns
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 MIN_WINDOW_S = 0.1
 MAX_KINDS = 8  # Of files passed over, in one message.
 EMPTIED = "its clips have gone, and their records are kept. Mount it again, or remove it"
-Inputs: TypeAlias = "PathLike | Iterable[PathLike] | pd.DataFrame"
+type Inputs = PathLike | Iterable[PathLike] | pd.DataFrame
 
 log = logging.getLogger(__name__)
 
@@ -187,7 +187,7 @@ def _in_windows(jobs: Iterable[Job], windows: Windows) -> Iterator[Job]:
 
 
 def _from_table(
-    table: "Source", folder: Path | Remote, columns: Columns, *, allow_empty: bool
+    table: Source, folder: Path | Remote, columns: Columns, *, allow_empty: bool
 ) -> Iterator[Job]:
     """Give each distinct clip once, and a job that fails for each row that names none."""
     from vidcodex.data.annotations import CLIP_KEY
@@ -200,7 +200,8 @@ def _from_table(
     for note in data.notes:
         log.warning("%s", note)
     rows = data.rows.drop_duplicates(CLIP_KEY)
-    jobs = dict(zip(rows["row"], map(Job, rows["video"], clips_at(rows, folder)), strict=True))
+    found = map(Job, rows["video"], clips_at(rows, folder), strict=True)
+    jobs = dict(zip(rows["row"], found, strict=True))
     for drop in data.dropped:
         jobs[drop.row] = Job(drop.video, Clip(folder), f"row {drop.row}: {drop.reason}")
 

@@ -83,7 +83,7 @@ class Score:
 class Scores(list[Score]):
     """One record for each clip, in input order."""
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         import pandas as pd
 
         labels = next((list(score.probabilities) for score in self if score.probabilities), [])
@@ -116,7 +116,7 @@ def has_added_columns(out: Path | Remote) -> bool:
     with open_file(out) as file:
         try:
             names = _columns_in(file, _ending(out))
-        except (ValueError, TypeError, csv.Error):  # No writer of ours left it so.
+        except ValueError, TypeError, csv.Error:  # No writer of ours left it so.
             return True
     names -= {*_csv_columns([]), *(f.name for f in fields(Score))}
     return any(not name.startswith("probability_") for name in names)

@@ -28,7 +28,7 @@ def find_spans(
         surprises = concepts - manifest.prior
         return {k: span_of_climb(curves[:, k], surprise=surprises[k]) for k in present}
     spans = {
-        k: strongest_run(evidence_of(*curves[:, k].T, manifest.concepts[k].prior)) for k in present
+        k: strongest_run(evidence_of(curves[:, k], manifest.concepts[k].prior)) for k in present
     }
     return {
         k: until_consequences(
@@ -38,8 +38,9 @@ def find_spans(
     }
 
 
-def evidence_of(look: Floats, motion: Floats, prior: float) -> Floats:
+def evidence_of(curves: Floats, prior: float) -> Floats:
     """From a concept's chance by each frame's look and motion, give how far each shows it."""
+    look, motion = curves.T
     in_scene = (look >= MIN_LOOK * look.max()).astype(np.float32)
     moving = (motion - prior).clip(min=0) * in_scene
     return moving if moving.max() > MIN_MOTION * max(look.max() - prior, 0) else in_scene

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from importlib import metadata
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import platformdirs
 
@@ -21,8 +21,6 @@ from vidcodex.utils.files import value_hash
 DEFAULT_GB = 20
 SHARES = {"clips": 0.7, "bundles": 0.2, "texts": 0.1}  # Of the limit.
 TEXTS_PER_TRANSACTION = 2000
-
-Result = TypeVar("Result", bound=bytes | None)
 
 
 class CodeVersion(NamedTuple):
@@ -106,7 +104,7 @@ def evict_folders(name: str) -> None:
                 shutil.rmtree(folder.rename(folder.with_name(f".{os.getpid()}-{folder.name}")))
 
 
-def memoize_texts(
+def memoize_texts[Result: bytes | None](
     work: Callable[[list[str]], Iterable[Result]], texts: list[str], *, key: object
 ) -> list[Result]:
     """Give `work(texts)`, but work only on new texts, and on those for which it gave None.

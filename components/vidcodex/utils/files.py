@@ -40,7 +40,7 @@ def file_stamp(path: Path) -> str:
     """Give text that changes when the file is replaced or grows, or none if there is no file."""
     try:
         status = path.stat()
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return ""
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 

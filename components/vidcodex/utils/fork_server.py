@@ -51,7 +51,7 @@ class ForkServer(ExitStack):
             while isinstance(reply := self._pipe.recv(), logging.LogRecord):
                 if (logger := logging.getLogger(reply.name)).isEnabledFor(reply.levelno):
                     logger.handle(reply)
-        except (EOFError, OSError):
+        except EOFError, OSError:
             reply = _ending(process.wait(), self._log_file)
         except BaseException:  # Such as Ctrl-C. A schedule then ends its runs itself.
             with suppress(psutil.Error):
@@ -64,7 +64,7 @@ class ForkServer(ExitStack):
             raise reply
         return reply
 
-    def _send(self, *request: object) -> "subprocess.Popen[bytes]":
+    def _send(self, *request: object) -> subprocess.Popen[bytes]:
         if not self._process or self._process.poll() is not None:
             self.close()
             self._process = self._start()
@@ -72,7 +72,7 @@ class ForkServer(ExitStack):
             self._pipe.send(request)
         return self._process
 
-    def _start(self) -> "subprocess.Popen[bytes]":
+    def _start(self) -> subprocess.Popen[bytes]:
         self._pipe, theirs = Pipe()
         arguments = theirs.fileno(), os.getpid(), str(self._log_file)
         with theirs, open_log(self._log_file) as log_file:

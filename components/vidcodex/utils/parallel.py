@@ -13,13 +13,9 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
 
 from vidcodex.errors import TransientError
 from vidcodex.utils import processes
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
@@ -33,12 +29,14 @@ def core_count() -> int:
     return min(cores or 1, math.ceil(int(quota) / int(period))) if quota != "max" else cores or 1
 
 
-def map_on_cores(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+def map_on_cores[T, R](work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """Yield `work(item)` in order."""
     return in_order(as_done(work, items, at_once=core_count()))
 
 
-def as_done(work: Callable[[T], R], items: Iterable[T], *, at_once: int) -> Iterator[tuple[int, R]]:
+def as_done[T, R](
+    work: Callable[[T], R], items: Iterable[T], *, at_once: int
+) -> Iterator[tuple[int, R]]:
     """Yield each item's number and `work(item)`, so that a slow item holds up no other.
 
     Only a few items are taken ahead, so memory stays flat.
@@ -57,7 +55,7 @@ def as_done(work: Callable[[T], R], items: Iterable[T], *, at_once: int) -> Iter
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def in_order(numbered: Iterable[tuple[int, R]]) -> Iterator[R]:
+def in_order[R](numbered: Iterable[tuple[int, R]]) -> Iterator[R]:
     early: dict[int, R] = {}
     due = 0
     for number, result in numbered:
@@ -67,7 +65,7 @@ def in_order(numbered: Iterable[tuple[int, R]]) -> Iterator[R]:
             due += 1
 
 
-def map_in_forks(work: Callable[[T], R], items: Sequence[T], *, at_once: int) -> Iterator[R]:
+def map_in_forks[T, R](work: Callable[[T], R], items: Sequence[T], *, at_once: int) -> Iterator[R]:
     """Yield `work(item)` in order. Each fork has one thread, and none outlives this call."""
     if (at_once := min(at_once, len(items))) < 2 or not _may_fork():
         yield from map(work, items)

@@ -3,7 +3,6 @@
 import logging
 import os
 from collections.abc import Callable
-from typing import TypeVar
 
 SWITCHES = {
     "DO_NOT_TRACK": "1",
@@ -17,7 +16,6 @@ SWITCHES = {
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     "RAY_USAGE_STATS_ENABLED": "0",
 }
-Model = TypeVar("Model")
 
 
 def switch_off_telemetry() -> None:
@@ -26,7 +24,7 @@ def switch_off_telemetry() -> None:
         os.environ.setdefault(name, value)
 
 
-def from_disk_first(load: Callable[[], Model]) -> Model:
+def from_disk_first[Model](load: Callable[[], Model]) -> Model:
     """Load a Hugging Face model with no request if it is here, and download it only if not.
 
     Left alone, the hub is asked for news at each load. That stalls with no network, and could

@@ -3,9 +3,7 @@
 import logging
 import time
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
 
-T = TypeVar("T")
 SECONDS_BETWEEN_REPORTS = 0.25
 
 log = logging.getLogger(__name__)
@@ -16,7 +14,7 @@ def report(task: str, done: int, total: int) -> None:
     log.info(task, extra={"progress": (done, total)})
 
 
-def track(items: Iterable[T], task: str, *, total: int) -> Iterator[T]:
+def track[T](items: Iterable[T], task: str, *, total: int) -> Iterator[T]:
     """Yield `items`, and report how many of `total` have passed."""
     reported = time.monotonic()
     for done, item in enumerate(items, start=1):

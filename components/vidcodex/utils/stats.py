@@ -1,17 +1,14 @@
 """Statistics that several layers need."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Z_95 = 1.96
 
-Arrays = TypeVar("Arrays")
 
-
-def rows_of(arrays: Arrays, rows: NDArray[np.intp]) -> Arrays:
+def rows_of[Arrays](arrays: Arrays, rows: NDArray[np.intp]) -> Arrays:
     """Take the same rows from every field of a dataclass."""
     return type(arrays)(**{name: array[rows] for name, array in vars(arrays).items()})
 

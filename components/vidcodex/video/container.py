@@ -4,7 +4,7 @@ import errno
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, BinaryIO, TypeAlias
+from typing import Any, BinaryIO
 
 import av
 from av.container import Flags, InputContainer
@@ -26,7 +26,7 @@ SOUND = "wav,mp3,flac,aac"  # These are opened only to find that they hold no vi
 DEMUXERS = ",".join([CONTAINERS, RECORDERS, RAW_STREAMS, SOUND])
 NOT_FOOTAGE = Disposition.attached_pic | Disposition.timed_thumbnails
 SNIFFED_BYTES, CONTROL_BYTE = 1024, re.compile(rb"[\x00-\x08\x0e-\x1f]")
-Packet: TypeAlias = "av.Packet[Any]"
+type Packet = av.Packet[Any]
 
 MAX_SIDE = 8192
 # Decoders pad their frames. This also holds a stream that grows after its header.
@@ -63,7 +63,7 @@ def open_video(video: Video) -> Iterator[VideoStream]:
         try:
             with container:
                 if container.format.name == "mpeg":  # It stamps only some of its frames.
-                    container.flags |= int(Flags.gen_pts.value)  # type: ignore[call-overload]
+                    container.flags |= int(Flags.gen_pts.value)
                 yield _main_stream(container.streams.video)
         except av.FFmpegError as error:
             raise VideoError(f"the video cannot be decoded ({error.strerror})") from error
@@ -77,7 +77,6 @@ def _open(file: BinaryIO, demuxers: str, *, is_mp4: bool = False) -> InputContai
         "r",
         options=NO_TRIAL_FRAMES if is_mp4 else PIXEL_LIMIT,
         container_options={"format_whitelist": demuxers, "protocol_whitelist": "none"},
-        metadata_errors="replace",
     )
 
 

@@ -43,7 +43,7 @@ def _show_one_picture(images: Images) -> bool:
 def _is_coding_error(change: Cells) -> bool:
     size = np.abs(change)
     is_spread = size.max() <= MAX_PEAK_CHANGE + PEAK_TO_MEAN * size.mean()
-    return is_spread and np.abs(_pooled(change, COARSE_GRID)).max() <= MAX_COARSE_CHANGE
+    return bool(is_spread and np.abs(_pooled(change, COARSE_GRID)).max() <= MAX_COARSE_CHANGE)
 
 
 def _come_to_rest(images: Images) -> bool:

@@ -44,7 +44,8 @@ class Scaler:
         self._view, self._reformatter = view, VideoReformatter()
         matrix = first.side_data.get("DISPLAYMATRIX")
         # A player shows the point (x, y) at (ax + cy, bx + dy).
-        a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5] if matrix else (1, 0, 0, 0, 1)
+        cells = np.frombuffer(bytes(matrix), np.int32).tolist() if matrix else [1, 0, 0, 0, 1]
+        a, b, _, c, d = cells[:5]
         self._swaps = abs(b) > abs(a)
         self._across, self._down = (-1 if v < 0 else 1 for v in ((c, b) if self._swaps else (a, d)))
         left, top, right, bottom = view.crop
@@ -119,7 +120,7 @@ class Decoding:
         self._decode(coded.packet, coded.time_s)
         coded.packet = None
 
-    def _decode(self, packet: "Packet | None", time_s: float | None) -> None:
+    def _decode(self, packet: Packet | None, time_s: float | None) -> None:
         try:
             frames = self._reader.stream.codec_context.decode(packet)
         except av.FFmpegError:

@@ -28,7 +28,7 @@ class Fingerprint(NamedTuple):
         return bytes([self.rate]) + self.frames.tobytes()
 
     @classmethod
-    def from_bytes(cls, stored: bytes) -> "Fingerprint":
+    def from_bytes(cls, stored: bytes) -> Fingerprint:
         return cls(np.frombuffer(stored, np.uint8, offset=1).reshape(-1, SIDE**2), stored[0])
 
 

@@ -52,7 +52,7 @@ class Frames:
         return float(self.edges_s[-1] - self.edges_s[0])
 
 
-def read_frames(clip: Clip, sampling: "Sampling") -> Frames:
+def read_frames(clip: Clip, sampling: Sampling) -> Frames:
     """Cut the clip into equal spans, and take a frame from the middle of each."""
     view = View(sampling.size, sampling.crop or (0, 0, 1, 1))
     return isolated(_read, clip.video, clip.start_s, clip.end_s, sampling.frames, view)

@@ -14,24 +14,22 @@ from collections import defaultdict
 from collections.abc import Callable
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from vidcodex.errors import VidcodexError, VideoError
 from vidcodex.utils.processes import end_with_parent
 from vidcodex.video.sources import Video
 
-R = TypeVar("R")
-
 MAX_STALL_S = 30  # With no packet read or decoded. A long clip may take any time.
 MAX_IDLE_S = 60
 SECONDS_BETWEEN_SIGNS = 0.25
 
-_idle: defaultdict[int, list["_Decoder"]] = defaultdict(list)  # By process: a fork gets its own.
+_idle: defaultdict[int, list[_Decoder]] = defaultdict(list)  # By process: a fork gets its own.
 _caller: Connection | None = None
 _last_sign = 0.0
 
 
-def isolated(work: Callable[..., R], video: Video, *arguments: object) -> R:
+def isolated[R](work: Callable[..., R], video: Video, *arguments: object) -> R:
     """Give `work(video, *arguments)`, or raise `VideoError`. Any thread may call this."""
     call = work, video.absolute() if isinstance(video, Path) else video, arguments
     try:
@@ -84,7 +82,7 @@ class _Decoder:
             self._has_started = self._has_started or self._pipe.recv()
             self._pipe.send(call)
             result, problem = self._reply()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             status = self._stop() or 0
             if not self._has_started and status > 0:
                 raise VidcodexError(f"The decoder cannot start: exit status {status}.") from None
@@ -123,11 +121,13 @@ def serve(descriptor: int, parent: int) -> None:
         _caller.send(True)
         while _caller.poll(MAX_IDLE_S):
             _caller.send(_attempt(*_caller.recv()))
-    except (EOFError, OSError):
+    except EOFError, OSError:
         pass
 
 
-def _attempt(work: Callable[..., R], video: Video, arguments: Any) -> tuple[R | None, str | None]:
+def _attempt[R](
+    work: Callable[..., R], video: Video, arguments: Any
+) -> tuple[R | None, str | None]:
     try:
         return work(video, *arguments), None
     except VidcodexError as error:

@@ -28,7 +28,7 @@ class Remote:
     def __str__(self) -> str:
         return f"{self.protocol}://{self.path}"
 
-    def __truediv__(self, name: str) -> "Remote":
+    def __truediv__(self, name: str) -> Remote:
         return Remote(self.protocol, f"{self.path.rstrip('/')}/{name}")
 
 

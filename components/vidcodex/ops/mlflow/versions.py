@@ -270,7 +270,7 @@ def _now() -> str:
 def _person() -> str:
     try:
         return getpass.getuser()
-    except (KeyError, OSError):  # A container's user may have no name.
+    except KeyError, OSError:  # A container's user may have no name.
         return "hand"
 
 

@@ -14,7 +14,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
 
 import psutil
 import ray
@@ -41,7 +40,6 @@ PATIENCE_S = 90  # For a lost node to come back.
 if "RAY_RAYLET_PID" in os.environ:  # A worker, which has torch yet to load.
     collect_seldom()
 
-R = TypeVar("R")
 _needed: dict[str, float] = {}  # By the session that is open.
 _settings = ExitStack()  # Undoes what that session has set.
 
@@ -123,7 +121,7 @@ def gpu_share(jobs_at_once: int) -> float:
     return 10_000 // math.ceil(jobs_at_once / gpus) / 10_000 if gpus else 0
 
 
-def map_on_ray(work: Callable[..., R], jobs: Sequence[object], shared: object) -> Iterator[R]:
+def map_on_ray[R](work: Callable[..., R], jobs: Sequence[object], shared: object) -> Iterator[R]:
     """Yield `work(job, shared)` in order. `shared` goes through the object store, once."""
     with ray_session():
         require(cpus=1)

@@ -14,7 +14,7 @@ from functools import lru_cache, partial
 from itertools import chain, islice
 from pathlib import Path
 from threading import Lock
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import ray
 import ray.data
@@ -33,9 +33,8 @@ from vidcodex.utils.onnx_runtime import Device
 from vidcodex.utils.parallel import as_done
 from vidcodex.video.frames import Clip
 
-R = TypeVar("R")
 # On a worker, this gets a folder of the model's files, which lasts only until it returns.
-Load = Callable[[Path, Device], Callable[[Job], R]]
+type Load[R] = Callable[[Path, Device], Callable[[Job], R]]
 
 # For each CPU. Every round starts its actors anew, which takes a few seconds.
 CLIPS_A_ROUND, BYTES_A_ROUND = 1000, 256 << 20
@@ -43,7 +42,7 @@ MAX_CLIPS_A_ROUND = 50_000
 CLIPS_A_THREAD = 4  # In a block, whose results come back together.
 
 
-def map_clips(
+def map_clips[R](
     load: Load[R], model: Iterable[Path], jobs: Iterable[Job], *, device: Device
 ) -> Iterator[tuple[int, Job, R]]:
     """Yield each job's number, the job and its result, as they finish. No job, no Ray."""
@@ -61,7 +60,7 @@ def map_clips(
 
 
 @dataclass(frozen=True)
-class _Round(Generic[R]):
+class _Round[R]:
     load: Load[R]
     model: dict[str, StoredFile]
     jobs: dict[int, Job]
@@ -111,7 +110,7 @@ class _ActorPool:
     device: Device
 
     @classmethod
-    def for_device(cls, device: Device) -> "_ActorPool":
+    def for_device(cls, device: Device) -> _ActorPool:
         on_gpu = device == "cuda" or (device == "auto" and cluster.gpu_count("onnxruntime") > 0)
         cluster.require(cpus=1, gpus=int(on_gpu), reason="Reading clips")
         if not on_gpu:
@@ -122,7 +121,7 @@ class _ActorPool:
         actors = max(cluster.gpu_count("onnxruntime"), 1)
         return cls(actors, max(int(min(shares, default=1)), 1), on_gpu, device)
 
-    def run(self, work: _Round[R], store: SharedStore) -> Iterator[tuple[int, Job, R]]:
+    def run[R](self, work: _Round[R], store: SharedStore) -> Iterator[tuple[int, Job, R]]:
         threads = self.cpus + CLIPS_ON_GPU if self.on_gpu else self.cpus
         blocks = math.ceil(len(work.jobs) / (CLIPS_A_THREAD * threads))
         # A worker's folder is not the driver's.

@@ -24,7 +24,7 @@ class StoredFile:
     size: int
 
     @classmethod
-    def of(cls, path: Path) -> "StoredFile":
+    def of(cls, path: Path) -> StoredFile:
         with open_file(path) as file:
             pieces = [ray.put(piece) for piece in iter(lambda: file.read(PIECE_BYTES), b"")]
             return cls(pieces, file.tell())

@@ -42,7 +42,7 @@ class WorkerGroup:
     scratch: Path
 
     @classmethod
-    def checked(cls, workers: int, parameter: str, scratch: Path) -> "WorkerGroup":
+    def checked(cls, workers: int, parameter: str, scratch: Path) -> WorkerGroup:
         on_gpus, reason = cluster.gpu_count() > 0, f"{parameter} is {workers}, so training"
         cpus, gpus = (0, workers) if on_gpus else (workers, 0)
         cluster.require(cpus=cpus, gpus=gpus, reason=reason)

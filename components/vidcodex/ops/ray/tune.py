@@ -37,7 +37,7 @@ class TrialContext:
     recipe: Recipe
     known: list[Trial]  # From the same search, before it was interrupted.
     concepts: list[ConceptMatrix] | None  # By fold, if none of their parameters is searched.
-    group: "WorkerGroup | None"
+    group: WorkerGroup | None
 
 
 def trainable(values: dict[str, float], context: TrialContext, inputs: TrialInputs) -> None:
