@@ -36,7 +36,7 @@ def write_copy(source: Path, path: Path, scale: float, trim: float) -> None:
         frames = frames[int(trim * len(frames)) :]
         rate = original.streams.video[0].average_rate or Fraction(25)
         stream = copy.add_stream("h264", rate=rate, options={"crf": "30"})
-        stream.width, stream.height = (
+        stream.codec_context.width, stream.codec_context.height = (
             2 * round(scale * side / 2) for side in (frames[0].width, frames[0].height)
         )
         for number, frame in enumerate(frames):

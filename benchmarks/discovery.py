@@ -52,7 +52,7 @@ def _measure(
     found = discover_concepts(phrases, hidden, params.concepts, Edits(), entails=entails)
     vocabulary = found.vocabulary
     seconds, matrix = time.perf_counter() - started, vocabulary.matrix
-    model = LogisticRegression(C=5, max_iter=1000).fit(matrix[training], labels[training])
+    model = LogisticRegression(alpha=0.2, max_iter=1000).fit(matrix[training], labels[training])
     commonest = [concept.phrases[0] for concept in vocabulary.concepts]
     return {
         "accuracy": model.score(matrix[~training], labels[~training]),

@@ -22,7 +22,7 @@ def join(videos: list[Path], out: Path) -> float:
     """Write the videos one after another, and give the time at which the last begins."""
     with av.open(out, "w") as container:
         stream = container.add_stream("h264", rate=FPS, options={"preset": "superfast"})
-        stream.width, stream.height, written = WIDTH, HEIGHT, 0
+        stream.codec_context.width, stream.codec_context.height, written = WIDTH, HEIGHT, 0
         for video in videos:
             begins = written / FPS
             with av.open(video) as source:

@@ -29,7 +29,7 @@ def make_shaky(video: Path, rng: np.random.Generator) -> None:
         stream = container.add_stream(
             "h264", rate=FPS, options={"preset": "superfast", "threads": "1"}
         )
-        stream.width, stream.height = width, height
+        stream.codec_context.width, stream.codec_context.height = width, height
         for image, left in zip(images, path.astype(int), strict=True):
             image[height // 3 :, left : left + PASSER_WIDTH] = coat
             jolted = np.roll(

@@ -53,8 +53,8 @@ def recode(source: Path, out: Path, kind: Kind) -> None:
     with av.open(out, "w") as container:
         stream = container.add_stream(kind.codec, rate=RATE, options=kind.options)
         assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height, packets = width, height, []
-        stream.thread_count = 1  # Threads would cut each frame into slices.
+        stream.codec_context.width, stream.codec_context.height, packets = width, height, []
+        stream.codec_context.thread_count = 1  # Threads would cut each frame into slices.
         for number, frame in enumerate(islice(cycle(frames), kind.seconds * RATE)):
             frame.pts, frame.time_base = number, Fraction(1, RATE)
             frame.pict_type = av.video.frame.PictureType.NONE

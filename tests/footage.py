@@ -34,11 +34,11 @@ def write_images(path, images, codec="libx264", *, muxer=None, pixels="yuv420p",
     with av.open(str(path), "w", format=muxer) as container:
         quiet = {"x265-params": "log-level=0:pools=none"} if codec == "libx265" else {}
         stream = container.add_stream(codec, rate=RATE, options=quiet | options)
-        stream.pix_fmt, stream.thread_count = pixels, 1
+        stream.codec_context.pix_fmt, stream.codec_context.thread_count = pixels, 1
         for number, image in enumerate(images):
             frame = image if isinstance(image, av.VideoFrame) else av.VideoFrame.from_ndarray(image)
             if not number:
-                stream.width, stream.height = frame.width, frame.height
+                stream.codec_context.width, stream.codec_context.height = frame.width, frame.height
             frame = frame.reformat(format=pixels, threads=1)
             frame.pts, frame.time_base = number, Fraction(1, RATE)
             container.mux(stream.encode(frame))

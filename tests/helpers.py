@@ -69,9 +69,9 @@ def write_video(path, images, *, codec="h264", times=None, rotation=0, options=N
     """Write RGB images at 10 frames a second, or at `times`, in tenths of a second."""
     with av.open(str(path), "w", options=options or {}) as container:
         stream = container.add_stream(codec, rate=10)
-        stream.height, stream.width = images[0].shape[:2]
+        stream.codec_context.height, stream.codec_context.width = images[0].shape[:2]
         stream.codec_context.gop_size = 8
-        stream.options = {"qmin": "1", "qmax": "1"} if codec == "mpeg4" else {}
+        stream.codec_context.options = {"qmin": "1", "qmax": "1"} if codec == "mpeg4" else {}
         if rotation:
             stream.set_display_rotation(rotation)
         for image, tick in zip(images, times or range(len(images)), strict=True):

@@ -50,7 +50,7 @@ def test_plug_in_selection_matches_brute_force(rng):
 def test_the_greedy_fit_reaches_the_loss_of_a_full_logistic_regression(seed):
     matrix, labels = telling(np.random.default_rng(seed), 600)
     *_, (_, losses) = select(sparse(matrix), labels, np.ones(600, bool))
-    full = LogisticRegression(C=1 / RIDGE).fit(matrix, labels)
+    full = LogisticRegression(alpha=RIDGE).fit(matrix, labels)
     assert losses.mean() == pytest.approx(log_loss(labels, full.predict_proba(matrix)), abs=0.005)
 
 

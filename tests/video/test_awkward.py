@@ -163,7 +163,7 @@ def test_wide_pixels_are_shown_wide(tmp_path, rotation, crop, aspect):
     assert b"pasp" in content
     for video in (content, content.replace(b"pasp", b"free")):  # Then only the frames tell.
         frames = read_frames(Clip(video), Sampling(size=32, crop=crop))
-        assert frames.aspect == pytest.approx(aspect)
+        assert frames.aspect == pytest.approx(aspect, rel=0.005)  # A header has whole pixels.
 
 
 def test_a_video_beyond_the_limits_is_refused(tmp_path):

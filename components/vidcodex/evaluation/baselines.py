@@ -28,7 +28,7 @@ NETWORK_SETTINGS: list[dict[str, object]] = [
     {"train.oversampling": 0.0, "train.noise": 1.2},
     {"train.oversampling": 0.0, "train.learning_rate": 0.001, "train.mixup": False},
 ]
-REGRESSION_SETTINGS = [0.001, 0.01, 0.1, 1]
+REGRESSION_PENALTIES = [1000, 100, 10, 1]
 
 Candidate = dict[str, Floats]  # Its label logits, by split.
 Fit = Callable[[Corpus, Sequence[str]], Candidate]
@@ -43,7 +43,7 @@ def train_black_boxes(corpus: Corpus, features: FeatureShards, recipe: Recipe) -
     kinds: list[list[Fit]] = [[partial(_network, variant) for variant in recipes]]
     plain = _look_and_trend(features, corpus.rows("train"))
     for inputs in (corpus.inputs.pooled, plain, plain[:, : features.streams.appearance]):
-        kinds.append([partial(_regression, inputs, c) for c in REGRESSION_SETTINGS])
+        kinds.append([partial(_regression, inputs, alpha) for alpha in REGRESSION_PENALTIES])
     importlib.import_module("sklearn.linear_model")  # Or each fork would.
     folds = corpus.folds(FOLDS_TO_COMPARE)
     jobs = [partial(fit, fold, ["val", "test"]) for fits in kinds for fit in fits for fold in folds]
@@ -89,10 +89,10 @@ def _look_and_trend(features: FeatureShards, training: NDArray[np.intp]) -> Floa
     return (rows - rows[training].mean(axis=0)) / (rows[training].std(axis=0) + 1e-4)
 
 
-def _regression(inputs: Floats, c: float, corpus: Corpus, splits: Sequence[str]) -> Candidate:
+def _regression(inputs: Floats, alpha: float, corpus: Corpus, splits: Sequence[str]) -> Candidate:
     from sklearn.linear_model import LogisticRegression
 
-    model = LogisticRegression(C=c, max_iter=300)
+    model = LogisticRegression(alpha=alpha, max_iter=300)
     model.fit(inputs[corpus.rows("train")], corpus.labels("train"))
     found = {split: model.predict_proba(inputs[corpus.rows(split)]) for split in splits}
     return {split: np.log(probabilities + 1e-30) for split, probabilities in found.items()}

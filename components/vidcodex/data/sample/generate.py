@@ -59,7 +59,7 @@ def _film(play: Play, rng: Random, path: Path) -> None:
         # One thread makes the bytes the same on any number of cores.
         options = {"preset": "superfast", "crf": "24", "threads": "1"}
         stream = container.add_stream("h264", rate=FPS, options=options)
-        stream.width, stream.height = WIDTH, HEIGHT
+        stream.codec_context.width, stream.codec_context.height = WIDTH, HEIGHT
         for index in range(round(SECONDS * FPS)):
             image = draw_frame(play, park, index / FPS)
             container.mux(stream.encode(av.VideoFrame.from_image(image)))
