@@ -6,6 +6,7 @@ import pytest
 
 import vidcodex
 from helpers import write_table
+from vidcodex.concepts.guards import repeats_label
 from vidcodex.concepts.people import render, traits_that_matter
 
 FOODS = "a tomato,an onion,a loaf,a carrot,a lemon,a potato,a cucumber,a steak,an apple".split(",")
@@ -22,14 +23,18 @@ SAID = {
     "store": ["he stretches to reach the shelf", "to reach the shelf"] * 3,
     "line": ["a slowly moving belt", "a belt is stopped", "the belt is moving"] * 3,
     "range": ["man shooting gun", "a boy is shooting a gun using both hands"] * 3,
+    "yard": ["a woman looks at a dog eating food"] * 3,
+    "pipes": ["the pipe is leaking oil"] * 6 + ["the pipe is leaking gas"] * 4,
     "field": ["the batter is sliding", "the runner is sliding"] * 4,
 }
 
 
-def discovered(folder, said):
+def discovered(folder, said, **options):
     pairs = [(label, text) for label, texts in said.items() for text in texts]
     rows = [(f"{n}.mp4", *pair) for n, pair in enumerate(pairs)]
-    return vidcodex.discover(write_table(folder / "t.csv", rows), params={"concepts.gamma": 1})
+    return vidcodex.discover(
+        write_table(folder / "t.csv", rows), params={"concepts.gamma": 1}, **options
+    )
 
 
 @pytest.fixture(scope="module")
@@ -60,6 +65,8 @@ def test_a_name_claims_only_what_its_group_shares(concepts):
     for name, concept in of_label(concepts, "bar").items():
         assert "liquor" not in name or not any("paint" in text for text in concept.phrases)
     assert max(concept.support for concept in of_label(concepts, "bar").values()) == 14
+    assert not any("oil" in c.name and "gas" in " ".join(c.phrases) for c in concepts)
+    assert "someone is eating food" not in of_label(concepts, "yard")
 
 
 @pytest.mark.slow
@@ -89,6 +96,30 @@ def test_who_it_is_stays_where_the_label_turns_on_it(tmp_path):
 
 
 @pytest.mark.slow
+def test_what_is_worn_or_missing_is_a_reason_where_one_label_alone_has_it(tmp_path):
+    rare = ["the worker is not wearing a helmet", "the bottle has no cap"]
+    said = {"unsafe": rare * 3 + ["the ladder slips"] * 30, "safe": ["the floor is dry"] * 30}
+    assert set(rare) < {concept.name for concept in discovered(tmp_path, said).concepts}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("entry", "wheels"),
+    [
+        ("drop: [the rear wheel is flat]", {"the front wheel is flat": 5}),
+        ("rename: {the rear wheel is flat: X}", {"the front wheel is flat": 5, "X": 5}),
+    ],
+)
+def test_a_curation_means_the_group_as_it_was_split(tmp_path, entry, wheels):
+    said = {"bad": ["the front wheel is flat", "the rear wheel is flat"] * 5}
+    (tmp_path / "c.yaml").write_text(entry)
+    found = discovered(
+        tmp_path, said | {"ok": ["the lamp is on"] * 9}, curation=tmp_path / "c.yaml"
+    )
+    assert {name: c.support for name, c in of_label(found.concepts, "bad").items()} == wheels
+
+
+@pytest.mark.slow
 def test_explanations_that_repeat_the_label_get_a_question_for_annotators(tmp_path, caplog):
     said = {"run": ["a man is running"] * 5, "jump": ["a girl in red is jumping"] * 5}
     assert discovered(tmp_path, said).repeats_label == 1
@@ -105,6 +136,17 @@ def test_explanations_that_repeat_the_label_get_a_question_for_annotators(tmp_pa
 )
 def test_only_the_kept_traits_are_told(kept, text):
     assert render("{a young woman} [in a red coat] is combing {her} hair", kept) == text
+
+
+def test_a_persons_age_in_years_goes_and_the_article_follows():
+    assert (
+        render("{a 3 year old boy} opens {an old european man} 's door")
+        == "someone opens someone's door"
+    )
+
+
+def test_saying_little_is_not_repeating_the_label():
+    assert not repeats_label("a man in a helmet", "safe")
 
 
 def test_a_trait_matters_only_if_it_tells_what_the_action_does_not():

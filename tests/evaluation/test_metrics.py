@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -23,7 +25,8 @@ generators = st.integers(0, 10_000).map(np.random.default_rng)
 def truth_of(held, labels=None, known=None):
     held = np.array(held, bool)
     labels = np.zeros(len(held), int) if labels is None else labels
-    return Truth(labels, held, np.ones(len(held), bool) if known is None else known, held)
+    known = np.ones(len(held), bool) if known is None else known
+    return Truth(labels, held, known, held, known)
 
 
 @given(generators)
@@ -69,6 +72,16 @@ def test_the_verdict_needs_precision_and_enough_clips(right, clips, verdict):
     assert (found["verdict"], found["precision"], found["clips"]) == (verdict, right / clips, clips)
     expected = binomtest(right, clips).proportion_ci(method="wilson")
     assert (found["low"], found["high"]) == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_label_that_nobody_explains_counts_against_reasons_and_is_nobodys_word():
+    holds, shown = np.arange(200)[:, None] < 40, np.arange(200)[:, None] < 50  # 10 false alarms.
+    truth = replace(truth_of(holds), explained=holds[:, 0])
+    assert reason_metrics(shown, truth)["reasoned"] == 1
+    assert [judge_reasons(shown, truth)[name] for name in ("precision", "clips")] == [0.8, 40]
+    unexplained = replace(truth, explained=np.zeros(200, bool), known=~holds[:, 0])
+    assert judge_reasons(shown, unexplained)["precision"] is None
+    assert reason_metrics(shown, unexplained)["reasoned"] is None
 
 
 def test_three_reasons_for_one_clip_count_as_one_clip():

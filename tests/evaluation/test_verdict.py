@@ -19,7 +19,8 @@ def assessed(labels, answers=None, *, borne_out=1.0, known=True):
     seen = own[labels if answers is None else answers]
     classifier = linear_classifier(9 * own, np.zeros(count))
     holds = (seen > 0) & (np.arange(len(labels)) < borne_out * len(labels))[:, None]
-    truth = Truth(labels, own[labels] > 0, np.full(len(labels), known), holds)
+    explained = np.full(len(labels), known)
+    truth = Truth(labels, own[labels] > 0, explained, holds, explained)
     return Assessment(truth, classifier, decide(seen, classifier), seen, 0 * labels, own)
 
 

@@ -5,6 +5,7 @@ from scipy.special import expit, logit
 from helpers import linear_classifier
 from vidcodex.model.calibration import Claims, fit_reason_calibration
 from vidcodex.scoring.decision import claim_features, decide
+from vidcodex.utils.stats import rows_of
 
 CLASSIFIER = linear_classifier([[3, 3, 3], [0, 0, 0]], [0, 0])
 
@@ -27,6 +28,13 @@ def test_a_probability_is_the_rate_at_which_new_claims_are_borne_out():
         assert given[made, concept].mean() == pytest.approx(rate, abs=0.03)
         assert abs(new.decisions.concepts[made, concept].mean() - rate) > 0.1
     assert (calibration.reliable.tolist(), calibration.checked) == ([True, True, False], True)
+
+
+def test_with_no_explained_clip_to_check_them_reasons_are_unchecked_and_not_withheld():
+    some = claims(6, 0)
+    none = Claims(rows_of(some.decisions, np.arange(0)), some.rates, *[some.mentioned[:0]] * 2)
+    calibration = fit_reason_calibration([none])
+    assert (calibration.reliable.all(), calibration.checked) == (True, False)
 
 
 def test_a_handful_of_claims_checks_nothing():

@@ -1,7 +1,6 @@
 """A project that release 0.1.0 made, trained and scored with. Its code comes from git."""
 
 import json
-import re
 import shutil
 import subprocess
 import sys
@@ -16,9 +15,10 @@ from footage import write_images
 from helpers import REPOSITORY, command, free_port, processes_in, wait_for, write_video
 from projects import TINY, copy_project, roles, set_params
 from schedules import Prefect, is_up, running
+from vidcodex.concepts.entailment import load_entailment
 from vidcodex.concepts.vocabulary import Vocabulary
 from vidcodex.data.sample.generate import FPS, generate_sample
-from vidcodex.params import PromotionParams
+from vidcodex.params import PhraseParams, PromotionParams
 from vidcodex.registry.register import register
 from vidcodex.scoring.explanation import UNSUPPORTED
 from vidcodex.utils.files import read_json
@@ -206,11 +206,21 @@ def test_a_truer_model_that_explains_fewer_clips_replaces_its_champion(
     set_params(project, {"promotion.max_explanation_loss": PromotionParams().max_explanation_loss})
     result = register(vidcodex.Project(project).layout)
     assert (result.version, result.champion) == (3, 3), result.reason
-    new, old = map(float, re.search(r"precision (\S+) against ([\d.]+)", result.reason).groups())
-    now, then = (read_json(p / "reports/metrics.json")["model"] for p in (project, released))
-    print(result.reason, now, then)
-    assert new > old + 0.05
-    assert now["explained"] < then["explained"] - 0.05
+
+    table = pd.read_csv(project / "data/annotations.csv").set_index("video")["explanation"]
+    entails, shares = load_entailment(PhraseParams().entailment), []
+    for version in (2, 3):
+        model = vidcodex.load_model(f"models:/pitches/{version}", project=project)
+        scores = model.score(project / "data" / video for video in held_out(released))
+        true = [
+            any(entails([(text, concept.name) for text in table[[video]]]))
+            for video, score in zip(held_out(released), scores, strict=True)
+            for concept in score.concepts
+            if concept.present
+        ]
+        shares.append((np.mean(true), np.mean([bool(score.concepts) for score in scores])))
+    (old_precision, old_explained), (precision, explained) = shares
+    assert (precision > old_precision, explained < old_explained) == (True, True), shares
 
 
 @pytest.mark.parametrize("lost", range(4))

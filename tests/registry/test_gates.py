@@ -10,7 +10,7 @@ from vidcodex.registry import gates
 
 RULES = PromotionParams()
 GOOD = {"macro_f1": 0.8, "shown_precision": 0.6, "reason_balance": 0.3}
-GOOD |= {"reasoned": 0.6, "explained": 0.9}
+GOOD |= {"reasoned": 0.6, "explained": 0.9, "judged_clips": 90}
 
 
 def objections(carried=None, **changes):
@@ -35,6 +35,11 @@ def test_accuracy_does_not_buy_worse_or_absent_explanations(measure, value):
 
 def test_a_truer_model_may_explain_fewer_clips():
     assert objections(shown_precision=0.9, reason_balance=0.4, reasoned=0.45, explained=0.5) == []
+
+
+def test_a_champion_with_a_few_flawless_reasons_sets_no_bar_of_precision():
+    shy = GOOD | {"shown_precision": 1.0, "reason_balance": 0.02, "judged_clips": 2}
+    assert gates.worse(gates.Comparison(shy, GOOD, {}), RULES) == []
 
 
 def test_with_no_explained_test_clip_a_model_must_still_give_reasons():

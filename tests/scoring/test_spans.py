@@ -38,9 +38,9 @@ def test_the_strongest_run_is_the_best_of_all_runs(rng):
     [
         ((6, 12), (2, 6)),
         ((2, 12), (2, 5)),
-        ((0, 16), (2, 12)),
+        ((1, 16), (2, 12)),
         ((4, 7), (2, 12)),
-        ((0, 13), (0, 3)),
+        ((1, 12), (1, 4)),
     ],
     ids=["it takes over", "at once", "it has no moment", "it is over first", "it began earlier"],
 )

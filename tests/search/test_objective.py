@@ -8,6 +8,7 @@ from vidcodex.scoring.decision import Classifier, decide
 from vidcodex.search.trial import FoldResult, jackknife, objective, pool
 
 LABELS = np.arange(400) % 2
+ALL = np.ones(400, bool)
 KINDS = np.arange(400) % 8  # Each label has four kinds of reason.
 
 
@@ -17,7 +18,7 @@ def objective_of(held, weights, mistaken=0):
     rates = np.array([held[label == LABELS].mean(axis=0) for label in (0, 1)])
     plain = linear_classifier(weights, [0, 0])
     classifier = Classifier(plain.run, plain.prior, rates)
-    truth = Truth(LABELS, held > 0, np.ones(400, bool), held > 0)
+    truth = Truth(LABELS, held > 0, ALL, held > 0, ALL)
     return objective(model_metrics(decide(seen, classifier), classifier, truth), held.shape[1])
 
 
@@ -42,7 +43,7 @@ def test_the_jackknife_leaves_out_whole_groups():
     held, classifier = np.eye(2)[LABELS], linear_classifier(5 * np.eye(2), [0, 0])
     units = pd.Series(np.arange(400) // 100)
     seen = np.where((units == 3).to_numpy()[:, None], 1 - held, held)  # One group is all wrong.
-    truth = Truth(LABELS, held > 0, np.ones(400, bool), held > 0)
+    truth = Truth(LABELS, held > 0, ALL, held > 0, ALL)
     *others, without_it = jackknife(decide(seen, classifier), classifier, truth, units)
     assert others == [others[0]] * 3
     assert without_it == pytest.approx(0.99)  # All is right, with two concepts.

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+from vidcodex.concepts.kinds import is_animal
 from vidcodex.concepts.people import LOOKS, PEOPLE, is_garment
 from vidcodex.concepts.words import COLOURS, HEDGES, HYPOTHETICAL_MARKS, NEGATIONS, is_word, word
 
@@ -141,7 +142,8 @@ def _doer(verb: Token) -> Token | None:
     acts = bool(_objects(verb)) or is_garment(word(noun)) or word(noun) in COLOURS
     is_setting = (noun.dep_ == "pobj" and word(noun.head) in PLACES) or is_garment(word(noun))
     is_setting |= word(verb) == "using"  # "Hitting a ball using a bat".
-    if verb.tag_ != "VBG" or not acts or not is_setting or word(noun) in PEOPLE:
+    can_act = word(noun) in PEOPLE or is_animal(noun.lemma_.lower())
+    if verb.tag_ != "VBG" or not acts or not is_setting or can_act:
         return None
     for above in noun.ancestors:
         if own := next((child for child in above.children if child.dep_ in SUBJECTS), None):

@@ -14,7 +14,7 @@ from scipy.sparse import csc_array
 
 from vidcodex.concepts.edits import Edits, regroup
 from vidcodex.concepts.entailment import Entails
-from vidcodex.concepts.group import group, membership
+from vidcodex.concepts.group import group, members_of, membership
 from vidcodex.concepts.guards import repeats_label
 from vidcodex.concepts.naming import Namer, slug
 from vidcodex.concepts.phrases import Phrases
@@ -47,9 +47,7 @@ class Candidates:
     pinned: list[int]
 
     def members(self, number: int) -> NDArray[np.intp]:
-        """Number the training phrases of a group, commonest first."""
-        members = np.flatnonzero((self.groups == number) & (self.counts > 0))
-        return members[np.argsort(-self.counts[members], kind="stable")]
+        return members_of(number, self.groups, self.counts)
 
     def for_training(self, kept: Sequence[int], phrases: Phrases) -> ConceptMatrix:
         texts = [[phrases.texts[index] for index in self.members(number)] for number in kept]
@@ -135,17 +133,19 @@ def discover_concepts(
     visibility: Visibility | None = None,
 ) -> Discovery:
     """Learn concepts from the training clips, and say which of them every clip holds."""
-    candidates = find_candidates(phrases, clips, params, edits)
-    pruning = choose(candidates, params, visibility)
-    explained = (clips["split"] == "train") & clips["explained"]
-    uses = phrases.explained_by.T @ explained.to_numpy(float)
-    namer = None if params.method == "paper" else Namer(phrases, candidates.counts, uses, entails)
-    for _ in range(SPLIT_ROUNDS):
-        groups = _split_by_name(candidates, pruning.kept, namer) if namer else candidates.groups
-        if (groups == candidates.groups).all():
-            break
+
+    def choose_among(groups: NDArray[np.intp] | None) -> tuple[Candidates, Pruning]:
         candidates = find_candidates(phrases, clips, params, edits, groups=groups)
-        pruning = choose(candidates, params, visibility)
+        return candidates, choose(candidates, params, visibility)
+
+    explained, namer = (clips["split"] == "train") & clips["explained"], None
+    if params.method == "paper":
+        candidates, pruning = choose_among(None)
+    else:
+        uncurated = find_candidates(phrases, clips, params, Edits())
+        uses = phrases.explained_by.T @ explained.to_numpy(float)
+        namer = Namer(phrases, uncurated.counts, uses, entails)
+        candidates, pruning = _split_and_choose(uncurated.groups, edits, namer, choose_among)
     learned = candidates.counts > 0
     mentions = candidates.mentions[:, pruning.kept].toarray()
     rows, texts = phrases.explained_by[explained.to_numpy()].nonzero()
@@ -169,12 +169,22 @@ def discover_concepts(
     return Discovery(vocabulary, candidates, pruning.kept)
 
 
-def _split_by_name(candidates: Candidates, kept: list[int], namer: Namer) -> NDArray[np.intp]:
-    """Where no name fits a kept group, make another of the phrases that its best does not fit."""
-    groups, free = candidates.groups, np.setdiff1d(kept, candidates.pinned)
-    dissenters = namer.dissenters(list(map(candidates.members, free)))
-    leaves = np.isin(namer.phrases.anchors.nearest, dissenters) & np.isin(groups, free)
-    return np.where(leaves, groups.max() + 1 + np.searchsorted(free, groups), groups)
+def _split_and_choose(
+    groups: NDArray[np.intp],
+    edits: Edits,
+    namer: Namer,
+    choose_among: Callable[[NDArray[np.intp]], tuple[Candidates, Pruning]],
+) -> tuple[Candidates, Pruning]:
+    """Curate the groups, and prune them again for as long as a kept one has to be split."""
+    for _ in range(SPLIT_ROUNDS):  # An entry means the group that its author saw, which was split.
+        groups = namer.split(groups, groups[[*edits.pins, *edits.drops]].tolist())
+    candidates, pruning = choose_among(regroup(groups, namer.phrases, edits))
+    for _ in range(SPLIT_ROUNDS):
+        free = [number for number in pruning.kept if number not in candidates.pinned]
+        if ((groups := namer.split(candidates.groups, free)) == candidates.groups).all():
+            break
+        candidates, pruning = choose_among(groups)
+    return candidates, pruning
 
 
 def choose(candidates: Candidates, params: ConceptParams, visibility: Visibility | None) -> Pruning:

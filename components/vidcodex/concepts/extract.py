@@ -11,7 +11,8 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from vidcodex.concepts.clauses import FINITE, VERBS, Clause, Tokens, captions, clauses, short_parts
-from vidcodex.concepts.generalise import generalisations, is_countable
+from vidcodex.concepts.generalise import generalisations
+from vidcodex.concepts.kinds import is_countable
 from vidcodex.concepts.people import PEOPLE
 from vidcodex.concepts.sentences import (
     Sentence,

@@ -1,18 +1,16 @@
 """Say a clause in more general words: slicing a tomato is cutting food, and cutting something."""
 
 from collections.abc import Iterator
-from functools import cache
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vidcodex.concepts.clauses import Tokens
+from vidcodex.concepts.kinds import kinds
 from vidcodex.concepts.people import PEOPLE
 from vidcodex.concepts.words import NEAR_MISSES, NEGATIONS, word
 
 if TYPE_CHECKING:
     from spacy.tokens import Token
 
-LEXICON = Path(__file__).with_name("kinds.txt")
 VERB_FORMS = {"VBZ": 1, "VBG": 2, "VBD": 3, "VBN": 4}
 # Without their objects, these say nothing: "someone is doing something".
 LIGHT_VERBS = frozenset(
@@ -28,27 +26,23 @@ def generalisations(tokens: Tokens) -> Iterator[Swaps]:
     """Give the ways to say less than a clause does. Under a negation, that would say more."""
     if not (NEGATIONS | NEAR_MISSES).isdisjoint(map(word, tokens)):
         return
-    nouns, verbs = _lexicon()
-    kinds: Swaps = {}
+    nouns, verbs = kinds()
+    things: Swaps = {}
     actions: Swaps = {}
     for token in tokens:
         is_head = token.dep_ in ("nsubj", "nsubjpass", "dobj") or word(token.head) == "with"
         is_game = (_lemma(token.head), word(token)) == ("play", "ball")  # "Playing foot ball".
         if is_head and not is_game and _lemma(token) in nouns:
-            kinds |= _replacing(token, nouns[_lemma(token)][-(token.tag_ == "NNS")], tokens)
+            things |= _replacing(token, nouns[_lemma(token)][-(token.tag_ == "NNS")], tokens)
         elif token.pos_ == "VERB" and token.dep_ != "amod" and _lemma(token) in verbs:
             actions[token.i] = verbs[_lemma(token)][VERB_FORMS.get(token.tag_, 0)]
-    if kinds or actions:
-        yield kinds | actions
+    if things or actions:
+        yield things | actions
     for token in tokens:
         is_thing = token.dep_ == "dobj" and token.pos_ != "PRON" and word(token) not in PEOPLE
         is_thing &= all(child.dep_ != "auxpass" for child in token.head.children)  # A misparse.
         if is_thing and _lemma(token.head) not in LIGHT_VERBS and _ends(token, tokens):
             yield actions | _replacing(token, "something", tokens)
-
-
-def is_countable(noun: str) -> bool:
-    return len(_lexicon()[0].get(noun, ())) > 1
 
 
 def _ends(noun: Token, tokens: Tokens) -> bool:
@@ -64,13 +58,3 @@ def _replacing(noun: Token, general: str, tokens: Tokens) -> Swaps:
     own = [*(t for left in noun.lefts for t in left.subtree), noun]
     own += [t for right in noun.rights if word(right) == "of" for t in right.subtree]
     return {token.i: general if token == noun else "" for token in own if token in tokens}
-
-
-@cache
-def _lexicon() -> tuple[dict[str, list[str]], dict[str, list[str]]]:
-    def read(section: str, separator: str) -> dict[str, list[str]]:
-        lines = (line.split(": ") for line in section.strip().splitlines())
-        return {w: general.split(separator) for general, words in lines for w in words.split()}
-
-    nouns, verbs = LEXICON.read_text(encoding="utf-8").split("[nouns]")[1].split("[verbs]")
-    return read(nouns, " | "), read(verbs, " ")

@@ -46,6 +46,14 @@ def group(
     return _without_opposed(groups, stances, label_counts.sum(axis=1))
 
 
+def members_of(
+    number: int, groups: NDArray[np.intp], counts: NDArray[np.float64]
+) -> NDArray[np.intp]:
+    """Number the training phrases of a group, commonest first."""
+    members = np.flatnonzero((groups == number) & (counts > 0))
+    return members[np.argsort(-counts[members], kind="stable")]
+
+
 def membership(groups: NDArray[np.intp]) -> csr_array:
     """Give [phrases, groups], with a 1 for each phrase's group."""
     members = np.flatnonzero(groups != UNGROUPED)

@@ -148,7 +148,7 @@ def repeats_label(explanation: str, label: str) -> bool:
     idle = EMPTY_WORDS | PEOPLE | LOOKS | COLOURS
     words = [word for word in _words(explanation) if word not in idle and not is_garment(word)]
     said, own = content_stems(" ".join(words)), content_stems(label)
-    return 2 * len(said & own) >= len(said)
+    return bool(said & own) and 2 * len(said & own) >= len(said)
 
 
 def _words(text: str) -> list[str]:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vidcodex.concepts.entailment import Entails
+from vidcodex.concepts.group import UNGROUPED, members_of
 from vidcodex.concepts.phrases import Phrases
 from vidcodex.concepts.words import content_stems
 
@@ -23,7 +24,7 @@ MENTIONS_READ = 16
 CLEAREST_TRIED, COMMONEST_TRIED = 3, 4
 ENOUGH = 0.9  # A name that this share of the mentions implies ends the search.
 WORTH_LESS_CLARITY = 0.13  # What a less clear name must add to that share.
-MIN_SHARED = 0.6  # If fewer of its mentions imply its best name, a group holds several facts.
+MIN_SHARED = 0.7  # If fewer of its mentions imply its best name, a group holds several facts.
 
 Members = NDArray[np.intp]  # A group's training phrases, commonest first.
 
@@ -52,7 +53,14 @@ class Namer:
                     best[n] = Name(tried[n][rank], implied.mean())
         return best
 
-    def dissenters(self, groups: Sequence[Members]) -> NDArray[np.intp]:
+    def split(self, groups: NDArray[np.intp], numbers: Sequence[int]) -> NDArray[np.intp]:
+        """Where no name fits one of these groups, part the phrases that its best does not fit."""
+        tried = np.setdiff1d(np.intersect1d(numbers, groups[self.counts > 0]), [UNGROUPED])
+        dissenters = self._dissenters([members_of(n, groups, self.counts) for n in tried])
+        leaves = np.isin(self.phrases.anchors.nearest, dissenters) & np.isin(groups, tried)
+        return np.where(leaves, groups.max() + 1 + np.searchsorted(tried, groups), groups)
+
+    def _dissenters(self, groups: Sequence[Members]) -> NDArray[np.intp]:
         """Of each group that no name fits, number the anchors that do not imply its best one."""
         anchors, names, questions, doubted = self.phrases.anchors, self.phrases.names, [], []
         for members, (name, share) in zip(groups, self.name(groups), strict=True):

@@ -42,7 +42,8 @@ LOOKS = frozenset(
     "young younger old older elderly aged middle little small teenage teen adult male female baby "
     "lady boy girl tall short big fat thin skinny bald blond blonde brunette haired hair bearded "
     "beautiful pretty cute handsome attractive sexy hot topless shirtless white black brown dark "
-    "red gray grey asian african american indian chinese japanese korean caucasian hispanic".split()
+    "red gray grey asian african american indian chinese japanese korean caucasian hispanic "
+    "european year years".split()
 )
 PEOPLE = frozenset(
     {*SEXES, *AGES, *PLURALS, "person", "adult", "individual", "human", "someone", "somebody"}
@@ -78,10 +79,12 @@ def render(marked: str, kept: Collection[Trait] = ()) -> str:
     text = MARKED_CLOTHING.sub(r"\1" if "clothing" in kept else "", marked)
     text = MARKED_PERSON.sub(lambda found: _person(found[1].split(), kept), text)
     text = re.sub(r"\b(someone|people)( and (someone|people))+\b", "people", " ".join(text.split()))
-    if text == marked:
-        return text
-    text = re.sub(r"\ba(?= [aeio])", "an", text)
-    return re.sub(r"\ban(?= [^aeiouh\d])", "a", text).replace(" 's", "'s")
+    return text if text == marked else with_right_articles(text).replace(" 's", "'s")
+
+
+def with_right_articles(text: str) -> str:
+    text = re.sub(r"\ba(?= (?!eu|one)[aeio])", "an", text)
+    return re.sub(r"\ban(?= [^aeiouh\d])", "a", text)
 
 
 def _person(words: list[str], kept: Collection[Trait]) -> str:
@@ -92,7 +95,8 @@ def _person(words: list[str], kept: Collection[Trait]) -> str:
     if words[-1] not in PEOPLE or words == [words[-1]] * 2:
         return words[-1] if sex or age else ""
     several = words[-1] in PLURALS
-    modifiers = [word for word in words[:-1] if word not in LOOKS | UNTELLING]
+    described = re.sub(r"\S+ years? ", "", " ".join(words)).split()[:-1]  # "A 3 year old boy".
+    modifiers = [word for word in described if word not in LOOKS | UNTELLING]
     modifiers += ["elderly"] * (age == "old")
     noun = " ".join([*modifiers, NOUNS[sex, age.replace("old", "")][several]])
     if several or {"no", "another", "each", "every"}.intersection(modifiers):

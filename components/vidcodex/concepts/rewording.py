@@ -5,20 +5,21 @@ wherever its plain wording goes.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 
 from vidcodex.concepts.anchors import PronounReader
 from vidcodex.concepts.extract import Statement
 from vidcodex.concepts.parse import Parse
-from vidcodex.concepts.people import PEOPLE, Trait, render, traits_that_matter
+from vidcodex.concepts.people import PEOPLE, Trait, render, traits_that_matter, with_right_articles
 from vidcodex.concepts.sentences import Sentence
 from vidcodex.concepts.words import content_stems
 
 # A general wording is worth having only if it stands for no one word more often than this.
 MAX_SHARE_OF_ONE = 0.75
 GENERAL_CLARITY = 0.3  # What people said makes a better name, if it is as true.
+MIN_ASSERTIONS, MIN_SHARE_IN_ONE_LABEL = 3, 0.9
 MIN_CLOTHING_SHARE = 0.2  # Of a label's explanations. If so many are about clothing, it matters.
 
 
@@ -27,7 +28,9 @@ def reword(parses: list[Parse], labels: Sequence[Iterable[str]]) -> list[Parse]:
     rows = [(p.statements, label) for p, own in zip(parses, labels, strict=True) for label in own]
     kept = traits_that_matter((text, label) for own, label in rows for text in _cores(own))
     said = Counter(s.text for statements, _ in rows for s in statements)
-    reworder = _Reworder(kept, PronounReader(said), "clothing" in kept or _is_about_clothing(rows))
+    all_clothing = "clothing" in kept or _is_about_clothing(rows)
+    telling = _telling_clothing(rows)
+    reworder = _Reworder(kept, PronounReader(said), lambda s: all_clothing or _gist(s) in telling)
 
     # By each general wording: its uses, and how many of them give up each particular word.
     uses, given_up = Counter[frozenset[str]](), defaultdict[frozenset[str], Counter[str]](Counter)
@@ -76,9 +79,25 @@ def _is_about_clothing(rows: list[tuple[list[Statement], str]]) -> bool:
     return any(count >= max(MIN_CLOTHING_SHARE * totals[n], 2) for n, count in asserted.items())
 
 
+def _telling_clothing(rows: list[tuple[list[Statement], str]]) -> set[frozenset[str]]:
+    """Give the gist of each assertion about clothing that recurs, nearly always in one label."""
+    labels = defaultdict[frozenset[str], Counter[str]](Counter)
+    for statements, label in rows:
+        for gist in {_gist(s) for s in statements if s.is_clothing and s.is_finite}:
+            labels[gist][label] += 1
+    return {
+        gist
+        for gist, counts in labels.items()
+        if max(counts.values()) >= max(MIN_ASSERTIONS, MIN_SHARE_IN_ONE_LABEL * counts.total())
+    }
+
+
 class _Reworder:
-    def __init__(self, kept: Collection[Trait], reader: PronounReader, has_clothing: bool) -> None:
-        self._kept, self._reader, self._has_clothing = kept, reader, has_clothing
+    def __init__(
+        self, kept: Collection[Trait], reader: PronounReader, matters: Callable[[Statement], bool]
+    ) -> None:
+        """`matters` tells whether a statement about clothing bears on the label."""
+        self._kept, self._reader, self._matters = kept, reader, matters
         self.plain, self.general = cache(self._plain), cache(self._general)
 
     def _plain(self, statement: Statement) -> Statement:
@@ -115,8 +134,8 @@ class _Reworder:
             text=text,
             predicate=f"{predicate} {extension}".strip() or text,
             focus=extension or predicate or text,
-            name=f"{sentence.lead} {text}".strip() if states_something else "",
-            is_clothing=statement.is_clothing and not self._has_clothing,
+            name=with_right_articles(f"{sentence.lead} {text}".strip()) if states_something else "",
+            is_clothing=statement.is_clothing and not self._matters(statement),
             sentence=None,
             general=(),
         )

@@ -9,8 +9,17 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from vidcodex.concepts.clauses import FINITE, VERBS, Clause, Tokens
-from vidcodex.concepts.generalise import is_countable
-from vidcodex.concepts.people import AGES, LOOKS, PEOPLE, PLURALS, PRONOUNS, SEXES, is_garment
+from vidcodex.concepts.kinds import is_countable
+from vidcodex.concepts.people import (
+    AGES,
+    LOOKS,
+    PEOPLE,
+    PLURALS,
+    PRONOUNS,
+    SEXES,
+    is_garment,
+    with_right_articles,
+)
 from vidcodex.concepts.words import COLOURS, NEGATIONS, is_word, word
 
 if TYPE_CHECKING:
@@ -79,7 +88,10 @@ def only_describes_clothing(tokens: Tokens) -> bool:
     wears = any(t.lemma_.lower() == "wear" or word(t) == "dressed" for t in tokens)
     others = [t for t in nouns if t not in worn and word(t) not in PEOPLE | COLOURS]
     on_top = any(word(a) == "on" and word(b) == "top" for a, b in pairwise(tokens))
-    return not acts and not on_top and (wears or (bool(worn or in_colour) and not others))
+    owner = next((word(t) for t in tokens if t.pos_ in (*NOMINALS, "PRON")), "")
+    is_of_a_person = owner in {*PEOPLE, *PRONOUNS, *COLOURS} or is_garment(owner)  # Not a bottle.
+    has_on = is_of_a_person and bool(worn or in_colour) and not others
+    return not acts and not on_top and (wears or has_on)
 
 
 def _divided(fragment: Tokens) -> tuple[Tokens, Tokens]:
@@ -118,7 +130,7 @@ def _lead(fragment: Tokens) -> str | None:
     has_article = first.pos_ in ("DET", "NUM", "PRON") or word(first) in NEGATIONS
     if has_article or word(head) in UNCOUNTED or word(head) in PEOPLE:
         return "there is"
-    return "there is an" if word(first)[0] in "aeio" else "there is a"
+    return "there is a"
 
 
 def _is_plural(subject: Tokens) -> bool:
@@ -155,7 +167,7 @@ def _marked(tokens: Tokens, swaps: Mapping[int, str], *, is_subject: bool = Fals
             inner = " ".join(word.strip("{}") for word in words[start : at + 1])
             words[start : at + 1] = [""] * (at - start) + [f"{{{inner}}}"]
         elif token.i not in swaps and _lacks_article(token):
-            words[at] = f"{'an' if words[at][0] in 'aeio' else 'a'} {words[at]}"
+            words[at] = with_right_articles(f"a {words[at]}")
         elif is_subject and modifies and words[at] in ("male", "female", "lady", "woman"):
             words[at] = f"{{{words[at]} {words[at]}}}"
     return " ".join(filter(None, words)).replace(" 's", "'s")

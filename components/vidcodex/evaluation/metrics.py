@@ -33,12 +33,14 @@ class Truth:
     concepts: NDArray[np.bool_]  # [clips, concepts]
     known: NDArray[np.bool_]  # [clips], false where nothing is known of the concepts
     borne_out: NDArray[np.bool_]  # [clips, concepts], true where their words imply a shown name
+    # [clips]. The others that are known are of a label that nobody explains, such as "normal".
+    explained: NDArray[np.bool_]
 
     @classmethod
     def of_mentions(cls, examples: Examples) -> Truth:
         """Take the concepts' own phrases for all that bears them out, which costs nothing."""
         held = examples.mentions > 0
-        return cls(examples.labels, held, examples.known, held)
+        return cls(examples.labels, held, examples.known, held, examples.known)
 
 
 def model_metrics(decisions: Decisions, classifier: Classifier, truth: Truth) -> Metrics:
@@ -94,7 +96,9 @@ def concept_metrics(scores: Floats, shown: NDArray[np.bool_], truth: Truth) -> M
     judged = shown & truth.known[:, None]
     return {
         "concept_auc": None if np.isnan(aucs).all() else float(np.nanmean(aucs)),
-        "shown_precision": float(truth.borne_out[judged].mean()) if judged.any() else None,
+        "shown_precision": float(truth.borne_out[judged].mean())
+        if shown[truth.explained].any()
+        else None,
     }
 
 
@@ -104,21 +108,24 @@ def reason_metrics(shown: NDArray[np.bool_], truth: Truth) -> Metrics:
     To the balance, a clip adds 1 if all its reasons are borne out, -1 if none is, and 0 if it has
     none. So a reason is worth showing just when it is likelier right than wrong.
     """
-    if not truth.known.any():
+    if not truth.explained.any():
         return {"reasoned": None, "reason_balance": None}
-    counts = shown[truth.known].sum(axis=1)
-    right = (shown & truth.borne_out[:, : shown.shape[1]])[truth.known].sum(axis=1)
+    counts, right = shown.sum(axis=1), (shown & truth.borne_out[:, : shown.shape[1]]).sum(axis=1)
     balance = (2 * right - counts) / np.maximum(counts, 1)
-    return {"reasoned": float((right > 0).mean()), "reason_balance": float(balance.mean())}
+    return {
+        "reasoned": float((right > 0)[truth.explained].mean()),
+        "reason_balance": float(balance[truth.known].mean()),
+    }
 
 
 def judge_reasons(shown: NDArray[np.bool_], truth: Truth) -> dict[str, Any]:
     """Give the verdict on the reasons, with their precision, its 95% interval, and its clips.
 
-    A clip's reasons stand or fall together, so the interval counts clips and not reasons.
+    A clip's reasons stand or fall together, so the interval counts clips and not reasons. A reason
+    for a clip of a label that nobody explains counts as wrong, but is no ground for a verdict.
     """
     judged = shown & truth.known[:, None]
-    if not (clips := int(judged.any(axis=1).sum())):
+    if not (clips := int(shown[truth.explained].any(axis=1).sum())):
         return {"verdict": "unknown", "precision": None, "low": None, "high": None, "clips": 0}
     precision = float(truth.borne_out[judged].mean())
     low, high = np.clip(wilson_interval(precision, clips), 0, 1).tolist()

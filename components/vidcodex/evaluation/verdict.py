@@ -81,12 +81,14 @@ def _on_reasons(assessment: Assessment, situation: Situation) -> Iterator[str]:
     metrics, params = assessment.metrics, situation.params
     if not metrics["concepts"]:
         return
-    verdict, known = metrics["reasons"]["verdict"], int(assessment.truth.known.sum())
-    if known < min(MIN_JUDGED_CLIPS, metrics["test_clips"]):
-        yield f"Explain more test clips, so that its reasons can be checked. Only {known} are."
+    verdict, truth = metrics["reasons"]["verdict"], assessment.truth
+    if (count := truth.explained.sum()) < MIN_JUDGED_CLIPS and not truth.known.all():
+        yield f"Explain more test clips, so that its reasons can be checked. Only {count} are."
+    could_be_explained = truth.explained | ~truth.known
+    with_reasons = assessment.decisions.shown.any(axis=1)[could_be_explained]
     if verdict == "poor" and params.concepts.method == "paper":
         yield "Set concepts.method to vidcodex, which withholds reasons that are likely wrong."
-    elif verdict == "poor" or metrics["model"]["explained"] < FEW_WITH_REASONS:
+    elif verdict == "poor" or with_reasons.sum() < FEW_WITH_REASONS * len(with_reasons):
         yield (
             f"Explain the {situation.unexplained} training clips that have no explanation."
             if situation.unexplained >= MIN_CLIPS
@@ -129,7 +131,10 @@ def _on_labels(assessment: Assessment, situation: Situation) -> Iterator[str]:
     counts, labels = assessment.confusion, situation.labels
     if untested := [labels[n] for n in np.flatnonzero(counts.sum(axis=1) == 0)]:
         yield f"Add test clips of {_listed(untested)}, which none measures yet."
-    bare = [labels[n] for n in np.flatnonzero(~assessment.rates.any(axis=1))]
+    truth = assessment.truth
+    never_explained = truth.labels[truth.known & ~truth.explained]
+    is_bare = ~assessment.rates.any(axis=1)
+    bare = [labels[n] for n in np.setdiff1d(np.flatnonzero(is_bare), never_explained)]
     if bare and assessment.metrics["concepts"]:
         yield f"Explain more clips of {_listed(bare)}, which no concept describes."
     mix_ups = np.triu(counts + counts.T, k=1)

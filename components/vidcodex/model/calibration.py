@@ -70,9 +70,12 @@ def fit_reason_calibration(folds: Sequence[Claims]) -> ReasonCalibration:
     x = minimize(loss, centre, jac=True, method="L-BFGS-B", bounds=bounds).x.round(4)
     scores = np.concatenate([fold.decisions.concepts for fold in folds])
     aucs = column_aucs(scores, np.concatenate([fold.mentioned for fold in folds]))
-    offsets = zip((x[free] + x[free + 1 :]).tolist(), aucs, strict=True)
+    checked = len(truth) >= MIN_CLAIMS
+    # Where nothing could be checked, a reason is marked so, and not withheld for that.
+    reliable = (aucs >= MIN_AUC) | (np.isnan(aucs) & (not checked))
+    offsets = zip((x[free] + x[free + 1 :]).round(4).tolist(), reliable, strict=True)
     return ReasonCalibration(
         weights=x[:free].tolist(),
-        offsets=[offset if auc >= MIN_AUC else None for offset, auc in offsets],
-        checked=len(truth) >= MIN_CLAIMS,
+        offsets=[offset if is_reliable else None for offset, is_reliable in offsets],
+        checked=checked,
     )

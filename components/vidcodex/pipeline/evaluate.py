@@ -40,6 +40,7 @@ def evaluate(layout: Layout, params: Params) -> None:
             vocabulary.matrix[rows],
             concepts_known(clips)[rows],
             testimony.bears_out(rows, claims, names),
+            part["explained"].to_numpy(),
         )
         videos = layout.videos(params.data)
         return HeldOut(clips_at(part, videos), list(part["video"]), truth, decisions, curves)

@@ -127,10 +127,13 @@ def _measure(
     """Judge each model's reasons by their names alone, so that no vocabulary is favoured."""
     shown, names = decisions.shown_present, [concept.name for concept in bundle.manifest.concepts]
     borne_out = testimony.bears_out(rows, shown, names)
-    truth = Truth(decisions.labels, borne_out, concepts_known(clips)[rows], borne_out)
+    known, explained = concepts_known(clips)[rows], clips["explained"].to_numpy()[rows]
+    truth = Truth(decisions.labels, borne_out, known, borne_out, explained)
+    judged = judge_reasons(shown, truth)
     return {
         "macro_f1": gates.macro_f1(np.array(bundle.labels)[decisions.labels], _labels(clips, rows)),
-        "shown_precision": judge_reasons(shown, truth)["precision"],
+        "shown_precision": judged["precision"],
+        "judged_clips": judged["clips"],
         "explained": float(decisions.shown.any(axis=1).mean()),
         **reason_metrics(shown, truth),
     }

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from vidcodex.evaluation.metrics import Metrics
+from vidcodex.evaluation.metrics import MIN_JUDGED_CLIPS, Metrics
 from vidcodex.params import PromotionParams
 
 # Neither rewards a reason for being there, so a truer model may explain fewer clips.
@@ -27,10 +27,13 @@ class Comparison:
     @property
     def losses(self) -> dict[str, float]:
         """Give how far the challenger is below the best champion, so that losses cannot pile up."""
+        # A few reasons that all hold set no bar for a model that gives many.
+        is_thin = (self.champion["judged_clips"] or 0) < MIN_JUDGED_CLIPS
         return {
             name: max(self.carried.get(name, 0) + before - (self.challenger[name] or 0), 0)
             for name in ("macro_f1", *EXPLANATION_METRICS)
             if (before := self.champion[name]) is not None
+            and not (is_thin and name == "shown_precision")
         }
 
     def figures(self, name: str) -> str:

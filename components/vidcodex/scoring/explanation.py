@@ -8,7 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vidcodex.errors import InputError
-from vidcodex.scoring.decision import Classifier, Floats, decide, is_present, softmax
+from vidcodex.scoring.decision import (
+    MIN_PROBABILITY,
+    Classifier,
+    Floats,
+    decide,
+    is_present,
+    softmax,
+)
 from vidcodex.scoring.manifest import ConceptEntry, Manifest
 from vidcodex.scoring.records import Score, ShownConcept
 from vidcodex.scoring.spans import find_spans
@@ -75,8 +82,9 @@ def explain(
     note = f"without corrections, the label is {score.label}"
     blank = replace(blank, warnings=[note, *blank.warnings])
     again = _fill(blank, prediction, fixes, classifier, manifest)
+    given = decide(detected[None], classifier).probabilities[0]
     made = (
-        Correction(named[k].id, named[k].name, float(detected[k]), seen[k], fixes[k]) for k in fixes
+        Correction(named[k].id, named[k].name, float(given[k]), seen[k], fixes[k]) for k in fixes
     )
     return Explanation(again, frames, tuple(made), score)
 
@@ -117,7 +125,9 @@ def _fill(
     edges = prediction.frames.edges_s
     # An absence has no moment, and nor has a concept that only a correction put there.
     detected = prediction.concepts[: len(manifest.concepts)]
-    seen = np.flatnonzero(decision.present[0] & is_present(detected, manifest.prior)).tolist()
+    is_likely = decision.shown[0] | (decision.probabilities[0] >= MIN_PROBABILITY)
+    is_seen = decision.present[0] & is_present(detected, manifest.prior)
+    seen = np.flatnonzero(is_seen & is_likely).tolist()
     spans = find_spans(prediction.curves, detected, seen, manifest)
     is_checked = bool(manifest.calibration and manifest.calibration.checked)
 

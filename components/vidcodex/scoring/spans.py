@@ -15,6 +15,7 @@ SHARE_OF_PEAK = 0.6
 MIN_LOOK = 0.2  # Of its highest. A frame that looks less like the concept is another scene.
 MIN_MOTION = 0.3  # Of what the look tells. If motion tells less, the concept is seen throughout.
 MIN_SAMPLES = 3  # What is left to a concept whose consequence begins at once.
+MAX_SHARE_OF_EVENT = 0.75  # Of a clip. What lasts longer is a state.
 MIN_SHARE_OF_SURPRISE = 0.1
 
 Span = tuple[int, int]  # The first sample, and the one after the last.
@@ -56,12 +57,12 @@ def strongest_run(evidence: Floats) -> Span:
 def until_consequences(span: Span, consequences: list[Span], samples: int) -> Span:
     """Begin a span no later than what it leads to, and end it where that takes over.
 
-    A ball in flight tells that the bat hit it, but does not show that. A consequence that fills the
-    clip has no moment of its own, and cuts nothing short.
+    A ball in flight tells that the bat hit it, but does not show that. A consequence that fills
+    most of the clip has no moment of its own, and changes nothing.
     """
     start, end = span
     for begins, ends in consequences:
-        if ends - begins < samples and ends > start and ends >= end - 1:
+        if ends - begins <= MAX_SHARE_OF_EVENT * samples and ends > start and ends >= end - 1:
             start = min(start, begins)
             end = min(end, max(begins, start + MIN_SAMPLES))
     return start, end
