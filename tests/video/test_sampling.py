@@ -1,5 +1,6 @@
 """The shortcuts give the frames that decoding everything would."""
 
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import numpy as np
@@ -46,7 +47,9 @@ def made(tmp_path_factory):
     @cache
     def make(name):
         codec, options = KINDS[name]
-        path = write_numbered(folder / name, FRAMES, codec, **options)
+        # As root, SVT-AV1 gives its caller's thread real-time priority, which children inherit.
+        with ThreadPoolExecutor(1) as pool:
+            path = pool.submit(write_numbered, folder / name, FRAMES, codec, **options).result()
         return path, every_frame(path, SIZE)
 
     return make
