@@ -5,7 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vidcodex.scoring.spans import evidence_of, span_of_climb, strongest_run, until_consequences
+from vidcodex.scoring.manifest import ConceptEntry, Manifest
+from vidcodex.scoring.spans import (
+    evidence_of,
+    find_spans,
+    span_of_climb,
+    strongest_run,
+    until_consequences,
+)
 
 STILL = [0.1] * 6
 
@@ -25,6 +32,14 @@ def test_a_span_covers_when_the_concept_is_seen(look, motion, span):
     assert strongest_run(evidence_of(np.c_[look, motion], prior=0.1)) == span
 
 
+def test_what_did_not_happen_has_no_moment():
+    names = "the batter swung", "the batter did not swing"
+    concepts = [ConceptEntry(id=name, name=name, prior=0.1, rates=[]) for name in names]
+    curves = np.c_[[0.5] * 6, [0.1, 0.1, 0.8, 0.7, 0.2, 0.1]][:, None].repeat(2, axis=1)
+    manifest = Manifest.model_construct(concepts=concepts)
+    assert find_spans(curves, np.ones(2), [0, 1], manifest) == {0: (2, 4), 1: (0, 6)}
+
+
 @given(st.integers(0, 10_000).map(np.random.default_rng))
 def test_the_strongest_run_is_the_best_of_all_runs(rng):
     evidence = rng.random(9) ** 3
@@ -40,7 +55,7 @@ def test_the_strongest_run_is_the_best_of_all_runs(rng):
         ((2, 12), (2, 5)),
         ((1, 16), (2, 12)),
         ((4, 7), (2, 12)),
-        ((1, 12), (1, 4)),
+        ((1, 12), (0, 3)),
     ],
     ids=["it takes over", "at once", "it has no moment", "it is over first", "it began earlier"],
 )

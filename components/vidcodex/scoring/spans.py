@@ -8,8 +8,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from vidcodex.concepts.words import NEGATIONS
 from vidcodex.scoring.decision import Floats
-from vidcodex.scoring.manifest import Manifest
+from vidcodex.scoring.manifest import ConceptEntry, Manifest
 
 SHARE_OF_PEAK = 0.6
 MIN_LOOK = 0.2  # Of its highest. A frame that looks less like the concept is another scene.
@@ -28,15 +29,19 @@ def find_spans(
     if manifest.format == 1:
         surprises = concepts - manifest.prior
         return {k: span_of_climb(curves[:, k], surprise=surprises[k]) for k in present}
-    spans = {
-        k: strongest_run(evidence_of(curves[:, k], manifest.concepts[k].prior)) for k in present
-    }
+    spans = {k: _own_span(curves[:, k], manifest.concepts[k]) for k in present}
     return {
         k: until_consequences(
             span, [spans[j] for j in manifest.concepts[k].leads_to if j in spans], len(curves)
         )
         for k, span in spans.items()
     }
+
+
+def _own_span(curves: Floats, concept: ConceptEntry) -> Span:
+    if NEGATIONS.isdisjoint(concept.name.split()):
+        return strongest_run(evidence_of(curves, concept.prior))
+    return 0, len(curves)  # What did not happen has no moment.
 
 
 def evidence_of(curves: Floats, prior: float) -> Floats:
@@ -63,7 +68,7 @@ def until_consequences(span: Span, consequences: list[Span], samples: int) -> Sp
     start, end = span
     for begins, ends in consequences:
         if ends - begins <= MAX_SHARE_OF_EVENT * samples and ends > start and ends >= end - 1:
-            start = min(start, begins)
+            start = start if start <= begins else max(begins - 1, 0)
             end = min(end, max(begins, start + MIN_SAMPLES))
     return start, end
 
