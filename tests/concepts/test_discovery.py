@@ -191,6 +191,7 @@ def test_the_command_prints_the_funnel_and_writes_the_public_files(tmp_path):
         [c["id"] for c in content["concepts"]],
     )
     assert done.stdout.split()[:4] == ["Extraction", "Completion", "Grouping", "Pruning"]
+    assert "leaked" not in done.stderr
     assert done.stdout.split()[7] == str(len(ids))
     assert list(matrix) == ["video", "clip_start_s", "clip_end_s", *ids]
     assert matrix[ids].sum().tolist() == [concept["support"] for concept in content["concepts"]]

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import sys
 import threading
 import time
 from contextlib import suppress
@@ -25,7 +26,12 @@ def claim_process() -> None:
 def collect_seldom() -> None:
     """Collecting garbage would take a quarter of each large import, and half a second at exit."""
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
+
+
+def _skip_last_collection() -> None:
+    if "triton" not in sys.modules:  # Torch loads it, and it would print all that is left as leaks.
+        gc.freeze()
 
 
 def kill_descendants(process: int) -> None:
