@@ -55,6 +55,13 @@ def test_a_label_that_is_mostly_missed_comes_first():
     assert advice(missing).startswith("Add explained clips of “c”")
 
 
+def test_explanations_are_doubted_first_where_a_black_box_does_far_better():
+    muddled = assessed([0, 1, 2] * 100, [0, 0, 0] * 100)
+    told = advice(replace(muddled, black_box=np.eye(3)[muddled.truth.labels]))
+    assert told.startswith("Check that each explanation is in its own clip’s row")
+    assert "own clip’s row" not in advice(muddled)
+
+
 def test_the_only_two_labels_are_never_to_be_merged():
     two = assessed([0, 1] * 150, [0, 0] * 30 + [0, 1] * 120)
     assert "one label" not in advice(two, labels=["a", "b"])

@@ -32,6 +32,14 @@ def test_a_span_covers_when_the_concept_is_seen(look, motion, span):
     assert strongest_run(evidence_of(np.c_[look, motion], prior=0.1)) == span
 
 
+def test_a_brief_peak_of_a_longer_action_gives_the_whole_action():
+    curves = np.c_[[0.5] * 6, [0.1, 0.5, 0.5, 0.5, 0.9, 0.1]][:, None]
+    manifest = Manifest.model_construct(
+        concepts=[ConceptEntry(id="", name="", prior=0.1, rates=[])]
+    )
+    assert find_spans(curves, np.ones(1), [0], manifest) == {0: (1, 5)}
+
+
 def test_what_did_not_happen_has_no_moment():
     names = "the batter swung", "the batter did not swing"
     concepts = [ConceptEntry(id=name, name=name, prior=0.1, rates=[]) for name in names]

@@ -12,6 +12,7 @@ from vidcodex.params import Params, VideoParams
 from vidcodex.utils.stats import paired_interval, wilson_interval
 
 WIDE_INTERVAL = 0.15
+MAX_COST_OF_REASONS = 0.2  # In accuracy. Beyond it, the explanations are at fault.
 LOW_RECALL, GOOD_ACCURACY, FEW_WITH_REASONS = 0.5, 0.9, 0.5
 MAX_KEPT_WHEN_SHUFFLED = 0.5  # Of the lead over the commonest label.
 MAX_SAMPLE_GAP_S = 0.5
@@ -65,6 +66,12 @@ def _on_failures(assessment: Assessment, situation: Situation) -> Iterator[str]:
     low, high = wilson_interval(right["model"].mean(), clips := len(right["model"]))
     if clips < MIN_JUDGED_CLIPS:
         yield f"Label more clips: {clips} test clips are too few to be sure of any figure here."
+    is_far_behind = paired_interval(right["model"], right["black_box"])[1] < -MAX_COST_OF_REASONS
+    if is_far_behind and assessment.metrics["concepts"]:
+        yield (
+            "Check that each explanation is in its own clip’s row, and tells what is seen there. "
+            f"A model that ignores the explanations gets {right['black_box'].mean():.0%} right."
+        )
     if paired_interval(right["model"], right["majority_label"])[0] <= 0:
         yield (
             "Check that the frames show what decides the label, with vidcodex check --preview "

@@ -39,9 +39,13 @@ def find_spans(
 
 
 def _own_span(curves: Floats, concept: ConceptEntry) -> Span:
-    if NEGATIONS.isdisjoint(concept.name.split()):
-        return strongest_run(evidence_of(curves, concept.prior))
-    return 0, len(curves)  # What did not happen has no moment.
+    if not NEGATIONS.isdisjoint(concept.name.split()):
+        return 0, len(curves)  # What did not happen has no moment.
+    evidence = evidence_of(curves, concept.prior)
+    start, end = strongest_run(evidence)
+    if end - start < MIN_SAMPLES:  # It may be just the peak of something longer.
+        return strongest_run(evidence, share=SHARE_OF_PEAK / 2)
+    return start, end
 
 
 def evidence_of(curves: Floats, prior: float) -> Floats:
@@ -52,9 +56,9 @@ def evidence_of(curves: Floats, prior: float) -> Floats:
     return moving if moving.max() > MIN_MOTION * max(look.max() - prior, 0) else in_scene
 
 
-def strongest_run(evidence: Floats) -> Span:
-    """Give the run of samples that rises furthest, in sum, above a share of the peak."""
-    totals = np.r_[0, np.cumsum(evidence - SHARE_OF_PEAK * evidence.max())]
+def strongest_run(evidence: Floats, *, share: float = SHARE_OF_PEAK) -> Span:
+    """Give the run of samples that rises furthest, in sum, above a `share` of the peak."""
+    totals = np.r_[0, np.cumsum(evidence - share * evidence.max())]
     end = int((totals - np.minimum.accumulate(totals)).argmax())
     return int(totals[:end].argmin()), end
 
