@@ -16,7 +16,7 @@ from vidcodex.params import SAMPLE
 from vidcodex.reports.page import data_url, picture, spread, write_page
 from vidcodex.reports.plots import plot_calibration, plot_concept_aucs, plot_confusion
 from vidcodex.scoring.bundle import Bundle
-from vidcodex.scoring.decision import MIN_PROBABILITY, Decisions, Floats, decide, softmax
+from vidcodex.scoring.decision import Decisions, Floats, decide, softmax
 from vidcodex.scoring.manifest import Manifest
 from vidcodex.scoring.records import statement
 from vidcodex.scoring.spans import find_spans
@@ -92,8 +92,7 @@ def _shots(validation: HeldOut, k: int, manifest: Manifest) -> dict[str, list[Sh
     scores, shown = decisions.probabilities[:, k], decisions.shown_present[:, k]
 
     def frame(clip: int) -> int:
-        is_likely = decisions.present[clip] & (decisions.probabilities[clip] >= MIN_PROBABILITY)
-        curves, present = validation.curves[clip], np.flatnonzero(is_likely).tolist()
+        curves, present = validation.curves[clip], np.flatnonzero(decisions.likely(clip)).tolist()
         start, end = find_spans(curves, decisions.concepts[clip], [*present, k], manifest)[k]
         return (start + end - 1) // 2
 

@@ -71,6 +71,11 @@ class Decisions:
     def shown_present(self) -> NDArray[np.bool_]:
         return self.shown & self.present
 
+    def likely(self, clip: int) -> NDArray[np.bool_]:
+        """Mark a clip's present concepts that are shown, or are likelier there than not."""
+        is_probable = self.probabilities[clip] >= MIN_PROBABILITY
+        return self.present[clip] & (self.shown[clip] | is_probable)
+
     def without_reasons(self, clips: NDArray[np.bool_]) -> Decisions:
         return replace(self, shown=self.shown & ~clips[:, None])
 

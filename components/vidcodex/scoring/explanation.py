@@ -8,14 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vidcodex.errors import InputError
-from vidcodex.scoring.decision import (
-    MIN_PROBABILITY,
-    Classifier,
-    Floats,
-    decide,
-    is_present,
-    softmax,
-)
+from vidcodex.scoring.decision import Classifier, Floats, decide, is_present, softmax
 from vidcodex.scoring.manifest import ConceptEntry, Manifest
 from vidcodex.scoring.records import Score, ShownConcept
 from vidcodex.scoring.spans import find_spans
@@ -125,9 +118,7 @@ def _fill(
     edges = prediction.frames.edges_s
     # An absence has no moment, and nor has a concept that only a correction put there.
     detected = prediction.concepts[: len(manifest.concepts)]
-    is_likely = decision.shown[0] | (decision.probabilities[0] >= MIN_PROBABILITY)
-    is_seen = decision.present[0] & is_present(detected, manifest.prior)
-    seen = np.flatnonzero(is_seen & is_likely).tolist()
+    seen = np.flatnonzero(decision.likely(0) & is_present(detected, manifest.prior)).tolist()
     spans = find_spans(prediction.curves, detected, seen, manifest)
     is_checked = bool(manifest.calibration and manifest.calibration.checked)
 
