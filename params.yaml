@@ -20,7 +20,7 @@ phrases:
   method: vidcodex  # Or paper: its extraction rules and plain matching, with no guards.
   parser: en_core_web_md  # A spaCy pipeline: a name or a folder.
   encoder: sentence-transformers/all-MiniLM-L6-v2
-  entailment: cross-encoder/nli-MiniLM2-L6-H768  # Tells whether a sentence bears a reason out.
+  entailment: cross-encoder/nli-deberta-v3-xsmall  # Tells whether a sentence bears a reason out.
 
 concepts:
   method: vidcodex  # Or paper: its evidence ratio, plug-in information and names.

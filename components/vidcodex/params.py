@@ -56,7 +56,7 @@ class PhraseParams(Block):
     method: Method = "vidcodex"
     parser: str = "en_core_web_md"
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
-    entailment: str = "cross-encoder/nli-MiniLM2-L6-H768"
+    entailment: str = "cross-encoder/nli-deberta-v3-xsmall"
 
 
 class ConceptParams(Block):

@@ -20,6 +20,28 @@ def test_a_claim_is_borne_out_in_any_wording_and_never_by_a_vaguer_one():
     assert borne_out.astype(int).tolist() == [[1, 0, 0], [0, 0, 1], [0, 0, 0]]
 
 
+def test_among_many_sentences_it_takes_two_to_bear_a_claim_out():
+    filler = [f"A band plays song number {n}" for n in range(9)]
+    cutting = ["A chef cuts an onion", "A woman is cutting bread"]
+    by_clip = [cutting[:1] + filler[:8], cutting[:1] + filler, cutting + filler]
+    said = [(clip, text) for clip, texts in enumerate(by_clip) for text in texts]
+    testimony = entailment.Testimony(pd.DataFrame(said, columns=["clip", "text"]), ENTAILS)
+    borne_out = testimony.bears_out(np.arange(3), np.ones((3, 1), bool), ["someone cuts food"])
+    assert borne_out[:, 0].tolist() == [True, False, True]
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("the cap is cracked", "the label is cracked"),
+        ("someone is riding a vehicle", "someone is describing a vehicle"),
+        ("a cartoon of fish that are swimming", "someone holds an animal"),
+    ],
+)
+def test_a_sentence_does_not_bear_out_what_is_only_near_it(pair):
+    assert ENTAILS([pair]) == [False]
+
+
 def test_a_particular_name_implies_a_general_one_that_is_shown_with_it():
     names = [
         "someone is shooting something",

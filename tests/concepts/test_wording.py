@@ -23,6 +23,7 @@ SAID = {
     "store": ["he stretches to reach the shelf", "to reach the shelf"] * 3,
     "line": ["a slowly moving belt", "a belt is stopped", "the belt is moving"] * 3,
     "range": ["man shooting gun", "a boy is shooting a gun using both hands"] * 3,
+    "bottles": ["the cap is cracked"] * 6 + ["the label is cracked"] * 4,
     "yard": ["a woman looks at a dog eating food"] * 3,
     "pipes": ["the pipe is leaking oil"] * 6 + ["the pipe is leaking gas"] * 4,
     "field": ["the batter is sliding", "the runner is sliding"] * 4,
@@ -66,6 +67,8 @@ def test_a_name_claims_only_what_its_group_shares(concepts):
         assert "liquor" not in name or not any("paint" in text for text in concept.phrases)
     assert max(concept.support for concept in of_label(concepts, "bar").values()) == 14
     assert not any("oil" in c.name and "gas" in " ".join(c.phrases) for c in concepts)
+    assert not any("label" in c.name and "cap" in " ".join(c.phrases) for c in concepts)
+    assert not any("cap" in c.name and "label" in " ".join(c.phrases) for c in concepts)
     assert "someone is eating food" not in of_label(concepts, "yard")
 
 

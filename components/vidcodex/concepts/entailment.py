@@ -30,6 +30,8 @@ GRAPH, TOKENIZER = "model.onnx", "tokenizer.json"
 MAX_TOKENS = 256
 MIN_CHANCE = 0.7  # At 0.5, this small model bears out more than a large one would.
 SENTENCES_READ = 3  # Of a clip's explanations, for each claim: those worded most like it.
+# Among so many explanations, one can be found that seems to imply almost anything near the truth.
+MANY_SENTENCES = 10
 
 Pair = tuple[str, str]  # A premise, and a hypothesis.
 Entails = Callable[[Sequence[Pair]], list[bool]]
@@ -50,8 +52,12 @@ class Testimony:
     def bears_out(
         self, clips: NDArray[np.intp], claims: NDArray[np.bool_], names: Sequence[str]
     ) -> NDArray[np.bool_]:
-        """Of the `claims` [clips, names], mark those that one of the clip's sentences implies."""
-        stems, borne = cache(content_stems), np.zeros_like(claims)
+        """Of the `claims` [clips, names], mark those that one of the clip's sentences implies.
+
+        In a clip with many sentences, it takes two.
+        """
+        stems, counts = cache(content_stems), [len(self._by_clip.get(clip, [])) for clip in clips]
+        lacking = claims * (1 + (np.array(counts, int) >= MANY_SENTENCES))[:, None]
 
         def likeliest(clip: int, name: str) -> list[str]:
             texts = self._by_clip.get(clip, [])
@@ -59,11 +65,14 @@ class Testimony:
 
         unread = {(n, k): likeliest(clips[n], names[k]) for n, k in np.argwhere(claims).tolist()}
         for rank in range(SENTENCES_READ):
-            unread = {at: texts for at, texts in unread.items() if texts[rank:] and not borne[at]}
+            left = SENTENCES_READ - rank
+            unread = {
+                at: own for at, own in unread.items() if own[rank:] and 0 < lacking[at] <= left
+            }
             pairs = [(texts[rank], names[k]) for (_, k), texts in unread.items()]
             for at, holds in zip(unread, self.entails(pairs), strict=True):
-                borne[at] = holds
-        return borne
+                lacking[at] -= holds
+        return claims & (lacking == 0)
 
 
 def implications(
@@ -79,11 +88,14 @@ def load_entailment(name: str) -> Entails:
     """Give a function that tells which premises imply their hypotheses. It remembers verdicts."""
 
     def entails(pairs: Sequence[Pair]) -> list[bool]:
-        if not pairs:
-            return []
-        folder, texts = exported(name), [json.dumps(pair) for pair in pairs]
+        # Such models take "shoots something" to imply "shoots a gun".
+        stems = cache(content_stems)
+        if not (asked := [pair for pair in pairs if not stems(pair[0]) < stems(pair[1])]):
+            return [False] * len(pairs)
+        folder, texts = exported(name), [json.dumps(pair) for pair in asked]
         chances = memoize_texts(partial(_judge, folder), texts, key=("entails", folder.name))
-        return [float(chance) > MIN_CHANCE for chance in chances]
+        implied = set(compress(asked, (float(chance) > MIN_CHANCE for chance in chances)))
+        return [pair in implied for pair in pairs]
 
     return entails
 

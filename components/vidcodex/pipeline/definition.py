@@ -94,7 +94,7 @@ STAGES = {  # Each comes after those that it depends on.
     ),
     "train": Stage(
         "train",
-        CodeVersion(4, "torch"),
+        CodeVersion(5, "torch"),
         deps=[*REDUCED, *VOCABULARY, at.explanations, at.grounding, at.recipe, at.backbone],
         params=["video", "data.columns", "phrases"],
         outs=[at.model, at.validation, at.losses, at.concept_baselines],
@@ -108,7 +108,7 @@ STAGES = {  # Each comes after those that it depends on.
     ),
     "evaluate": Stage(
         "evaluate",
-        CodeVersion(2),
+        CodeVersion(3),
         deps=[*TESTED, at.features, *VOCABULARY, at.model, *JUDGED_BY, at.recipe],
         params=["data.annotations", "phrases", "video"],
         uncached=[at.findings],

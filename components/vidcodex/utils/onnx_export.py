@@ -32,6 +32,7 @@ def export_graph(
         warnings.simplefilter("ignore", DeprecationWarning)
         warnings.simplefilter("ignore", torch.jit.TracerWarning)  # type: ignore[attr-defined]
         warnings.filterwarnings("ignore", "Constant folding|Exporting (aten::index|a model to)")
+        warnings.filterwarnings("ignore", "To copy construct")
         # Tracing exports MobileNetV3 in 2 s, and torch.export takes 14 s.
         torch.onnx.export(
             module,
