@@ -43,10 +43,18 @@ def test_a_concept_that_cannot_be_seen_reliably_is_shown_only_on_a_persons_word(
 
 @pytest.mark.parametrize(
     ("implications", "offsets", "reasons"),
-    [([(1, 0)], [0, 0], [1]), ([(1, 0)], [0, -9], [0]), ([(1, 0), (0, 1)], [0, 0], [0])],
-    ids=["the particular stays", "unless it is withheld", "of equals, the stronger"],
+    [
+        ([(1, 0)], [2, 0], [1]),
+        ([(1, 0)], [0, -1], [0]),
+        ([(1, 0)], [-2, -1], [1]),
+        ([(1, 0)], [0, -9], [0]),
+        ([(1, 0), (0, 1)], [-2, -1], [1]),
+    ],
+    ids=["sure", "doubtful", "the likelier", "withheld", "of equals, one stays"],
 )
-def test_a_reason_that_another_implies_is_left_out(implications, offsets, reasons):
+def test_a_particular_reason_displaces_a_general_one_only_if_it_is_sure_or_likelier(
+    implications, offsets, reasons
+):
     assert calibrated([4, 3], [0.9, 0.9], offsets, implications=implications).reasons(0) == reasons
 
 

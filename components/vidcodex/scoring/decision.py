@@ -17,6 +17,7 @@ MAX_SHOWN = 3
 # It may be present, and is no absence, once it is this much of the way from its prior to certainty.
 PRESENCE_MARGIN = 0.035
 MIN_PROBABILITY = 0.5  # A claim that is likelier wrong than right is not shown.
+SURE = 0.8
 MIN_SHARE_OF_STRONGEST = 0.1  # A concept that counts for less is no reason.
 MAX_ABSENCES_TRIED = 16
 CLIPS_AT_ONCE = 256  # Each has a weight for every label and concept.
@@ -29,6 +30,7 @@ class ReasonCalibration(BaseModel, frozen=True):
     offsets: list[float | None]  # By concept. It is None for one that cannot be seen reliably.
     checked: bool  # False if too few claims could be held against anyone's words.
     implications: list[tuple[int, int]] = []  # Pairs of concepts, whose first implies the second.
+    unchecked: list[int] = []  # Described concepts, of which no claim met anyone's words.
 
     @property
     def reliable(self) -> NDArray[np.bool_]:
@@ -117,7 +119,7 @@ def _decide(inputs: Floats, classifier: Classifier, certain: list[int]) -> Decis
         probabilities = np.where(present & ~is_given, calibrated, concepts)
         # A weaker concept does not take the place of one that is withheld: it did not decide.
         shown &= is_given | calibration.reliable & (~present | (calibrated >= MIN_PROBABILITY))
-        _leave_out_implied(shown, present, reasons, calibration.implications)
+        _say_each_thing_once(shown, present, probabilities, calibration.implications)
     # What an absence is worth comes out of the base, which is the logit when nothing is seen.
     contributions = np.where(shown, reasons, contributions)
     return Decisions(
@@ -125,20 +127,21 @@ def _decide(inputs: Floats, classifier: Classifier, certain: list[int]) -> Decis
     )
 
 
-def _leave_out_implied(
+def _say_each_thing_once(
     shown: NDArray[np.bool_],
     present: NDArray[np.bool_],
-    strength: Floats,
+    probabilities: Floats,
     implications: list[tuple[int, int]],
 ) -> None:
-    """Beside "shoots a gun", "shoots something" says nothing. Of equals, the weaker goes."""
+    """Of "shoots a gun" and "shoots something", keep the first if it is sure, or else the likelier.
+
+    Always to keep the more particular would trade true reasons for doubtful ones.
+    """
     for first, second in implications:
-        is_stronger = (second, first) not in implications or strength[:, first] >= strength[
-            :, second
-        ]
-        shown[:, second] &= ~(
-            shown[:, first] & present[:, first] & present[:, second] & is_stronger
-        )
+        both = (shown & present)[:, [first, second]].all(axis=1)
+        stays = probabilities[:, first] >= probabilities[:, second].clip(max=SURE)
+        shown[:, second] &= ~(both & stays)
+        shown[:, first] &= ~(both & ~stays)
 
 
 def claim_features(concepts: Floats, logits: Floats, rates: Floats) -> Floats:
