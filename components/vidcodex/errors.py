@@ -30,7 +30,7 @@ class NotInMlflowError(InputError):
 
 
 class NoConceptsError(InputError):
-    """No statement recurs often enough to be a concept."""
+    """The explanations hold no statement that recurs often enough to be a concept."""
 
 
 class VideoError(InputError):

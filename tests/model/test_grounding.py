@@ -81,7 +81,9 @@ def test_the_cap_spares_a_concepts_clips_and_stops_others_as_far_as_text_tells_t
     rng = np.random.default_rng(0)
     holds = rng.random((20_000, 1)) < prevalence
     clips = torch.tensor(separation * holds + rng.normal(size=holds.shape)).float()
-    grounding = Grounding(torch.ones(1, 1), clips, torch.tensor(holds).float())
+    grounding = Grounding(
+        torch.ones(1, 1), clips, torch.tensor(holds).float(), torch.ones_like(clips)
+    )
     highest = grounding(torch.full(holds.shape, 50.0), torch.zeros(1), clips).sigmoid().numpy()
     assert np.median(highest[holds]) > 0.94
     # By the normal distribution, at a cap of -3, 0.5, 2 and 20 deviations.
@@ -92,7 +94,7 @@ def test_the_cap_spares_a_concepts_clips_and_stops_others_as_far_as_text_tells_t
 
 def test_a_concept_with_no_text_is_not_capped():
     targets = (torch.arange(10_000)[:, None] % 2).float()
-    grounding = Grounding(torch.zeros(1, 1), targets, targets)
+    grounding = Grounding(torch.zeros(1, 1), targets, targets, torch.ones_like(targets))
     assert grounding(torch.full((2, 1), 9.0), torch.zeros(1), targets[:2]).sigmoid().min() > 0.99
 
 

@@ -1,4 +1,4 @@
-"""curation.yaml: an expert's corrections to the vocabulary, which name concepts by phrase."""
+"""curation.yaml: an expert's descriptions of the labels, and corrections to the vocabulary."""
 
 import difflib
 from pathlib import Path
@@ -20,6 +20,7 @@ SHAPES = {
     "drop": "a list of phrases",
     "pin": "a list of phrases",
     "add": "a name, a colon and a list of wordings on each line",
+    "describe": "a label, a colon and a list of things that one would see on each line",
 }
 
 
@@ -32,6 +33,7 @@ class Curation(BaseModel):
     drop: Texts = []
     pin: Texts = []
     add: dict[Text, Texts] = {}
+    describe: dict[Text, Texts] = {}
 
 
 def read_curation(path: Path) -> Curation:

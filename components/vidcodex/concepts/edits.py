@@ -32,7 +32,7 @@ class Edits:
 
 def resolve(curation: Curation, phrases: Phrases, clips: pd.DataFrame) -> tuple[Phrases, Edits]:
     """Find the curation's phrases among those of the training clips, after adding its own."""
-    if curation == Curation():
+    if curation == Curation(describe=curation.describe):
         return phrases, Edits()
     training = (clips["split"] == "train").to_numpy()
     phrases = _with_added(phrases, [text for texts in curation.add.values() for text in texts])

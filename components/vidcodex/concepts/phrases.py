@@ -17,7 +17,7 @@ from vidcodex.concepts.guards import Contrasts, Stance, restate_labels
 from vidcodex.concepts.parse import parse_all
 from vidcodex.concepts.rewording import reword
 from vidcodex.data.split import label_names
-from vidcodex.errors import InputError
+from vidcodex.errors import NoConceptsError
 from vidcodex.params import PhraseParams
 from vidcodex.utils.files import read_json, write_json
 
@@ -83,7 +83,9 @@ def find_phrases(clips: pd.DataFrame, explanations: pd.DataFrame, params: Phrase
     """Find the phrases of every clip. Held-out clips have no influence on the training clips'."""
     training = (clips["split"] == "train").to_numpy()
     if not clips["explained"][training].any():
-        raise InputError("No training clip has an explanation, so there are no concepts to find.")
+        raise NoConceptsError(
+            "No training clip has an explanation, so there are no concepts to find."
+        )
     numbers, distinct = pd.factorize(explanations["text"], sort=True)
     pairs = (np.ones(len(numbers), np.float32), (explanations["clip"], numbers))
     explained_by = csr_array(pairs, shape=(len(clips), len(distinct)))
@@ -129,7 +131,7 @@ def _embed(
     stances, restates = [stances[n] for n in plain], restates[plain]
     is_clothing = np.array([statements[n].is_clothing for n in plain], bool)
     if not weights[~restates & ~is_clothing].any():
-        raise InputError(
+        raise NoConceptsError(
             "No explanation of a training clip describes anything but its label.\n"
             'Explanations are English statements of what is seen, such as "the cap is cracked".'
         )

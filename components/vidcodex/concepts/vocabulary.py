@@ -1,6 +1,7 @@
 """The concepts that discovery found, and the files that they are stored in."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +34,7 @@ class Concept:
     support_by_label: dict[str, int]
     information_share: float
     position: float = 0.5  # How far through an explanation it tends to come, from 0 to 1.
+    describes: list[str] = field(default_factory=list)  # The labels that the curation gives it.
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class ConceptMatrix:
 
     mentions: NDArray[np.float32]  # [clips, concepts], the share of a clip's explanations
     phrases: list[list[str]]  # Each concept's, commonest first.
+    describes: Sequence[Sequence[str]] = ()  # For each, the labels that it describes.
 
 
 @dataclass(frozen=True)
@@ -58,8 +61,21 @@ class Vocabulary:
         """Give [clips, concepts]: whether any of a clip's explanations holds the concept."""
         return self.mentions > 0
 
+    @property
+    def described_labels(self) -> set[str]:
+        return {label for concept in self.concepts for label in concept.describes}
+
+    @classmethod
+    def empty(cls, clips: int) -> Vocabulary:
+        funnel = dict.fromkeys(["extraction", "completion", "grouping", "pruning"], 0)
+        return cls([], np.zeros((clips, 0), np.float32), funnel, 0, [], [0])
+
     def for_training(self) -> ConceptMatrix:
-        return ConceptMatrix(self.mentions, [concept.phrases for concept in self.concepts])
+        phrases, describes = (
+            [c.phrases for c in self.concepts],
+            [c.describes for c in self.concepts],
+        )
+        return ConceptMatrix(self.mentions, phrases, describes)
 
     def to_frame(self) -> pd.DataFrame:
         """Give a row for each concept, with a `support_by_label` column for each label."""

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from vidcodex.data.blocks import in_gaps
-from vidcodex.data.split import label_names
+from vidcodex.data.split import has_few_explanations, label_names
 from vidcodex.data.stratify import halve
 
 # What a split must hold before one is carved. 400 clips measure an accuracy to about 5 points.
@@ -58,7 +58,7 @@ def fold_views(
         missing = set(label_names(clips)) - set(clips["label"][learns])
         learns |= trains & clips["unit"].isin(clips["unit"][trains & clips["label"].isin(missing)])
         held = (folds == number) & ~learns & readable
-        if held.any() and clips["explained"][learns].any():
+        if held.any() and (clips["explained"][learns].any() or has_few_explanations(clips)):
             split = np.select(
                 [learns, held, clips["split"] == "test"], ["train", "val", "test"], ""
             )

@@ -1,5 +1,6 @@
 """The splits that a table marks, and what the clips of each split hold."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +16,7 @@ SPLIT_NAMES = {
     **dict.fromkeys(["val", "valid", "validation", "dev"], "val"),
     **dict.fromkeys(["test", "testing"], "test"),
 }
+ENOUGH_EXPLAINED = 200  # Training clips, however many others there are.
 
 
 def marked_splits(data: Annotations, block_s: float | None) -> Annotations:
@@ -59,11 +61,19 @@ def split_rows(clips: pd.DataFrame, split: str, readable: NDArray[np.bool_]) -> 
 def unexplained_labels(clips: pd.DataFrame) -> list[str]:
     """List the labels that people never explain. They mean that nothing happened, like "normal"."""
     explained = clips["label"][clips["explained"] & (clips["split"] == "train")]
-    return sorted(set(label_names(clips)) - set(explained))
+    return sorted(set(label_names(clips)) - set(explained)) if len(explained) else []
 
 
-def concepts_known(clips: pd.DataFrame) -> NDArray[np.bool_]:
-    return (clips["explained"] | clips["label"].isin(unexplained_labels(clips))).to_numpy()
+def concepts_known(clips: pd.DataFrame, *, described: Collection[str] = ()) -> NDArray[np.bool_]:
+    """Mark the explained clips, and those of a label that is neither explained nor `described`."""
+    silent = set(unexplained_labels(clips)).difference(described)
+    return (clips["explained"] | clips["label"].isin(silent)).to_numpy()
+
+
+def has_few_explanations(clips: pd.DataFrame) -> bool:
+    """Tell whether explaining has only begun, so that it is no fault if no concept is found."""
+    training = clips[(clips["split"] == "train") & ~clips["label"].isin(unexplained_labels(clips))]
+    return bool(training["explained"].sum() < min(ENOUGH_EXPLAINED, len(training) / 2))
 
 
 def label_names(clips: pd.DataFrame) -> list[str]:

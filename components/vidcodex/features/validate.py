@@ -31,6 +31,23 @@ def require_usable_backbone(params: VideoParams, project: Path) -> None:
     load_backbone(params.model_copy(update=found))
 
 
+def require_text_tower(params: VideoParams, project: Path) -> None:
+    """Raise `InputError` unless the backbone can take descriptions."""
+    if params.backbone not in (DEFAULT, SECOND):
+        from vidcodex.features.encoders import load_backbone
+
+        own = params.with_backbone(_locate("backbone", params.backbone, project))
+        if not load_backbone(own).streams.embedding:
+            raise no_text_tower(params.backbone)
+
+
+def no_text_tower(backbone: str) -> InputError:
+    return InputError(
+        f"curation.yaml has 'describe', but the backbone {backbone} has no text tower to read it.\n"
+        f"Type `vidcodex run --set video.backbone={DEFAULT}`, or take 'describe' out."
+    )
+
+
 def _locate(key: str, name: str, project: Path) -> str:
     if (project / name).is_dir():
         return str(project / name)

@@ -44,10 +44,13 @@ class Claims:
     borne_out: NDArray[np.bool_]  # [clips, concepts], read only where a concept is shown
 
 
-def fit_reason_calibration(folds: Sequence[Claims]) -> ReasonCalibration:
+def fit_reason_calibration(
+    folds: Sequence[Claims], *, described: NDArray[np.bool_] | bool = False
+) -> ReasonCalibration:
     """Fit a logistic regression on the claims, with an offset for each concept.
 
     The offsets are shrunk to a common one, so a rare concept is taken to fare like the others.
+    `described` marks the concepts whose reliability the text tower has vouched for.
     """
     made = np.concatenate([fold.decisions.shown_present for fold in folds])
     features = np.concatenate(
@@ -72,10 +75,11 @@ def fit_reason_calibration(folds: Sequence[Claims]) -> ReasonCalibration:
     aucs = column_aucs(scores, np.concatenate([fold.mentioned for fold in folds]))
     checked = len(truth) >= MIN_CLAIMS
     # Where nothing could be checked, a reason is marked so, and not withheld for that.
-    reliable = (aucs >= MIN_AUC) | (np.isnan(aucs) & (not checked))
+    reliable = (aucs >= MIN_AUC) | (np.isnan(aucs) & (not checked)) | described
     offsets = zip((x[free] + x[free + 1 :]).round(4).tolist(), reliable, strict=True)
     return ReasonCalibration(
         weights=x[:free].tolist(),
         offsets=[offset if is_reliable else None for offset, is_reliable in offsets],
         checked=checked,
+        unchecked=np.flatnonzero(described & ~made.any(axis=0)).tolist(),
     )

@@ -161,8 +161,7 @@ def support(examples: Examples) -> Floats:
     evidence head's weights stay within this, so the label cannot travel through a concept that
     people do not give as a reason for it, nor through small differences in a concept's score.
     """
-    members = np.eye(examples.label_count)[examples.labels] * examples.known[:, None]
-    inside = members.T @ (examples.mentions > 0)
-    outside, prior = inside.sum(axis=0) - inside, (members.sum(axis=0) / members.sum())[:, None]
+    inside, known = examples.label_counts()
+    outside, prior = inside.sum(axis=0) - inside, (known / known.sum(axis=0)).clip(1e-6, 1 - 1e-6)
     share = betaincinv(inside + prior, outside + 1 - prior, DOUBT)  # Of the concept's clips.
     return (logit(share) - logit(prior)).clip(min=0).astype(np.float32)

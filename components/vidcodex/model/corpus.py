@@ -17,6 +17,7 @@ from vidcodex.data.validate import require_splits
 from vidcodex.features.shards import FeatureShards
 from vidcodex.features.text_tower import PhraseEmbeddings
 from vidcodex.model.pca import FeaturePCA, Inputs
+from vidcodex.model.pseudo_labels import pseudo_labels
 from vidcodex.model.view_weights import choose_shares
 from vidcodex.model.visibility import VisibilityProbe, strength
 from vidcodex.params import TrainParams
@@ -32,12 +33,13 @@ class Batch(NamedTuple):
     embedding: Tensor
     labels: Tensor  # [clips, labels], one-hot
     concepts: Tensor  # [clips, concepts], the targets; 0 where they are not known
-    known: Tensor  # [clips], 0 or 1
+    taught: Tensor  # [clips, concepts], 1 where the target is known
 
     def mixup(self) -> Batch:
         """Mix each clip with its neighbour, in inputs and targets alike."""
         # A blend with a clip whose concepts are unknown has no true target, so those stay together.
-        order, share = self.known.argsort(stable=True), torch.rand_like(self.known)
+        known = self.taught.sum(dim=1)
+        order, share = known.argsort(stable=True), torch.rand_like(known)
         ordered = (tensor[order] for tensor in self)
         return Batch(*(t.lerp(t.roll(1, 0), share.view(-1, *[1] * (t.ndim - 1))) for t in ordered))
 
@@ -50,6 +52,18 @@ class Examples:
     known: NDArray[np.bool_]  # [clips], false where nothing is known of the concepts
     label_count: int
     texts: Floats | None = None  # [concepts, dimensions], their phrases by the text tower
+    described: NDArray[np.bool_] | bool = False  # [concepts], true where pseudo-labels teach it
+    pseudo_labels: NDArray[np.bool_] | bool = False  # [clips, concepts], of held-out clips
+
+    @property
+    def taught(self) -> NDArray[np.bool_]:
+        """Give [clips, concepts]: where the targets are known."""
+        return np.broadcast_to(self.known[:, None] | self.described, self.mentions.shape)
+
+    def label_counts(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Give two [labels, concepts]: the clips that hold each, and those that it is known of."""
+        members = np.eye(self.label_count)[self.labels].T
+        return members @ (self.taught & (self.mentions > 0)), members @ self.taught
 
     def targets(self, params: TrainParams) -> Floats:
         targets = strength(self.mentions) if params.targets == "share" else self.mentions > 0
@@ -57,18 +71,17 @@ class Examples:
 
     def label_rates(self) -> Floats:
         """Give [labels, concepts]: the share of each label's known clips that hold each."""
-        members = np.eye(self.label_count)[self.labels] * self.known[:, None]
-        rates = members.T @ (self.mentions > 0) / np.maximum(members.sum(axis=0), 1)[:, None]
-        return rates.astype(np.float32)
+        holding, known = self.label_counts()
+        return (holding / np.maximum(known, 1)).astype(np.float32)
 
     def shard(self, rank: int, workers: int) -> Examples:
         """Deal the clips out like cards, label by label."""
         rows = np.sort(np.argsort(self.labels, kind="stable")[rank::workers])
         by_clip = self.inputs[rows], self.labels[rows], self.mentions[rows], self.known[rows]
-        return Examples(*by_clip, self.label_count, self.texts)
+        return Examples(*by_clip, self.label_count, self.texts, self.described)
 
     def batch(self, params: TrainParams, device: torch.device) -> Batch:
-        rest = np.eye(self.label_count)[self.labels], self.targets(params), self.known
+        rest = np.eye(self.label_count)[self.labels], self.targets(params), self.taught
         tensors = (torch.tensor(array, dtype=torch.float32, device=device) for array in rest)
         return Batch(*self.inputs.tensors(device), *tensors)
 
@@ -94,10 +107,21 @@ class Corpus:
         return label_numbers(self.clips["label"].iloc[self.rows(split)], label_names(self.clips))
 
     def examples(self, split: str, concepts: ConceptMatrix) -> Examples:
-        rows, label_count = self.rows(split), len(label_names(self.clips))
-        mentions, known = concepts.mentions[rows], concepts_known(self.clips)[rows]
-        texts = self.phrases.of_concepts(concepts.phrases)
-        return Examples(self.inputs[rows], self.labels(split), mentions, known, label_count, texts)
+        """Training clips' mentions include their pseudo-labels. The others keep them apart."""
+        rows, names, is_training = self.rows(split), label_names(self.clips), split == "train"
+        described = {label for own in concepts.describes for label in own}
+        known = concepts_known(self.clips, described=() if is_training else described)[rows]
+        mentions, texts = concepts.mentions[rows], self.phrases.of_concepts(concepts.phrases)
+        found = Examples(self.inputs[rows], self.labels(split), mentions, known, len(names), texts)
+        if not described or texts is None:
+            return found
+        describes = np.array([np.isin(names, own) for own in concepts.describes]).T
+        seen = np.union1d(self.rows("train"), rows)
+        labels = label_numbers(self.clips["label"].iloc[seen], names)
+        guessed = pseudo_labels(self.inputs.embedding[seen], labels, texts, describes)
+        if is_training:
+            return replace(found, mentions=mentions.clip(min=guessed), described=describes.any(0))
+        return replace(found, pseudo_labels=guessed[seen.searchsorted(rows)])
 
     def folds(self, count: int = FOLDS) -> list[Corpus]:
         """Give it as each fold splits it. With a validation split, that is just as it is."""

@@ -29,8 +29,9 @@ class Grounding(nn.Module):
 
     Args:
         texts: [K, D], each concept's phrases.
-        clips: [N, D], the explained training clips.
-        targets: [N, K], what people said of them.
+        clips: [N, D], the training clips.
+        targets: [N, K], what they hold.
+        taught: [N, K], true where that is known.
     """
 
     directions: Tensor
@@ -39,10 +40,11 @@ class Grounding(nn.Module):
     floors: Tensor
     sharing: Tensor
 
-    def __init__(self, texts: Tensor, clips: Tensor, targets: Tensor) -> None:
+    def __init__(self, texts: Tensor, clips: Tensor, targets: Tensor, taught: Tensor) -> None:
         super().__init__()
         texts = normalize(texts)
-        cosines, others = clips @ texts.T, (targets == 0) + PRIOR_CLIPS / len(clips)
+        cosines = clips @ texts.T
+        others = taught * ((targets == 0) + PRIOR_CLIPS / taught.sum(dim=0))
         centre = (others * cosines).sum(dim=0) / others.sum(dim=0)
         spread = ((others * (cosines - centre).square()).sum(dim=0) / others.sum(dim=0)).sqrt()
         self.register_buffer("directions", texts.T / (spread + 1e-6))

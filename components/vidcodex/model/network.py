@@ -79,11 +79,13 @@ class ConceptLayer(nn.Linear):
     """Gives each concept a logit, which starts at the concept's prior: its mean target."""
 
     prior: Tensor
+    known_share: Tensor
 
     def __init__(self, width: int, examples: Examples, params: TrainParams) -> None:
-        prior = torch.tensor(examples.targets(params)[examples.known].mean(axis=0))
+        known = examples.taught.sum(axis=0, dtype=np.float32).clip(min=1)
+        prior = torch.tensor(examples.targets(params).sum(axis=0) / known)
         super().__init__(width, len(prior))
-        self.known_share = float(examples.known.mean())
+        self.register_buffer("known_share", torch.tensor(known / len(examples.labels)))
         self.register_buffer("prior", prior)
         nn.init.zeros_(self.weight)
         self.bias.data = torch.logit(prior, eps=1e-3)
@@ -93,8 +95,8 @@ class ConceptLayer(nn.Linear):
 
         Averaged over concepts, it would be too weak to keep the label from leaking.
         """
-        errors = batch.known[:, None] * softplus(logits) - batch.concepts * logits
-        return errors.sum(dim=-1).mean() / self.known_share
+        errors = batch.taught * softplus(logits) - batch.concepts * logits
+        return (errors / self.known_share).sum(dim=-1).mean()
 
 
 class Bottleneck(nn.Module):
@@ -104,9 +106,8 @@ class Bottleneck(nn.Module):
         self.concepts = ConceptLayer(temporal.width, examples, params)
         self.grounding: Grounding | None = None
         if examples.texts is not None:
-            clips, targets = examples.inputs.embedding, examples.targets(params)
-            said = examples.texts, clips[examples.known], targets[examples.known]
-            self.grounding = Grounding(*map(torch.tensor, said))
+            by_clip = examples.inputs.embedding, examples.targets(params), examples.taught
+            self.grounding = Grounding(*map(torch.tensor, (examples.texts, *by_clip)))
         prior = self.concepts.prior
         self.classifier = label_classifier(len(prior), float(prior.sum()), examples, params)
 

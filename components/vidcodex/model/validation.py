@@ -49,7 +49,14 @@ def calibrate(
         fold.network.classifier.inverse_temperature *= factor
     if recipe.concepts.method == "paper" or recipe.train.bottleneck == "none":
         return factor, None
-    return factor, fit_reason_calibration([_claims(fold, judge) for fold in folds])
+    claims = [_claims(fold, judge) for fold in folds]
+    described = folds[0].training.described
+    calibration = fit_reason_calibration(claims, described=described)
+    if calibration.checked or not np.any(described):
+        return factor, calibration
+    # The detector alone is far too modest. Until people's words can do it, pseudo-labels scale it.
+    guessed = fit_reason_calibration(list(map(_pseudo_claims, folds)), described=described)
+    return factor, guessed.model_copy(update={"checked": False})
 
 
 def _claims(fold: Fitted, judge: Judge | None) -> Claims:
@@ -57,6 +64,11 @@ def _claims(fold: Fitted, judge: Judge | None) -> Claims:
     decisions, mentioned = rows_of(fold.decide(None), known), fold.held_out.mentions[known] > 0
     borne_out = judge(fold.rows[known], decisions.shown_present) if judge else mentioned
     return Claims(decisions, fold.training.label_rates(), mentioned, borne_out)
+
+
+def _pseudo_claims(fold: Fitted) -> Claims:
+    held = np.logical_or(fold.held_out.mentions, fold.held_out.pseudo_labels)
+    return Claims(fold.decide(None), fold.training.label_rates(), held, held)
 
 
 def calibrated_decisions(

@@ -10,35 +10,70 @@ from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
 from vidcodex.concepts.curation import Curation, read_curation
+from vidcodex.concepts.descriptions import (
+    BACKGROUND,
+    Descriptions,
+    read_descriptions,
+    with_descriptions,
+)
 from vidcodex.concepts.discovery import Discovery, Visibility, discover_concepts
 from vidcodex.concepts.edits import Edits, resolve
 from vidcodex.concepts.entailment import Testimony, load_entailment
 from vidcodex.concepts.phrases import Phrases, find_phrases
 from vidcodex.concepts.vocabulary import MOSTLY, Vocabulary, repetition_advice
+from vidcodex.data.split import has_few_explanations, label_names
+from vidcodex.errors import NoConceptsError
 from vidcodex.features.shards import FeatureShards
 from vidcodex.features.text_tower import PhraseEmbeddings, embed_phrases
+from vidcodex.features.validate import no_text_tower
 from vidcodex.params import ConceptParams, Params, Recipe
 from vidcodex.pipeline.layout import Layout
-from vidcodex.reports.vocabulary_page import phrase_fates, row_fates, write_vocabulary_page
-from vidcodex.utils.files import read_json
+from vidcodex.reports.vocabulary_page import (
+    no_fates,
+    phrase_fates,
+    row_fates,
+    write_vocabulary_page,
+)
+from vidcodex.utils.files import read_json, write_text
 
 LOW_COVERAGE = 0.8
+NO_PHRASES = "none.txt"
+NOTHING_RECURS = "The explanations give no concept yet, since no statement recurs often enough."
 
 log = logging.getLogger(__name__)
 
 
 def phrases(layout: Layout, params: Params) -> None:
     clips, explanations = pd.read_parquet(layout.clips), pd.read_parquet(layout.explanations)
-    find_phrases(clips, explanations, params.phrases).save(layout.phrases)
+    try:
+        find_phrases(clips, explanations, params.phrases).save(layout.phrases)
+    except NoConceptsError as error:
+        if not has_few_explanations(clips):
+            raise
+        write_text(layout.phrases / NO_PHRASES, str(error))
+
+
+def read_phrases(layout: Layout) -> Phrases | None:
+    return None if (layout.phrases / NO_PHRASES).exists() else Phrases.load(layout.phrases)
 
 
 def grounding(layout: Layout, params: Params) -> None:
+    clips, curation = pd.read_parquet(layout.clips), read_curation(layout.curation)
+    texts = list(_descriptions(curation, clips, params))
     found = PhraseEmbeddings()
     if FeatureShards(layout.features).streams.embedding:
-        clips, curation = pd.read_parquet(layout.clips), read_curation(layout.curation)
-        texts = phrases_to_ground(*resolve(curation, Phrases.load(layout.phrases), clips))
-        found = embed_phrases(texts, backbone=params.video.backbone, graph=layout.backbone)
+        texts += BACKGROUND if texts else []
+        if discovered := read_phrases(layout):
+            texts += phrases_to_ground(*resolve(curation, discovered, clips))
+        if texts := list(dict.fromkeys(texts)):
+            found = embed_phrases(texts, backbone=params.video.backbone, graph=layout.backbone)
+    elif texts:
+        raise no_text_tower(params.video.backbone)
     found.save(layout.grounding)
+
+
+def _descriptions(curation: Curation, clips: pd.DataFrame, params: Params) -> Descriptions:
+    return read_descriptions(curation, label_names(clips), ignored=params.data.ignore_labels)
 
 
 def phrases_to_ground(phrases: Phrases, edits: Edits) -> list[str]:
@@ -54,15 +89,33 @@ def concepts(layout: Layout, params: Params) -> None:
 
         return Corpus.load(clips, layout.pca).probe()(mentions)
 
-    make_vocabulary(
-        Phrases.load(layout.phrases),
-        clips,
-        pd.read_parquet(layout.rows),
-        Recipe.checked(read_json(layout.recipe)).concepts,
-        curation=read_curation(layout.curation),
-        entailment=params.phrases.entailment,
-        out=layout.concepts,
-        visibility=visibility,
+    rows, curation = pd.read_parquet(layout.rows), read_curation(layout.curation)
+    descriptions, entailment = _descriptions(curation, clips, params), params.phrases.entailment
+    try:
+        if discovered := read_phrases(layout):
+            make_vocabulary(
+                discovered,
+                clips,
+                rows,
+                Recipe.checked(read_json(layout.recipe)).concepts,
+                curation=curation,
+                descriptions=descriptions,
+                entailment=entailment,
+                out=layout.concepts,
+                visibility=visibility,
+            )
+            return
+    except NoConceptsError:
+        if not has_few_explanations(clips):
+            raise
+    warnings = [NOTHING_RECURS] if clips["explained"][clips["split"] == "train"].any() else []
+    for warning in warnings:
+        log.warning("%s", warning)
+    empty = Vocabulary.empty(len(clips))
+    vocabulary = with_descriptions(empty, descriptions, load_entailment(entailment))
+    vocabulary.save(layout.concepts, clips)
+    write_vocabulary_page(
+        layout.concepts, vocabulary, *no_fates(rows), curation=curation, warnings=warnings
     )
 
 
@@ -91,6 +144,7 @@ def make_vocabulary(
     params: ConceptParams,
     *,
     curation: Curation,
+    descriptions: Descriptions | None = None,
     entailment: str,
     out: Path | None,
     visibility: Visibility | None = None,
@@ -100,7 +154,7 @@ def make_vocabulary(
     discovery = discover_concepts(
         phrases, clips, params, edits, entails=entails, visibility=visibility
     )
-    vocabulary = discovery.vocabulary
+    vocabulary = with_descriptions(discovery.vocabulary, descriptions or {}, entails)
 
     warnings = [f"In the curation, {problem}" for problem in edits.unmatched]
     names = Counter(concept.name for concept in vocabulary.concepts)

@@ -10,6 +10,7 @@ from vidcodex.concepts.curation import read_curation
 from vidcodex.concepts.edits import resolve
 from vidcodex.concepts.phrases import Phrases
 from vidcodex.data.folds import FOLDS_TO_COMPARE
+from vidcodex.data.split import has_few_explanations
 from vidcodex.errors import InputError, ray_failure
 from vidcodex.model.corpus import Corpus
 from vidcodex.ops.mlflow.tracking import Tracker, retraining_run
@@ -27,7 +28,12 @@ log = logging.getLogger(__name__)
 def search(layout: Layout, params: Params) -> None:
     params = params.fixing(read_json(layout.fixed))
     results, recipe = SearchResults(key=_key(layout, params)), params.recipe
-    if params.search.trials != 0 and params.search.space:
+    is_wanted = params.search.trials != 0 and params.search.space
+    # The search tunes discovery. By accuracy alone, it would choose the model that leaks most.
+    if is_wanted and has_few_explanations(pd.read_parquet(layout.clips)):
+        results.conclusion = "There was no search: too few clips are explained to compare trials."
+        log.info("%s", results.conclusion)
+    elif is_wanted:
         results = _search(layout, params, results.key)
         log.info("%s", results.conclusion)
         recipe = recipe.updated(results.winning_values)

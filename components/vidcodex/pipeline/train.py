@@ -47,6 +47,8 @@ def train(layout: Layout, params: Params) -> None:
     corpus = Corpus.load(pd.read_parquet(layout.clips), layout.pca, layout.grounding)
     concepts, folds = vocabulary.for_training(), corpus.folds()
     examples = corpus.examples("train", concepts)
+    if not examples.mentions.any():  # There is no concept, or the clips bear none out.
+        recipe = recipe.updated({"train.bottleneck": "none"})
     # With a validation split, the model is its own stand-in.
     stand_ins = folds if is_cross_validated(corpus.clips) else []
 

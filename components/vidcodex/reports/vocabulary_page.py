@@ -41,9 +41,10 @@ def write_vocabulary_page(
     shown_rows = rows[:MAX_ROWS_ON_PAGE]
     shown = dict.fromkeys(chain(by_clips.index[:MAX_PHRASES_ON_PAGE], *shown_rows["phrases"]))
     place = {index: position for position, index in enumerate(shown)}
+    discovered = vocabulary.concepts[: vocabulary.funnel["pruning"]]  # Descriptions come last.
     data = {
         "curation": curation.model_dump(),
-        "concepts": [{"name": c.name, "phrases": c.phrases} for c in vocabulary.concepts],
+        "concepts": [{"name": c.name, "phrases": c.phrases} for c in discovered],
         "phrases": phrases.loc[list(shown)].to_numpy().tolist(),
         "rows": [
             [row.row, row.explanation, row.fate, [place[index] for index in row.phrases]]
@@ -54,6 +55,7 @@ def write_vocabulary_page(
         folder / "vocabulary.html",
         "vocabulary_page.html",
         vocabulary=vocabulary,
+        discovered=discovered,
         examples=_examples(rows),
         chart=_chart(vocabulary),
         warnings=warnings,
@@ -73,8 +75,8 @@ def _examples(rows: pd.DataFrame) -> dict[str, list[str]]:
 
 def _chart(vocabulary: Vocabulary) -> dict[str, object]:
     """Lay the information curve out in the pixels of an SVG."""
-    bits, kept = vocabulary.information_bits, len(vocabulary.concepts)
-    top, last = max(*bits, 0.01), max(len(bits) - 1, kept)
+    bits, kept = vocabulary.information_bits, vocabulary.funnel["pruning"]
+    top, last = max(*bits, 0.01), max(len(bits) - 1, kept, 1)
     points = (
         f"{CHART_WIDTH * count / last:.1f},{CHART_HEIGHT * (1 - max(value, 0) / top):.1f}"
         for count, value in enumerate(bits)
@@ -113,24 +115,30 @@ def phrase_fates(phrases: Phrases, clips: pd.DataFrame, discovery: Discovery) ->
     return table.assign(fate=fate, group=groups.map(names))[is_shown]
 
 
-def row_fates(rows: pd.DataFrame, phrases: Phrases, fates: pd.DataFrame) -> pd.DataFrame:
+def row_fates(rows: pd.DataFrame, phrases: Phrases | None, fates: pd.DataFrame) -> pd.DataFrame:
     """Add to each row of the table its `phrases`, as numbers, its `concepts`, and its `fate`."""
     is_test = rows["split"] == "test"
     # A curator who read these could fit the vocabulary to the test clips.
     rows = rows.assign(explanation=rows["explanation"].mask(is_test, ""))
-    by_text = dict(zip(phrases.explanations, _held(phrases), strict=True))
+    by_text = dict(zip(phrases.explanations, _held(phrases), strict=True)) if phrases else {}
     concept_of = fates["group"].where(fates["fate"] == "concept", "").to_dict()
     held = [by_text.get(text, []) for text in rows["explanation"]]
     concepts = [sorted({concept_of[index] for index in found} - {""}) for found in held]
     causes = {
         "held out for testing, so not shown": is_test,
         "no explanation": rows["explanation"] == "",
-        "nothing extracted": [not found for found in held],
+        "nothing extracted": [bool(phrases) and not found for found in held],
         "no concept": [not found for found in concepts],
     }
     fate = pd.Series(np.select(list(causes.values()), list(causes), "used"), rows.index)
     fate = fate.mask(rows["left_out"] != "", "left out: " + rows["left_out"])
     return rows.drop(columns="left_out").assign(fate=fate, phrases=held, concepts=concepts)
+
+
+def no_fates(rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Give the fates of phrases and of rows where discovery has found nothing."""
+    fates = pd.DataFrame(columns=["phrase", "clips", "fate", "group"])
+    return fates, row_fates(rows, None, fates)
 
 
 def _held(phrases: Phrases) -> list[list[int]]:

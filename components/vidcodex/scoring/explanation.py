@@ -15,6 +15,7 @@ from vidcodex.scoring.spans import find_spans
 from vidcodex.video.frames import Frames
 
 UNSUPPORTED = "the model has an answer, but no reason that it can stand behind"
+NO_CONCEPTS = "the model has no reasons yet: it learned from labels alone"
 UNFAMILIAR = "the clip looks unlike those of training"
 DEAD_CAMERA = {
     "blank": "the frames are blank, as from a dead camera, so the label is only a guess",
@@ -120,7 +121,6 @@ def _fill(
     detected = prediction.concepts[: len(manifest.concepts)]
     seen = np.flatnonzero(decision.likely(0) & is_present(detected, manifest.prior)).tolist()
     spans = find_spans(prediction.curves, detected, seen, manifest)
-    is_checked = bool(manifest.calibration and manifest.calibration.checked)
 
     def shown(k: int) -> ShownConcept:
         start, end = edges[list(spans.get(k, (0, -1)))].tolist()
@@ -134,14 +134,15 @@ def _fill(
             start_s=round(start, 3),
             end_s=round(end, 3),
             # People leave things out, so their words cannot bear an absence out.
-            checked=k in fixes or (is_checked and bool(decision.present[0, k])),
+            checked=k in fixes or (manifest.is_checked(k) and bool(decision.present[0, k])),
         )
 
     probabilities = dict(zip(manifest.labels, softmax(decision.logits[0]).tolist(), strict=True))
     label = manifest.labels[decision.labels[0]]
+    why_not = UNSUPPORTED if manifest.concepts else NO_CONCEPTS
     return replace(
         blank,
-        warnings=blank.warnings if reasons or is_dead else [*blank.warnings, UNSUPPORTED],
+        warnings=blank.warnings if reasons or is_dead else [*blank.warnings, why_not],
         label=label,
         confidence=probabilities[label],
         probabilities=probabilities,
@@ -183,7 +184,7 @@ def number_fixes(fixes: Mapping[str, bool], concepts: list[ConceptEntry]) -> dic
 
 def _find(typed: str, concepts: list[ConceptEntry]) -> int:
     if not concepts:
-        raise InputError("This model has no bottleneck, so it has no concepts to correct.")
+        raise InputError("This model learned from labels alone, so it has no concepts to correct.")
     found = [k for k, concept in enumerate(concepts) if concept.id == typed] or [
         k for k, concept in enumerate(concepts) if _fold(concept.name) == _fold(typed)
     ]

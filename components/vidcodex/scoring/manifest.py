@@ -76,6 +76,11 @@ class Manifest(BaseModel):
         rates = np.array([concept.rates for concept in self.concepts], np.float32)
         return rates.reshape(-1, len(self.labels)).T
 
+    def is_checked(self, concept: int) -> bool:
+        """Tell whether its claims have been held against people's words."""
+        calibration = self.calibration
+        return bool(calibration and calibration.checked and concept not in calibration.unchecked)
+
 
 def bundle_hash(folder: Path) -> str:
     """Hash a bundle's content. The manifest stands for it all, since it hashes the graphs."""
