@@ -31,7 +31,7 @@ __all__ = ["Project", "check", "demo_project", "discover", "explain", "init", "l
 SAVED_TABLE = "annotations.csv"
 
 Settings = Mapping[str, object] | None
-type Table = PathLike | pd.DataFrame  # A path is a table file, or a folder of them.
+type Table = PathLike | pd.DataFrame  # A path is a table file, or a folder of tables or of clips.
 
 
 def check(
@@ -47,7 +47,8 @@ def check(
     """Say what a run would make of a table, and what is wrong with it.
 
     Args:
-        table: A table file, a folder of them, or a DataFrame.
+        table: A folder with a subfolder of clips for each label, a table file, a folder of
+            tables, or a DataFrame.
         videos: The folder that its paths start from. Default: the table's, or the current one.
         text_only: Open no video.
         preview: An HTML file to write, of clips as the model will see them.
@@ -128,11 +129,11 @@ def init(
     params: Settings = None,
     preset: str = "default",
 ) -> Project:
-    """Make a project for a table, which stays where it is, as do its videos.
+    """Make a project for label folders or a table. Both stay where they are, as do the videos.
 
     Args:
         folder: Where to make the project.
-        annotations: A table file, a folder of them, or a DataFrame to save as annotations.csv.
+        annotations: As `table` for `check`. A DataFrame is saved as annotations.csv.
         videos, params, preset: As for `check`.
 
     Raises:
@@ -150,7 +151,8 @@ def init(
     if videos is not None or not is_file:
         places["data.videos"] = spell(_folder_of_videos(source, videos), root)
     chosen = preset_params(preset, {"registry.name": model_name(root), **(params or {}), **places})
-    read_annotations(source, chosen.data)  # What is refused leaves no project.
+    # What is refused leaves no project.
+    read_annotations(source, chosen.data, videos=_folder_of_videos(source, videos))
     require_usable_backbone(chosen.video, root)
     own_files = {} if is_file else {SAVED_TABLE: as_csv(source, chosen.data.columns)}
     create_project(root, chosen, own_files=own_files)

@@ -11,7 +11,7 @@ import pytest
 import vidcodex
 from helpers import write_table
 from vidcodex import InputError
-from vidcodex.data import formats as sheet
+from vidcodex.data import sheet
 from vidcodex.data.table import read_table
 from vidcodex.params import Columns
 
@@ -53,6 +53,9 @@ SAVERS = {
     "t.txt": lambda path: FRAME.to_csv(path, sep="\t", index=False),
     "t.xlsx": lambda path: FRAME.to_excel(path, index=False),
     "t.jsonl": lambda path: FRAME.replace({"": None}).to_json(path, orient="records", lines=True),
+    "t.json": lambda path: FRAME.to_json(path, orient="records", indent=2),
+    "excel.csv": lambda path: FRAME.to_csv(path, index=False, encoding="cp1252"),
+    "excel.txt": lambda path: FRAME.to_csv(path, sep="\t", index=False, encoding="utf-16"),
     "t.parquet": lambda path: FRAME.assign(blob=b"\xff").replace({"": None}).to_parquet(path),
     "indexed.parquet": lambda path: FRAME.set_index("video").to_parquet(path),
 }
@@ -134,8 +137,9 @@ def two_sheets(path):
         ("t.csv", "video,label,explanation\na,b,c".encode("utf-16-le"), "not UTF-8"),
         ("t.csv.gz", gzip.compress(b"video,label,explanation\n" * 99)[:30], "Cannot read"),
         ("t.jsonl", b'{"video": "a"}\n{"video": ', "Line 2 of .* is not one JSON object"),
-        ("t.json", json.dumps([{"video": "a"}]).encode(), "Each line is a row"),
-        ("t.jsonl", b'{"video": "a", "label": "b", "explanation": ["c"]}', "Row 2 .* has a list"),
+        ("t.json", json.dumps([["a", "b"]]).encode(), "Item 1 of .* is not one JSON object"),
+        ("t.json", b'[{"video": "a"},\n{"video"', "not one JSON list .*line 2"),
+        ("t.jsonl", b'{"video": "a", "label": "b", "group": ["c"]}', "Row 2 .* has a list"),
         ("t.jsonl", b'{"video": "a", "label": "b", "explanation": "\\ud83d"}', "Line 1 of"),
     ],
 )

@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 from vidcodex import InputError
@@ -51,9 +52,9 @@ def test_columns_may_have_other_names(tmp_path):
 @pytest.mark.parametrize(
     ("text", "encoding", "message"),
     [
-        (CLEAN.replace("explanation", "why"), "utf-8", "no 'explanation'.*video, label, why"),
-        (CLEAN, "cp1252", "not UTF-8"),
-        (CLEAN, "utf-16", "not UTF-8"),
+        (CLEAN.replace("label", "kind"), "utf-8", "no 'label'.*video, kind, explanation"),
+        ("video,label,text,caption\na,b,c,d", "utf-8", "could be the explanation: text, caption"),
+        ("path,url,label\na,b,c", "utf-8", "could be the video: path, url"),
         (CLEAN.replace('away"', "away"), "utf-8", "Row 2 .* cannot be read"),
         ('video,label,explanation\na,x,"\nb,x,y\nc,x,"\n', "utf-8", "Row 2 .* runs on"),
         ("video,label,label,explanation\na,b,c,d", "utf-8", "two columns named 'label'"),
@@ -64,6 +65,69 @@ def test_columns_may_have_other_names(tmp_path):
 def test_an_unreadable_table_names_its_cause(tmp_path, text, encoding, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, text, encoding)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16"])
+@pytest.mark.parametrize("text", ["è", "ñ", "£", "é€€€é€", "They don’t pay £5 for crème."])
+def test_accents_survive_each_encoding_that_excel_saves(tmp_path, encoding, text):
+    table = read(tmp_path, f"video,label,explanation\r\na,b,{text}\r\n", encoding)
+    assert table["explanation"].tolist() == [text]
+
+
+@pytest.mark.parametrize("text", ["→", "Éввв±É", "文?ж"])
+def test_odd_utf8_is_never_taken_for_windows_text(tmp_path, text):
+    table = read(tmp_path, "video,label,explanation\n" + f"a,b,{text}\n" * 200)
+    assert set(table["explanation"]) == {text}
+
+
+def test_usual_other_names_are_taken_and_told(tmp_path):
+    (tmp_path / "t.csv").write_text("Week 3\nFile Name,class,caption\na,b,c")
+    data = read_table(tmp_path / "t.csv", Columns())
+    assert data.rows[["video", "label", "explanation"]].to_numpy().tolist() == [["a", "b", "c"]]
+    assert "'File Name' is the video, 'class' is the label" in str(data.remarks[0])
+
+
+@pytest.mark.parametrize(
+    ("header", "columns", "expected"),
+    [
+        ("video,label,text,explanation", Columns(), ["b", "d"]),
+        ("video,class,text,other", Columns(label="text"), ["c", ""]),
+        ("video,label,text,", Columns(explanation=""), ["b", ""]),
+    ],
+)
+def test_another_name_gives_way_to_what_the_user_named(tmp_path, header, columns, expected):
+    table = read(tmp_path, f"{header}\na,b,c,d", columns=columns)
+    assert table[["label", "explanation"]].to_numpy().tolist() == [expected]
+
+
+def test_sentences_in_an_unread_column_are_mentioned(tmp_path):
+    (tmp_path / "t.csv").write_text("video,label,who,seen\na,b,Ann Lee,the ball is low\nc,d,Bo,")
+    (note,) = read_table(tmp_path / "t.csv", Columns()).notes
+    assert "are not read: seen." in note.text
+
+
+@pytest.mark.parametrize(
+    ("cell", "expected"),
+    [
+        (["It is low", "", "It's away!"], "It is low. It's away!"),
+        ('["It is low.", "caf\\u00e9"]', "It is low. café."),
+        ("""['It is low', "It's away"]""", "It is low. It's away."),
+        ("['It is low'\n 'and away']", "It is low. and away."),
+        ('{"text": ["One.", "Two."]}', "One. Two."),
+        ([], ""),
+        ("[unclear] it is low", "[unclear] it is low"),
+    ],
+)
+def test_a_list_of_sentences_is_one_explanation(cell, expected):
+    frame = pd.DataFrame({"video": "a", "label": [["b"]], "explanation": [cell]})
+    rows = read_table(frame, Columns()).rows
+    assert rows[["label", "explanation"]].to_numpy().tolist() == [["b", expected]]
+
+
+@pytest.mark.parametrize("cell", [["a", "b"], "['a', 'b']", '{"choices": ["a", "b"]}'])
+def test_several_labels_for_one_clip_are_refused(cell):
+    with pytest.raises(InputError, match=r"Row 2 .* labels a, b\. A clip can have only one"):
+        read_table(pd.DataFrame({"video": "a", "label": [cell]}), Columns())
 
 
 def test_a_cell_with_a_line_break_may_come_first(tmp_path):

@@ -65,7 +65,6 @@ def test_every_problem_is_reported_at_once_by_row(tmp_path, sound):
         ("5.mp4", "strike", "why", "", "0", "900"): ("left out", "past the end"),
         ("7.mp4", "strike", "why", "trian"): ("left out", "its split is 'trian'"),
         ("twin.mp4", "ball", "why"): ("kept", "several names"),
-        ("3.mp4", "strike", "N/A"): ("kept", "no explanation"),
     }
     problems = check(tmp_path, [*faults, *sound]).to_frame().set_index("row")
     for row, (action, cause) in enumerate(faults.values(), start=2):
@@ -79,6 +78,7 @@ def test_every_problem_is_reported_at_once_by_row(tmp_path, sound):
         ("n/a", "why", "looks like a missing answer"),
         ("strikes", "why", "looks like a misspelling of 'strike'"),
         ("it was " * 10, "why", "looks like a sentence"),
+        ("strike; foul", "why", "looks like several labels"),
         ("foul", "why", "has 3 clips to learn from and 0 to test on"),
         ("normal", "", "is taken to mean that no concept is there"),
     ],
@@ -133,6 +133,29 @@ def test_columns_that_look_like_times_are_not_passed_over_in_silence(column):
         assert "columns are not read" in repr(found)
     renamed = {"data.columns.clip_start_s": column}
     assert vidcodex.check(frame, text_only=True, params=renamed).clips == 3
+
+
+@pytest.mark.parametrize("more", [{}, {"explanation": ""}, {"explanation": ["why", ""] * 20}])
+def test_rows_without_explanations_earn_no_complaint(more):
+    frame = pd.DataFrame({"video": range(40), "label": ["a"] * 20 + ["b"] * 20} | more)
+    found = vidcodex.check(frame, text_only=True)
+    assert found.clips == 40
+    assert found.dropped == found.warnings == found.obstacles == []
+
+
+def test_a_fault_of_many_labels_is_told_once():
+    labels = [f"small{n}" for n in range(116)] * 4 + [f"rare{n}" for n in range(30)]
+    found = vidcodex.check(pd.DataFrame({"video": range(494), "label": labels}), text_only=True)
+    (warning,) = found.warnings
+    assert "116 labels have under 5 clips" in warning.text
+    assert repr(found).count("fewer than 3 clips") == 1
+    assert len(found.to_dict()["dropped"]) == 30
+
+
+def test_a_row_that_names_a_folder_of_frames_is_told_so(tmp_path, sound):
+    (tmp_path / "frames").mkdir()
+    (drop,) = check(tmp_path, [("frames", "ball", "why"), *sound]).dropped
+    assert "Folders of frames are not read" in drop.reason
 
 
 def test_the_preview_shows_the_crop_the_size_and_the_gap(tmp_path, sound, browser):

@@ -1,4 +1,4 @@
-"""Commands that take an annotation table."""
+"""Commands that take annotations: a table, or a folder."""
 
 import json
 from pathlib import Path
@@ -16,7 +16,10 @@ from vidcodex.utils.logs import output_to
 
 def init(
     folder: Annotated[Path, Argument(help="Where to make the project.")],
-    annotations: Annotated[Path, Option(help="The annotation table, or a folder of them.")],
+    annotations: Annotated[
+        Path,
+        Option(help="A folder of clips for each label, a table, or a folder of tables."),
+    ],
     videos: Videos = None,
     settings: Settings = None,
     preset: Preset = "default",
@@ -32,7 +35,10 @@ def init(
 
 
 def check(
-    table: Annotated[Path | None, Argument(help="A table. Default: this project's.")] = None,
+    table: Annotated[
+        Path | None,
+        Argument(help="A table, or a folder of clips or of tables. Default: this project's."),
+    ] = None,
     videos: Videos = None,
     text_only: Annotated[bool, Option("--text-only", help="Open no video.")] = False,
     as_json: AsJson = False,
@@ -43,7 +49,7 @@ def check(
     settings: Settings = None,
     preset: Preset = "default",
 ) -> None:
-    """Report every problem in a table and its videos, and what a run would do about each."""
+    """Report every problem in the annotations and videos, and what a run would do about each."""
     from vidcodex.params import parse_settings
 
     if table:
@@ -62,6 +68,8 @@ def check(
         found = vidcodex.Project().check(text_only=text_only, preview=preview, rows=row or [])
     if as_json:
         typer.echo(json.dumps(found.to_dict()))
+        for remark in found.remarks:
+            log.info("%s", remark)
         for warning in (*found.warnings, *(f"A run would stop. {o}" for o in found.obstacles)):
             log.warning("%s", warning)
     else:

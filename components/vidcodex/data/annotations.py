@@ -2,18 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-MAX_RANGES = 12
+MAX_RANGES, MAX_NAMES = 12, 5
+NO_ROW = 0  # The row of a clip that only a folder gives. Its `table` is then its own path.
 CLIP_KEY = ["video", "clip_start_s", "clip_end_s"]
 SPLITS = ("train", "val", "test")
+ONE_LABEL = "A clip can have only one label. Choose one, or make a label of the combination."
+NO_FRAMES = (
+    "Folders of frames are not read. Make a video of each: "
+    "ffmpeg -framerate 25 -pattern_type glob -i 'FOLDER/*.jpg' FOLDER.mp4"
+)
 
 
 class Place(NamedTuple):
-    table: str  # Empty, unless the annotations are a folder of tables.
+    table: str  # Empty, unless the annotations are a folder.
     row: int
 
 
@@ -25,6 +31,7 @@ class Dropped:
     video: str
     explanation: str
     intended: bool = False  # It is by design, and no sign of bad data.
+    kind: str = field(default="", compare=False)  # What its reason shares with others like it.
 
 
 @dataclass(frozen=True)
@@ -37,23 +44,42 @@ class Finding:
     def __str__(self) -> str:
         if not self.places:
             return self.text
-        # Along a run of rows, the row number and the position grow together.
-        by_run = groupby(
-            enumerate(self.places), lambda pair: (pair[1].table, pair[1].row - pair[0])
-        )
-        runs = [[place for _, place in run] for _, run in by_run]
-        named = ", ".join(_name(run[0], run[-1]) for run in runs[:MAX_RANGES])
-        more = sum(map(len, runs[MAX_RANGES:]))
-        rows = "Rows" if len(self.places) > 1 else "Row"
-        rest = f" and {more} more" if more else ""
-        return f"{rows} {named}{rest}: {self.text}"
+        files = [place.table for place in self.places if place.row == NO_ROW]
+        rows = list(dict.fromkeys(place for place in self.places if place.row != NO_ROW))
+        if not rows and not files[1:] and self.text.startswith(files[0]):
+            return self.text
+        where = filter(None, [_name_rows(rows) if rows else "", some(files)])
+        return f"{', '.join(where)}: {self.text}"
+
+
+def some(names: Sequence[str]) -> str:
+    """List the first few, and count the rest."""
+    more = len(names) - MAX_NAMES
+    return ", ".join(names[:MAX_NAMES]) + (f" and {more} more" if more > 0 else "")
 
 
 def by_reason(dropped: list[Dropped]) -> list[Finding]:
-    places: dict[str, list[Place]] = {}
+    """Give one finding for each reason. Many that differ only in a name become one."""
+    kinds: dict[str, dict[str, list[Place]]] = {}
     for drop in dropped:
-        places.setdefault(drop.reason, []).append(Place(drop.table, drop.row))
-    return [Finding(reason, tuple(rows)) for reason, rows in places.items()]
+        reasons = kinds.setdefault(drop.kind, {})
+        reasons.setdefault(drop.reason, []).append(Place(drop.table, drop.row))
+    findings = []
+    for reasons in kinds.values():
+        if len(reasons) > MAX_NAMES:
+            text = f"{next(iter(reasons))}, and {len(reasons) - 1} more like it"
+            reasons = {text: sorted(chain(*reasons.values()))}
+        findings += [Finding(reason, tuple(places)) for reason, places in reasons.items()]
+    return findings
+
+
+def _name_rows(places: list[Place]) -> str:
+    # Along a run of rows, the row number and the position grow together.
+    by_run = groupby(enumerate(places), lambda pair: (pair[1].table, pair[1].row - pair[0]))
+    runs = [[place for _, place in run] for _, run in by_run]
+    named = ", ".join(_name(run[0], run[-1]) for run in runs[:MAX_RANGES])
+    more = sum(map(len, runs[MAX_RANGES:]))
+    return f"{'Rows' if places[1:] else 'Row'} {named}" + (f" and {more} more" if more else "")
 
 
 def _name(first: Place, last: Place) -> str:
@@ -68,6 +94,8 @@ class Annotations:
     rows: pd.DataFrame
     dropped: tuple[Dropped, ...] = ()
     notes: tuple[Finding, ...] = ()
+    remarks: tuple[Finding, ...] = ()  # How the input was understood. These are no warnings.
+    foreign: frozenset[str] = frozenset()  # A folder's path lists and Hugging Face tables.
     block_s: float | None = None  # Set if recordings may be divided between splits.
     # Once splits are assigned: what splits.csv should hold, and which clips are copies.
     splits: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -85,6 +113,7 @@ class Annotations:
                 r["video"],
                 r.get("explanation", ""),
                 intended,
+                f"{reason} {r.get('problem')}",
             )
             for r in self.rows[unwanted].to_dict("records")
         )
@@ -131,4 +160,5 @@ class Annotations:
         left_out = pd.DataFrame(dropped, columns=["table", "row", "video", "left_out"])
         ledger = pd.concat([kept, left_out]).astype({"row": int}).fillna("")
         ledger = ledger.sort_values(["table", "row"], ignore_index=True)
+        ledger["table"] = ledger["table"].mask(ledger["row"] == NO_ROW, "")
         return ledger if ledger["table"].ne("").any() else ledger.drop(columns="table")

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from vidcodex.data.annotations import CLIP_KEY, Annotations
 from vidcodex.data.clip_keys import with_times, with_video_paths
+from vidcodex.data.folders import read_source
 from vidcodex.data.formats import Source
 from vidcodex.data.spelling import fold, is_placeholder, one_spelling
 from vidcodex.data.split import marked_splits
-from vidcodex.data.table import read_table
 from vidcodex.errors import InputError
 from vidcodex.params import DataParams
 
@@ -23,7 +23,8 @@ def read_annotations(
 
     `block_s` is that of a project's earlier runs, if they split recordings by time.
     """
-    data = with_times(with_video_paths(read_table(table, params.columns), videos))
+    data = read_source(table, params.columns, videos=videos)
+    data = with_times(with_video_paths(data, videos))
     # Before any more rows go, since the one that marks a group as test may be among them.
     data = marked_splits(data, params.block_s or block_s)
     data = _with_labels(_with_explanations(data), ignored=params.ignore_labels)
@@ -75,6 +76,6 @@ def _keep_majority_labels(data: Annotations) -> Annotations:
     votes = label.groupby([clip, label]).transform("size")
     leads = votes == votes.groupby(clip).transform("max")
     tied = label.where(leads).groupby(clip).transform("nunique") > 1
-    data = data.without(tied, "the rows of {video} tie on its label")
+    data = data.without(tied, "the rows of {video} tie on its label, and a clip can have only one")
     outvoted = "most rows of {video} give another label than '{label}'"
     return data.without(~leads[~tied], outvoted, intended=True)  # Its clip stays.

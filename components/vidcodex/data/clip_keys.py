@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 from collections import defaultdict
+from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 from urllib.parse import unquote
@@ -12,8 +13,10 @@ import numpy as np
 import pandas as pd
 
 from vidcodex.data.annotations import Annotations
+from vidcodex.data.label_studio import served_paths
 from vidcodex.data.spelling import fold
 from vidcodex.utils.files import COMMON_ENDINGS, VIDEO_ENDINGS
+from vidcodex.video.sources import videos_in
 
 URL = re.compile(
     r"[a-z][a-z0-9+.-]+://(?P<host>[^/?#]*)(?P<path>[^?#]*)(?P<query>[^#]*)", re.IGNORECASE
@@ -24,8 +27,17 @@ ABSOLUTE = re.compile(r"([a-z]:)?/", re.IGNORECASE)
 def with_video_paths(data: Annotations, folder: Path | None) -> Annotations:
     """Give each video one spelling: with a `folder`, that of its file. No address is opened."""
     data = data.without(data.rows["video"] == "", "it names no video")
+    served = {name: paths for name in data.rows["video"].unique() if (paths := served_paths(name))}
+    found = {name: paths[-1:] for name, paths in served.items()}
+    if served and folder:
+        find = finder(os.path.relpath(str(video), folder) for video in videos_in(folder))
+        found = {n: next(filter(None, map(find, paths)), paths[-1:]) for n, paths in served.items()}
+        torn = {name: " or ".join(files) for name, files in found.items() if files[1:]}
+        data = data.assign(files=data.rows["video"].map(torn))
+        data = data.without(data.rows["files"].notna(), "{video} could be {files}")
     typed = data.rows["video"]
     tidied = {name: _path_and_address(name) for name in typed.unique()}
+    tidied |= {name: (files[0], name) for name, files in found.items()}
     data = data.assign(
         video=typed.map(lambda name: tidied[name][0]),
         address=typed.map(lambda name: tidied[name][1]),
@@ -33,6 +45,38 @@ def with_video_paths(data: Annotations, folder: Path | None) -> Annotations:
     addresses = data.rows["address"].groupby(data.rows["video"]).transform("nunique")
     data = data.without(addresses > 1, "different addresses end in the file name {video}")
     return _with_real_files(data, folder) if folder else data
+
+
+def finder(videos: Iterable[str]) -> Callable[[str], list[str]]:
+    """Make a function that gives the videos that a name could mean.
+
+    A name may have more or fewer folders than the video's path, another case, and no ending.
+    """
+    by_name = defaultdict(list)
+    for video in videos:
+        name = posixpath.basename(video)
+        for spelling in {_as_uploaded(name), _as_uploaded(posixpath.splitext(name)[0])}:
+            by_name[spelling].append(video)
+
+    def find(typed: str) -> list[str]:
+        path = posixpath.normpath((served_paths(typed) or [typed])[-1].replace("\\", "/"))
+        *folders, name = path.split("/")
+        found = [
+            video
+            for video in by_name.get(_as_uploaded(name), [])
+            if all(
+                fold(own) == fold(given)
+                for own, given in zip(video.split("/")[-2::-1], folders[::-1], strict=False)
+            )
+        ]
+        return [video for video in found if f"/{path}".endswith(f"/{video}")] or found
+
+    return find
+
+
+def _as_uploaded(name: str) -> str:
+    """Web servers store "My clip (2).mp4" as "My_clip_2.mp4"."""
+    return re.sub(r"[^-\w.]", "", fold(name).replace(" ", "_"))
 
 
 def _path_and_address(typed: str) -> tuple[str, str | None]:

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from vidcodex.data.annotations import Annotations
 from vidcodex.data.clean import without_rare_labels
@@ -17,7 +19,7 @@ from vidcodex.utils.files import value_hash
 from vidcodex.utils.parallel import map_on_cores
 from vidcodex.utils.progress import track
 from vidcodex.utils.stats import components
-from vidcodex.video.fingerprint import Fingerprint, fingerprint
+from vidcodex.video.fingerprint import SIDE, Fingerprint, fingerprint
 from vidcodex.video.sources import version_of
 
 VERSION = 2  # Of the fingerprints and their matching, in the cache's keys.
@@ -30,7 +32,8 @@ def without_disputed_copies(data: Annotations) -> Annotations:
     first, last = (same["video"].transform(end) for end in ("min", "max"))
     data = data.assign(twin=first.mask(data.rows["video"] == first, last))
     disputed = same["label"].transform("nunique") > 1
-    data = data.without(disputed, "{video} is the same footage as {twin}, under another label")
+    reason = "{video} is the same footage as {twin}, under another label. A clip can have only one"
+    data = data.without(disputed, reason)
     return without_rare_labels(data)
 
 
@@ -59,6 +62,20 @@ def family_of(clips: pd.DataFrame, copies: pd.DataFrame) -> pd.Series:
     """Look clips up in what `find_copies` gave. One that is not there gets NaN."""
     families = copies["family"].set_axis(copies["content"] + times_of(copies))
     return (clips["content"] + times_of(clips)).map(families)
+
+
+def mean_frames(clips: pd.DataFrame) -> NDArray[np.float32]:
+    """Average the fingerprints that `find_copies` took. A clip that has none gets a blank frame."""
+    version = [VERSION, FEATURES.resolve()]
+
+    def average(keys: list[str]) -> Iterator[bytes | None]:
+        for stored in memoize_texts(lambda k: [None] * len(k), keys, key=["fingerprint", version]):
+            frames = Fingerprint.from_bytes(stored).frames if stored else None
+            yield None if frames is None else frames.mean(axis=0).astype(np.uint8).tobytes()
+
+    found = memoize_texts(average, list(clips["content"] + times_of(clips)), key=["mean", version])
+    stacked = np.frombuffer(b"".join(frame or bytes(SIDE**2) for frame in found), np.uint8)
+    return stacked.reshape(-1, SIDE**2).astype(np.float32)
 
 
 def _near_pairs(clips: pd.DataFrame, folder: Path) -> list[tuple[int, int]]:

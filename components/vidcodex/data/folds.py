@@ -58,7 +58,7 @@ def fold_views(
         missing = set(label_names(clips)) - set(clips["label"][learns])
         learns |= trains & clips["unit"].isin(clips["unit"][trains & clips["label"].isin(missing)])
         held = (folds == number) & ~learns & readable
-        if held.any() and clips["explained"][learns].any():
+        if held.any() and clips["explained"][learns].any() == clips["explained"][trains].any():
             split = np.select(
                 [learns, held, clips["split"] == "test"], ["train", "val", "test"], ""
             )

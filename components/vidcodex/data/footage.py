@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from vidcodex.data.annotations import CLIP_KEY, Annotations
+from vidcodex.data.annotations import CLIP_KEY, NO_FRAMES, Annotations
 from vidcodex.data.split_file import content_id
 from vidcodex.errors import VideoError
 from vidcodex.utils.cache import FEATURES, memoize_texts
@@ -16,7 +16,7 @@ from vidcodex.utils.files import file_hash
 from vidcodex.utils.parallel import map_on_cores
 from vidcodex.utils.progress import track
 from vidcodex.video.frames import OVERRUN_S, Clip
-from vidcodex.video.sources import Remote, version_of
+from vidcodex.video.sources import Remote, is_folder, version_of
 from vidcodex.video.timeline import survey
 
 FACTS = ["version", "sha256", "footage", "duration_s", "damage", "problem"]
@@ -25,6 +25,8 @@ MISSING = "there is no such file"
 
 def with_readable_videos(data: Annotations, folder: Path) -> Annotations:
     """Drop the rows whose clip cannot be read whole. The others get `content`, and FACTS."""
+    folders = [video for video in data.rows["video"].unique() if is_folder(folder / video)]
+    data = data.without(data.rows["video"].isin(folders), f"it names a folder. {NO_FRAMES}")
     facts = _survey_all(list(data.rows["video"].unique()), folder)
     if missing := (facts["problem"] == MISSING).sum():
         data = data.noting(

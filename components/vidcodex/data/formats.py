@@ -1,18 +1,17 @@
 """Read a table file, a folder of them or a DataFrame into sheets: rows of cells, as saved.
 
-In JSON Lines, Parquet and DataFrames, the field names stand for row 1.
+In JSON, Parquet and DataFrames, the field names stand for row 1.
 """
 
 import csv
 import datetime
-import gzip
-import json
 import re
 import warnings
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -20,14 +19,22 @@ from typing import Any
 
 import pandas as pd
 
+from vidcodex.data.json_tables import read_json_table
+from vidcodex.data.path_list import path_list
+from vidcodex.data.sheet import (
+    ROWS_ABOVE_HEADER,
+    Row,
+    Sheet,
+    read_text,
+    require_within_limits,
+    sheet_of,
+    split_lines,
+)
+from vidcodex.data.spelling import split_in, split_of_folder
 from vidcodex.errors import InputError
-from vidcodex.utils.files import TABLE_ENDINGS, table_kind
+from vidcodex.utils.files import table_kind
 
-MAX_ROWS = 2_000_000
-MAX_BYTES = 1_000_000_000  # Once uncompressed.
-ROWS_ABOVE_HEADER = 20
-
-Row = Sequence[object]
+METADATA = "metadata"  # What Hugging Face calls a folder's table.
 SEPARATORS = ",;\t|"
 MAX_TOP_LINES, MAX_TOP_LINE_LENGTH = 200, 20_000
 MAX_WORKBOOK_BYTES = 200_000_000  # Once uncompressed. In memory it takes ten times that.
@@ -36,29 +43,34 @@ UNREADABLE_ENDINGS = (".xls", ".xlsb", ".ods", ".numbers")
 type Source = Path | pd.DataFrame
 
 
-@dataclass(frozen=True)
-class Sheet:
-    """One way to read a file: a workbook's sheet, or text at one separator."""
-
-    top: list[Row]  # The first rows, among which is the header.
-    below: Callable[[int], Iterable[Row]]  # Gives the rows after the first so many.
-    name: str = ""
-
-
 def table_files(source: Path) -> list[Path]:
-    """Give the file itself, or a folder's tables, less editors' locks and a project's splits."""
+    """Give the file itself, or a folder's tables, less editors' locks and a project's splits.
+
+    A folder with none of its own may have those of other tools: train/metadata.csv, train_list.txt.
+    """
     if not source.is_dir():
         return [source]
-    files = sorted(
+    entries = sorted(path for path in source.iterdir() if not path.name.startswith((".", "~$")))
+    own = [
         file
-        for file in source.iterdir()
+        for file in entries
         if (table_kind(file) or file.suffix.lower() in UNREADABLE_ENDINGS)
-        and not file.name.startswith((".", "~$"))
         and not (file.name == "splits.csv" and (source / "dvc.yaml").exists())
-    )
-    if not files:
-        raise InputError(f"{source} holds no table. These endings count: {' '.join(TABLE_ENDINGS)}")
-    return files
+    ]
+    splits = (path for path in entries if split_of_folder(path.name))
+    metadata = [file for path in splits for file in path.glob(f"{METADATA}.*") if table_kind(file)]
+    return own or sorted(metadata) or list(filter(_is_list_of_a_split, entries))
+
+
+def is_project(folder: Path) -> bool:
+    return (folder / "dvc.yaml").exists() and (folder / "flows/retrain.py").exists()
+
+
+def _is_list_of_a_split(file: Path) -> bool:
+    if file.suffix.lower() == ".txt" and split_in(file.name):
+        with suppress(InputError, OSError):
+            return read_delimited(file)[-1].is_headless
+    return False
 
 
 def read_sheets(source: Source) -> Iterator[tuple[str, list[Sheet]]]:
@@ -69,45 +81,20 @@ def read_sheets(source: Source) -> Iterator[tuple[str, list[Sheet]]]:
     for file in table_files(source):
         if file.suffix.lower() in UNREADABLE_ENDINGS:
             raise InputError(f"{file} is in a format that is not read. Save it as .xlsx or CSV.")
-        kind = "json lines" if file.suffix.lower() == ".json" else table_kind(file) or "delimited"
+        is_json = file.name.lower().endswith((".json", ".json.gz"))
+        kind = "json lines" if is_json else table_kind(file) or "delimited"
         try:
             yield str(file), READERS[kind](file)
         except (OSError, EOFError, zlib.error) as error:
             raise InputError(f"Cannot read the table {file}: {error}") from None
 
 
-def sheet_of(rows: list[Row], name: str = "") -> Sheet:
-    return Sheet(rows[: ROWS_ABOVE_HEADER + 1], lambda skip: rows[skip:], name)
-
-
-def require_within_limits(table: object, *, rows: int = 0, size: int = 0) -> None:
-    if rows > MAX_ROWS or size > MAX_BYTES:
-        raise InputError(
-            f"{table} is past the limit of {MAX_ROWS:,} rows or {MAX_BYTES / 1e9:g} GB."
-        )
-
-
-def read_lines(path: Path) -> list[str]:
-    require_within_limits(path, size=path.stat().st_size)
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
-    try:
-        with opener(path, "rt", encoding="utf-8-sig", newline="") as file:
-            lines, size = list[str](), 0
-            while len(lines) <= MAX_ROWS and (line := file.readline(MAX_BYTES + 1 - size)):
-                if "\0" in line:  # As in UTF-16.
-                    raise UnicodeError
-                lines.append(line)
-                size += len(line)
-    except UnicodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
-    require_within_limits(path, rows=len(lines), size=size)
-    return lines
-
-
 def read_delimited(path: Path) -> list[Sheet]:
-    lines = read_lines(path)
+    text, remarks = read_text(path)
+    lines = split_lines(text, path)
     top = [line[:MAX_TOP_LINE_LENGTH] for line in lines[:MAX_TOP_LINES]]
-    return [_sheet(path, lines, top, separator) for separator in SEPARATORS]
+    sheets = [*(_sheet(path, lines, top, s) for s in SEPARATORS), path_list(path, lines)]
+    return [replace(sheet, remarks=(*remarks, *sheet.remarks)) for sheet in sheets if sheet]
 
 
 def _sheet(path: Path, lines: list[str], top: list[str], separator: str) -> Sheet:
@@ -195,12 +182,6 @@ def _shown(cell: Any) -> str:
     return str(value.total_seconds() if isinstance(value, datetime.timedelta) else value)
 
 
-def read_json_lines(path: Path) -> list[Sheet]:
-    records = [_record(line, f"Line {n} of {path}") for n, line in enumerate(read_lines(path), 1)]
-    names = list(dict.fromkeys(name for record in records for name in record))
-    return [Sheet([names], lambda _: ([record.get(n) for n in names] for record in records))]
-
-
 def read_parquet(path: Path) -> list[Sheet]:
     import pyarrow as pa
     import pyarrow.parquet as pq
@@ -223,23 +204,9 @@ def read_frame(frame: pd.DataFrame) -> list[Sheet]:
     return [Sheet([header], lambda _: frame.itertuples(index=False, name=None))]
 
 
-def _record(line: str, place: str) -> dict[str, object]:
-    try:
-        record = json.loads(line.strip() or "{}", parse_int=str, parse_float=str)  # 1.0 stays 1.0.
-        json.dumps(record, ensure_ascii=False).encode()  # Half an emoji is no text.
-        if isinstance(record, dict):
-            return {k: json.dumps(v) if isinstance(v, bool) else v for k, v in record.items()}
-    except ValueError, RecursionError:
-        pass
-    raise InputError(
-        f"{place} is not one JSON object. A table is JSON Lines, with no list around it. "
-        'Each line is a row: {"video": "a.mp4", ...}'
-    )
-
-
 READERS = {
     "delimited": read_delimited,
     "workbook": read_workbook,
-    "json lines": read_json_lines,
+    "json lines": read_json_table,
     "parquet": read_parquet,
 }

@@ -1,5 +1,6 @@
 """Treat what people type differently, but mean alike, as one."""
 
+import re
 import unicodedata
 from collections import Counter
 
@@ -9,6 +10,12 @@ PLACEHOLDERS = frozenset(
     "none null nil nan na n/a #n/a #ref! #value! #name "
     "undefined unknown unsure tbd todo skip".split()
 )
+SPLIT_NAMES = {
+    **dict.fromkeys(["train", "training"], "train"),
+    **dict.fromkeys(["val", "valid", "validation", "dev"], "val"),
+    **dict.fromkeys(["test", "testing"], "test"),
+}
+AROUND_A_SPLIT = re.compile(r"[\W_]|set|data|split|videos?|clips?|list")
 
 
 def fold(text: str) -> str:
@@ -22,6 +29,17 @@ def one_spelling(values: pd.Series) -> pd.Series:
     counts = Counter(values)
     spelling = {fold(value): value for value in sorted(counts, key=lambda s: (counts[s], s))}
     return values.map({value: spelling[fold(value)] for value in counts})
+
+
+def split_of_folder(name: str) -> str:
+    """Give the split that a name such as Training or test_videos stands for, or else nothing."""
+    return SPLIT_NAMES.get(AROUND_A_SPLIT.sub("", name.casefold()), "")
+
+
+def split_in(name: str) -> str:
+    """Give the one split that a name such as k400_val_list.txt mentions, or else nothing."""
+    found = set(map(split_of_folder, re.findall("[a-z]+", name.casefold()))) - {""}
+    return found.pop() if len(found) == 1 else ""
 
 
 def is_placeholder(text: str) -> bool:

@@ -8,13 +8,7 @@ from numpy.typing import NDArray
 
 from vidcodex.data.annotations import SPLITS, Annotations
 from vidcodex.data.blocks import block_length
-from vidcodex.data.spelling import fold, one_spelling
-
-SPLIT_NAMES = {
-    **dict.fromkeys(["train", "training"], "train"),
-    **dict.fromkeys(["val", "valid", "validation", "dev"], "val"),
-    **dict.fromkeys(["test", "testing"], "test"),
-}
+from vidcodex.data.spelling import SPLIT_NAMES, fold, one_spelling
 
 
 def marked_splits(data: Annotations, block_s: float | None) -> Annotations:

@@ -49,7 +49,13 @@ def content_id(sha256: pd.Series) -> pd.Series:
 
 def read_splits(path: Path) -> pd.DataFrame:
     try:
-        data = read_table(path, Fields(), required=("video", "split", "content"), may_be_empty=True)
+        data = read_table(
+            path,
+            Fields(),
+            required=("video", "split", "content"),
+            settable=False,
+            may_be_empty=True,
+        )
     except InputError as error:
         raise _unreadable(path, str(error).splitlines()[0]) from None
     if data.rows.empty and not data.dropped:

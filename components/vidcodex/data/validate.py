@@ -1,22 +1,30 @@
 """Validate a table: what stops a run, what only looks wrong, and the report of both."""
 
-import difflib
 import logging
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from vidcodex.data.annotations import CLIP_KEY, SPLITS, Annotations, Dropped, Finding, by_reason
+from vidcodex.data.annotations import (
+    CLIP_KEY,
+    NO_ROW,
+    SPLITS,
+    Annotations,
+    Dropped,
+    Finding,
+    by_reason,
+    some,
+)
 from vidcodex.data.assignment import assign_splits
 from vidcodex.data.clean import read_annotations
 from vidcodex.data.copies import find_copies, no_copies, without_disputed_copies
 from vidcodex.data.folds import FOLDS, FOLDS_TO_COMPARE, fold_views, is_cross_validated
 from vidcodex.data.footage import with_readable_videos
 from vidcodex.data.formats import Source
-from vidcodex.data.spelling import is_placeholder
+from vidcodex.data.label_warnings import WANTED_CLIPS, with_label_warnings
+from vidcodex.data.recordings import noting_shared_recordings
 from vidcodex.data.split import label_names, unexplained_labels
 from vidcodex.data.split_file import no_splits
 from vidcodex.data.stratify import MIN_TRAINING_CLIPS
@@ -25,10 +33,6 @@ from vidcodex.params import DataParams
 
 MAX_LOST_SHARE = 0.3
 MAX_CAUSES = 5
-MAX_LABEL_LENGTH = 60
-MISSPELLING_SHARE, MISSPELLING_LIKENESS = 0.25, 0.8
-FEW_TRAINING_CLIPS = 5
-WANTED_CLIPS = 20
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +46,9 @@ class Check:
     warnings: list[Finding]  # A run goes on with these.
     obstacles: list[str]  # A run stops for these.
     estimate_s: float | None  # None if no video was opened, or a run would stop.
+    remarks: list[Finding]  # How the input was understood.
+    explained: int  # Clips.
+    unit: str  # What `rows` counts: rows, files, or both.
 
     @classmethod
     def of(cls, data: Annotations, *, estimate_s: float | None) -> Check:
@@ -50,7 +57,16 @@ class Check:
         rows, estimate_s = len(data.rows) + len(data.dropped), None if found else estimate_s
         assignment = clips[[*CLIP_KEY, "label", "split", "fold"]]
         return cls(
-            rows, splits, assignment, list(data.dropped), list(data.notes), found, estimate_s
+            rows,
+            splits,
+            assignment,
+            list(data.dropped),
+            list(data.notes),
+            found,
+            estimate_s,
+            list(data.remarks),
+            int(clips["explained"].sum()),
+            _unit(data),
         )
 
     @property
@@ -64,7 +80,10 @@ class Check:
     def to_dict(self) -> dict[str, Any]:
         """Give what `vidcodex check --json` prints."""
         dropped = [
-            {"row": drop.row, "reason": drop.reason} | ({"table": drop.table} if drop.table else {})
+            {"row": None, "reason": drop.reason, "video": drop.video}
+            if drop.row == NO_ROW
+            else {"row": drop.row, "reason": drop.reason}
+            | ({"table": drop.table} if drop.table else {})
             for drop in self.dropped
         ]
         splits = self.assignment[[*CLIP_KEY, "split"]].astype(object)
@@ -89,9 +108,11 @@ class Check:
         table = counts.rename_axis(index=None, columns=None).to_string().splitlines()
         if is_cross_validated(self.assignment):
             table.append(f"Training clips also validate, in {FOLDS} folds. --json lists each clip.")
+        explained = "" if self.explained == self.clips else f", {self.explained} of them explained"
         sections = {
-            f"{self.rows} rows, {self.clips} clips": table if self.clips else [],
-            f"Left out, {len(self.dropped)} rows:": by_reason(self.dropped),
+            f"{self.rows} {self.unit}, {self.clips} clips{explained}": table if self.clips else [],
+            "How it was read:": self.remarks,
+            f"Left out, {len(self.dropped)} {self.unit}:": by_reason(self.dropped),
             "To look at:": self.warnings,
             "A run would stop:": self.obstacles,
         }
@@ -107,6 +128,13 @@ class Check:
         return "\n\n".join(parts)
 
 
+def _unit(data: Annotations) -> str:
+    is_file = {
+        row == NO_ROW for row in (*data.rows["row"].unique(), *(d.row for d in data.dropped))
+    }
+    return "rows and files" if len(is_file) > 1 else "files" if any(is_file) else "rows"
+
+
 def _duration(seconds: float) -> str:
     return (
         f"{seconds / 3600:.1f} hours" if seconds > 7200 else f"{max(seconds / 60, 2):.0f} minutes"
@@ -119,8 +147,6 @@ def obstacles(data: Annotations) -> list[str]:
     clips = data.clips()
     if clips["label"].nunique() >= 2:
         found += split_obstacles(clips)
-        if not clips["explained"][clips["split"] == "train"].any():
-            found.append("No training clip has an explanation, so there are no concepts to find.")
     return found
 
 
@@ -130,12 +156,14 @@ def require_usable(data: Annotations, *, for_training: bool = True) -> None:
     causes = _listed(lost)
     if found := obstacles(data) if for_training else _row_obstacles(data):
         raise InputError(
-            "\n".join(found) + (f"\nThese rows were left out:{causes}" if lost else "")
+            "\n".join(found) + (f"\nThese {_unit(data)} were left out:{causes}" if lost else "")
         )
     if lost:
-        log.warning("Left out %d of %d rows:%s", *_lost_and_total(data), causes)
+        log.warning("Left out %d of %d %s:%s", *_lost_and_total(data), _unit(data), causes)
     if by_design := data.left_out(intended=True):
         log.info("Set aside:%s", _listed(by_design))
+    for remark in data.remarks:
+        log.info("%s", remark)
     for note in data.notes:
         log.warning("%s", note)
 
@@ -157,17 +185,17 @@ def split_obstacles(clips: pd.DataFrame) -> list[str]:
         if not (clips["split"] == name).any()
     ]
     training = clips[clips["split"] == "train"]
-    if not found and training["explained"].any() and not fold_views(clips, count=FOLDS_TO_COMPARE):
+    if not found and not fold_views(clips, count=FOLDS_TO_COMPARE):
         found.append(
             f"The {len(training)} training clips are in {training['unit'].nunique()} videos or "
             f"groups, so none can be held out to validate on. Add more, {remedy}.{by_time}"
         )
     labels = sorted(set(clips["label"].dropna()))
-    found += [
-        f"No clip labelled '{label}' falls in the train split. Add some, list it in "
-        f"data.ignore_labels, {remedy}."
-        for label in sorted(set(labels) - set(label_names(clips)))
-    ]
+    if untrained := sorted(set(labels) - set(label_names(clips))):
+        found.append(
+            f"No clip labelled {some(list(map(repr, untrained)))} falls in the train split. Add "
+            f"some, list the label in data.ignore_labels, {remedy}."
+        )
     for split, least, use in (("train", MIN_TRAINING_CLIPS, "learned"), ("test", 1, "measured")):
         counts = clips["label"][clips["split"] == split].value_counts()
         short = [label for label in labels if counts.get(label, 0) < least]
@@ -183,9 +211,10 @@ def split_obstacles(clips: pd.DataFrame) -> list[str]:
 def _row_obstacles(data: Annotations) -> list[str]:
     (lost, total), labels = _lost_and_total(data), data.rows["label"].nunique()
     if lost > MAX_LOST_SHARE * total:
-        return [f"{lost} of {total} rows cannot be used, which is too many. Mend or delete them."]
+        share = f"{lost} of {total} {_unit(data)}"
+        return [f"{share} cannot be used, which is too many. Mend or delete them."]
     need = f"A classifier needs two labels, with about {WANTED_CLIPS} clips each."
-    return [f"{need} The table has {labels}."] if labels < 2 else []
+    return [f"{need} The data has {labels}."] if labels < 2 else []
 
 
 def _listed(findings: list[Finding]) -> str:
@@ -199,52 +228,14 @@ def _lost_and_total(data: Annotations) -> tuple[int, int]:
 
 
 def with_warnings(data: Annotations) -> Annotations:
-    data = data.noting(
-        "no explanation. A clip that has none still teaches the labels, but no concept.",
-        at=data.rows["explanation"] == "",
-    )
     clips = data.clips()
-    counts = clips["label"].value_counts()
-    by_split = clips.value_counts(["label", "split"])
     if clips["explained"].any() and (silent := unexplained_labels(clips)):
         remedy = "So they cannot be told apart" if silent[1:] else "If its clips do show something"
         data = data.noting(
             f"No training clip labelled {' or '.join(map(repr, silent))} has an explanation. "
             f"Such a label is taken to mean that no concept is there. {remedy}: explain them."
         )
-    for label in sorted(counts.index):
-        training, test = (by_split.get((label, split), 0) for split in ("train", "test"))
-        if doubt := _doubt(label, counts.to_dict()):
-            data = data.noting(
-                f"the label '{label}' {doubt}. It is kept as a label of its own, unless you "
-                "correct it or list it in data.ignore_labels.",
-                at=data.rows["label"] == label,
-            )
-        if training < FEW_TRAINING_CLIPS or not test:
-            data = data.noting(
-                f"the label '{label}' has {training} clips to learn from and {test} to test on. It "
-                f"is kept, but needs about {WANTED_CLIPS} clips in all to be learned and measured.",
-                at=data.rows["label"] == label,
-            )
-    return data
-
-
-def _doubt(label: str, counts: dict[str, int]) -> str | None:
-    if is_placeholder(label):
-        return "looks like a missing answer"
-    if len(label) > MAX_LABEL_LENGTH:
-        return "looks like a sentence"
-    commoner = [
-        other
-        for other, count in counts.items()
-        if counts[label] <= MISSPELLING_SHARE * count and _digits(other) == _digits(label)
-    ]
-    like = difflib.get_close_matches(label, commoner, n=1, cutoff=MISSPELLING_LIKENESS)
-    return f"looks like a misspelling of '{like[0]}'" if like else None
-
-
-def _digits(label: str) -> list[str]:
-    return re.findall(r"\d+", label)
+    return noting_shared_recordings(with_label_warnings(data))
 
 
 def usable_annotations(

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 from filelock import FileLock
 
-from vidcodex.data.annotations import CLIP_KEY, Annotations
+from vidcodex.data.annotations import CLIP_KEY, NO_ROW, Annotations
 from vidcodex.data.formats import table_files
 from vidcodex.data.sample.generate import NO_LABEL, generate_sample
 from vidcodex.data.validate import require_usable, usable_annotations
@@ -37,6 +37,9 @@ def prepare(layout: Layout, params: Params) -> None:
 
     table, videos = layout.table(params.data), layout.videos(params.data)
     _watch(layout, "table", table_files(table))
+    if in_folders := data.rows["video"][data.rows["row"] == NO_ROW].tolist():
+        # The registry tells one version's data from another's by what this folder holds.
+        write_json(layout.watched / "table/folders.json", in_folders)
     _watch(layout, "splits", [layout.splits])
     _watch(layout, "videos", [videos / name for name in clips["video"].unique()])
     write_json(layout.versions, {name: stage.version.resolve() for name, stage in STAGES.items()})

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from vidcodex.data.annotations import Annotations
+from vidcodex.data.annotations import NO_ROW, Annotations
 from vidcodex.data.footage import clips_at
 from vidcodex.data.validate import Check
 from vidcodex.errors import InputError, VideoError
@@ -69,7 +69,7 @@ def _to_preview(data: Annotations, rows: list[int]) -> pd.DataFrame:
     if not rows:
         training = data.rows[data.rows["split"] == "train"]
         return training.drop_duplicates("label").head(MAX_PREVIEWS)
-    if missing := set(rows) - set(data.rows["row"]):
+    if missing := set(rows) - (set(data.rows["row"]) - {NO_ROW}):
         reasons = [f": {drop.reason}" for drop in data.dropped if drop.row == min(missing)]
         raise InputError(f"Row {min(missing)} has no clip to show{''.join(reasons[:1])}.")
     return data.rows[data.rows["row"].isin(rows)]

@@ -22,6 +22,7 @@ VIDEO_ENDINGS = COMMON_ENDINGS | frozenset(
     ".ifv .insv .ivf .lrf .lrv .lxf .m1v .m2t .m2v .mj2 .mjpeg .mjpg .mod .mpe .mqv .nut .obu "
     ".osv .qt .rm .rmvb .ser .tod .vc1 .vob .vro .vvc .wtv".split()
 )
+IMAGE_ENDINGS = frozenset(".bmp .jpeg .jpg .png .tif .tiff .webp".split())
 TABLE_ENDINGS = {
     **dict.fromkeys([".csv", ".tsv", ".csv.gz", ".tsv.gz"], "delimited"),
     **dict.fromkeys([".xlsx", ".xlsm"], "workbook"),

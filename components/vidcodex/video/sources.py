@@ -5,7 +5,7 @@ import os
 import posixpath
 import re
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -88,15 +88,16 @@ def is_folder(place: Path | Remote) -> bool:
 
 
 def videos_in(
-    folder: Path | Remote, *, passed_over: Listener = lambda _: None
+    folder: Path | Remote, *, passed_over: Listener = lambda _: None, skip: Iterable[Path] = ()
 ) -> Iterator[Path | Remote]:
     """Skip what is hidden, and follow links, but into no folder twice.
 
-    `passed_over` is told of each other file, hidden entry and empty subfolder.
+    `passed_over` is told of each other file, hidden entry and empty subfolder. `skip` names
+    local subfolders to stay out of.
     """
     if isinstance(folder, Remote):
         return _walk_storage(folder, passed_over)
-    return _walk(folder, set(), passed_over)
+    return _walk(folder, {path.resolve() for path in skip}, passed_over)
 
 
 def with_version(video: Remote) -> Remote:
