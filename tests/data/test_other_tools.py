@@ -102,6 +102,7 @@ def test_a_path_list_may_have_spaces_in_names_and_labels(tmp_path):
         ("a.mp4 1\nb.mp4 1 3 5", "Row 2 .* labels 1 3 5. A clip can have only one"),
         ("some/folder 163 1", "Folders of frames are not read"),
         ('id video_id frame_id path labels\na 0 0 a/1.jpg ""\na 0 1 a/2.jpg ""', "of frames"),
+        ("movie,seen\na.mp4,It purrs.\nb.mp4,It barks.", "no 'video' column"),
         ("a.mp4,cat,It purrs.\nb.mp4,dog,It barks.", "no 'video' column"),
     ],
 )

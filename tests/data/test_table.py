@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from vidcodex import InputError
-from vidcodex.data.table import read_table
+from vidcodex.data.table import read_clip_table, read_table
 from vidcodex.params import Columns
 
 CLEAN = 'video,label,explanation\na.mp4,007,"low, and away"\nb.mp4,NA,café\n'
@@ -128,6 +128,11 @@ def test_a_list_of_sentences_is_one_explanation(cell, expected):
 def test_several_labels_for_one_clip_are_refused(cell):
     with pytest.raises(InputError, match=r"Row 2 .* labels a, b\. A clip can have only one"):
         read_table(pd.DataFrame({"video": "a", "label": [cell]}), Columns())
+
+
+def test_clips_to_score_may_have_any_labels():
+    frame = pd.DataFrame({"path": ["a"], "label": "['x', 'y']", "text": "", "caption": ""})
+    assert read_clip_table(frame, Columns()).rows["video"].tolist() == ["a"]
 
 
 def test_a_cell_with_a_line_break_may_come_first(tmp_path):

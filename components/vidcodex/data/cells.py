@@ -20,9 +20,9 @@ PYTHON_LIST = re.compile(rf"\[\s*(?:{QUOTED}[,\s]*)+\]")  # NumPy prints no comm
 ENDS_A_SENTENCE = re.compile(r"""[.!?…]["'”’)]*$""")
 
 
-def cell_text(cell: object, field: str) -> str:
+def cell_text(cell: object, field: str, *, lists: bool) -> str:
     """Raises TypeError, with the end of a sentence about the row, if it holds several values."""
-    if field in MAY_BE_LISTS and (items := _items(cell)) is not None:
+    if lists and field in MAY_BE_LISTS and (items := _items(cell)) is not None:
         texts = [text for item in items if (text := _text(item, is_id=False))]
         if len(texts) < 2:
             return "".join(texts)

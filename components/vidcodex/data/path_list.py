@@ -23,6 +23,8 @@ def path_list(path: Path, lines: list[str]) -> Sheet | None:
     top = [text for line in lines[:ROWS_ABOVE_HEADER] if (text := line.strip())]
     if 2 * sum(bool(_entry(line) or FRAMES.fullmatch(line)) for line in top) <= len(top):
         return None
+    if not _entry(top[0]) and re.search(r"[\t,;|]", top[0]):  # A header, with unknown names.
+        return None
     return Sheet(
         [["video", "label"]],
         lambda _: _rows(path, lines),

@@ -19,11 +19,12 @@ PART = r"(?:clip|part|scene|seg|segment|chunk|shot)[ _-]?\d+"
 NUMBER = r"c?\d{1,4}|\d{3,}[_-]\d{3,}"  # A count, or a start and an end.
 # Before a bare number, only a name with a digit is a recording's: match3_07, and not IMG_0042.
 PIECE = re.compile(rf"(.+?)[ _-]+{PART}|(.*?\d.*?)[ _-]+(?:{NUMBER})", re.IGNORECASE)
+SHARED = "Many clips seem to share a recording"
 REMEDY = (
-    "If so, the accuracy will flatter the model. Give the clips of each recording or camera one "
-    "value in a 'group' column: in the table, or for label folders, in an explanations.csv "
-    "beside them, with the columns video and group. After a run, also leave only the header "
-    "in splits.csv."
+    "If so, the accuracy will flatter the model. Give the clips of each recording, day or camera "
+    "one value in a 'group' column: in the table, or for label folders, in an explanations.csv "
+    "beside them, with the columns video and group. If the project has run already, also leave "
+    "only the header in splits.csv."
 )
 
 
@@ -39,7 +40,7 @@ def noting_shared_recordings(data: Annotations) -> Annotations:
         count = round(share * (clips["split"] == "test").sum()) if pairs else 0
         if count >= max(MIN_CLIPS, MIN_SHARE * tested):
             return data.noting(
-                f"Many clips seem to share a recording: {count} of {tested} test clips "
+                f"{SHARED}: {count} of {tested} test clips "
                 f"{evidence} a training clip, as with {' and '.join(pairs[0])}. {REMEDY}"
             )
     return data

@@ -48,7 +48,7 @@ def read_table(
         if is_folder and "explanation" not in header.fits and {*header.typed} >= SCORES:
             remarks.append(f"{table} holds a model's scores, and is passed over.")
             continue
-        own = list(_read_rows(name, header, header.places))
+        own = list(_read_rows(name, header, header.places, lists=settable))
         rows += ([table, n, over, *(texts.get(f, "") for f in fields)] for n, over, texts in own)
         require_within_limits(name, rows=len(rows))
         times = {n: tidy(c) for n, c in header.unread.items() if LIKE_A_TIME.fullmatch(tidy(c))}
@@ -116,13 +116,15 @@ def _columns_of_sentences(header: Header) -> Iterator[str]:
 
 
 def _read_rows(
-    table: str, header: Header, places: Mapping[str, int]
+    table: str, header: Header, places: Mapping[str, int], *, lists: bool = False
 ) -> Iterator[tuple[int, bool, dict[str, str]]]:
     """Yield each row's number, whether it overflows the header, and its fields."""
     names = {field: tidy(header.typed[place]) for field, place in places.items()}
     for number, cells in header.rows():
         try:
-            texts = {f: cell_text(cells[n], f) for f, n in places.items() if n < len(cells)}
+            texts = {
+                f: cell_text(cells[n], f, lists=lists) for f, n in places.items() if n < len(cells)
+            }
         except TypeError as error:
             raise InputError(f"Row {number} of {table} {error}") from None
         if any(texts.values()) and not all(tidy(text) == names[f] for f, text in texts.items()):

@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -10,6 +11,7 @@ from filelock import FileLock
 
 from vidcodex.data.annotations import CLIP_KEY, NO_ROW, Annotations
 from vidcodex.data.formats import table_files
+from vidcodex.data.recordings import SHARED
 from vidcodex.data.sample.generate import NO_LABEL, generate_sample
 from vidcodex.data.validate import require_usable, usable_annotations
 from vidcodex.params import SAMPLE, Params
@@ -60,7 +62,10 @@ def read_data(layout: Layout, params: Params, *, with_videos: bool) -> Annotatio
                 generate_sample(layout.sample)
     videos = layout.videos(params.data) if with_videos else None
     recorded = stored_splits(layout, params)
-    return usable_annotations(layout.table(params.data), videos, params.data, recorded=recorded)
+    data = usable_annotations(layout.table(params.data), videos, params.data, recorded=recorded)
+    if params.data.annotations == SAMPLE:  # Its clips share a backdrop, and are each drawn afresh.
+        return replace(data, notes=tuple(n for n in data.notes if not n.text.startswith(SHARED)))
+    return data
 
 
 def _watch(layout: Layout, name: str, targets: Iterable[Path]) -> None:
