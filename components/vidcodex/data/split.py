@@ -9,13 +9,8 @@ from numpy.typing import NDArray
 
 from vidcodex.data.annotations import SPLITS, Annotations
 from vidcodex.data.blocks import block_length
-from vidcodex.data.spelling import fold, one_spelling
+from vidcodex.data.spelling import SPLIT_NAMES, fold, one_spelling
 
-SPLIT_NAMES = {
-    **dict.fromkeys(["train", "training"], "train"),
-    **dict.fromkeys(["val", "valid", "validation", "dev"], "val"),
-    **dict.fromkeys(["test", "testing"], "test"),
-}
 ENOUGH_EXPLAINED = 200  # Training clips, however many others there are.
 
 
