@@ -1,8 +1,8 @@
 # For each label, a few things that one would see. They give the model reasons without any explanation.
-
-describe:
-  # fight: [someone throws a punch, two people are grappling]
-  # noFight: [people are walking, someone waits at a counter]
+#
+# describe:
+#   fight: [someone throws a punch, two people are grappling]
+#   noFight: [people are walking, someone waits at a counter]
 
 # Corrections to the vocabulary. build/concepts/vocabulary.html can write this file for you.
 # Name a concept by any of its phrases. Whatever you edit here is kept through pruning.

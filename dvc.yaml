@@ -3,7 +3,7 @@
 
 vars:
   - vidcodex: env PATH="$PATH:.vidcodex/bin:.venv/bin" vidcodex
-    definition: sha-31639c7f977d
+    definition: sha-45b512c79c6e
 stages:
   prepare:
     cmd: ${vidcodex} stage prepare
@@ -184,6 +184,7 @@ stages:
       - build/versions.json:
           - evaluate
     outs:
+      - build/next_step.txt
       - build/findings.html:
           cache: false
     metrics:

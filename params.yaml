@@ -1,9 +1,9 @@
 seed: 0
 
 data:
-  annotations: <sample>  # A table or a folder of them, from this folder. Or <sample>.
+  annotations: <sample>  # A table, or a folder of clips or of tables, from this folder. Or <sample>.
   videos: null  # The folder that video paths start from. With null, the table's.
-  columns:  # What the table calls them. The last four are optional.
+  columns:  # What the table calls them. Only video and label are needed.
     video: video
     label: label
     explanation: explanation

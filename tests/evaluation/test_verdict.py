@@ -5,7 +5,7 @@ import pytest
 
 from helpers import linear_classifier
 from vidcodex.evaluation.metrics import Assessment, Truth
-from vidcodex.evaluation.verdict import Situation, advise, describe_reasons
+from vidcodex.evaluation.verdict import Situation, advise, describe_reasons, next_step
 from vidcodex.params import Params, preset_params
 from vidcodex.scoring.decision import decide
 
@@ -38,8 +38,23 @@ def test_the_verdict_gives_the_figure_its_interval_and_its_clips():
 def test_nothing_is_claimed_from_nine_clips_or_from_none_that_is_explained():
     assert "not yet known" in describe_reasons(assessed([0, 1, 2] * 3).metrics)
     unexplained = assessed([0, 1] * 50, known=False)
-    assert "Nobody’s words could check" in describe_reasons(unexplained.metrics)
+    assert "Nobody has checked" in describe_reasons(unexplained.metrics)
     assert advice(unexplained).startswith("Explain more test clips")
+
+
+@pytest.mark.parametrize(
+    ("concepts", "changes", "step"),
+    [
+        (0, {}, "list under “describe”"),
+        (0, {"has_text_tower": False}, "as video.backbone"),
+        (0, {"is_described": True}, "bear out none"),
+        (4, {"is_described": True}, "Explain the clips in reports/explain_next.csv"),
+    ],
+)
+def test_each_step_towards_checked_reasons_names_the_next(concepts, changes, step):
+    situation = replace(SITUATION, has_few_explanations=True, **changes)
+    assert step in next_step({"concepts": concepts}, situation)
+    assert not next_step({"concepts": concepts}, replace(SITUATION, **changes))
 
 
 def test_the_majority_baseline_is_the_best_constant_answer_on_the_test_clips():

@@ -16,7 +16,7 @@ import typer
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-    from vidcodex.project.project import Outcome
+    from vidcodex.project.driver import Outcome
     from vidcodex.scoring.explanation import Explanation
     from vidcodex.scoring.records import Score, ShownConcept
 
@@ -24,6 +24,7 @@ SECONDS_BETWEEN_LINES = 15
 PREFIXES = {logging.WARNING: "Warning: ", logging.ERROR: "Error: "}
 
 log = logging.getLogger("vidcodex")
+INDENT = " " * 10
 BAR_WIDTH, TRACK_WIDTH = 10, 16
 
 Extent = tuple[float, float]
@@ -117,9 +118,10 @@ def describe_outcome(outcome: Outcome) -> list[str]:
     return [
         f"Accuracy  {model['accuracy']:.1%} on {metrics['test_clips']} test clips, "
         f"so likely {low:.0%} to {high:.0%} (black box {metrics['black_box']['accuracy']:.1%})",
-        *textwrap.wrap(f"Reasons   {describe_reasons(metrics)}", 100, subsequent_indent=" " * 10),
+        *textwrap.wrap(f"Reasons   {describe_reasons(metrics)}", 100, subsequent_indent=INDENT),
+        *textwrap.wrap(outcome.next_step, 100, initial_indent=INDENT, subsequent_indent=INDENT),
         f"Concepts  {metrics['concepts']}",
-        *textwrap.wrap(f"Registry  {_registry_news(outcome)}", 100, subsequent_indent=" " * 10),
+        *textwrap.wrap(f"Registry  {_registry_news(outcome)}", 100, subsequent_indent=INDENT),
         f"Reports   {nearby(outcome.report)} and {nearby(outcome.vocabulary_page)}",
     ]
 

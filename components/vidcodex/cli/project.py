@@ -52,15 +52,23 @@ def run(
     alpha: Fixed = AUTO,
     gamma: Fixed = AUTO,
     beta: Fixed = AUTO,
+    settings: Annotated[
+        list[str] | None,
+        Option("--set", metavar="KEY=VALUE", help="Set it in params.yaml first. May be repeated."),
+    ] = None,
 ) -> None:
     """Retrain the project in this folder, and promote the result if it passes the gates."""
+    from vidcodex.params import parse_settings
+
     names = "concepts.lambda", "concepts.alpha", "concepts.gamma", "train.beta"
     given = zip(names, (lambda_, alpha, gamma, beta), strict=True)
     project = vidcodex.Project()
     texts = {name: text for name, text in given if text != AUTO}
     numbers = project.params.updated(texts).flat()
     with output_to(project.layout.log):
-        outcome = project.run({name: numbers[name] for name in texts})
+        outcome = project.run(
+            {name: numbers[name] for name in texts}, params=parse_settings(settings or [])
+        )
     steps = next_steps(project.folder, "score CLIPS --out scores.csv", "models")
     say("", *describe_outcome(outcome), steps)
 

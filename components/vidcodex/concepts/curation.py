@@ -1,6 +1,7 @@
 """curation.yaml: an expert's descriptions of the labels, and corrections to the vocabulary."""
 
 import difflib
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -8,10 +9,12 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints, 
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
+from vidcodex.data.spelling import fold
 from vidcodex.errors import InputError
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Texts = Annotated[list[Text], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+Descriptions = Mapping[str, list[str]]  # For each text, the labels that it describes.
 
 SHAPES = {
     "rename": "a phrase, a colon and its new name on each line",
@@ -33,7 +36,7 @@ class Curation(BaseModel):
     drop: Texts = []
     pin: Texts = []
     add: dict[Text, Texts] = {}
-    describe: dict[Text, Texts] = {}
+    describe: dict[Text, Annotated[Texts, BeforeValidator(lambda v: v or [])]] = {}
 
 
 def read_curation(path: Path) -> Curation:
@@ -57,3 +60,23 @@ def read_curation(path: Path) -> Curation:
         raise InputError(
             f"In {path}, '{section}' takes {SHAPES[section]}. It has: {problem['input']}"
         ) from None
+
+
+def read_descriptions(
+    curation: Curation, labels: Sequence[str], *, ignored: Sequence[str] = ()
+) -> Descriptions:
+    """Match `describe` to the labels, and make one of the texts that are only spelled apart."""
+    named = {fold(label): label for label in labels}
+    spellings, found = dict[str, str](), dict[str, list[str]]()
+    for typed, texts in curation.describe.items():
+        if fold(typed) in map(fold, ignored):
+            continue
+        if fold(typed) not in named:
+            raise InputError(
+                f"In curation.yaml, 'describe' names the label '{typed}', which no training clip "
+                f"has. The labels are: {', '.join(labels)}."
+            )
+        for text in texts:
+            spelling = spellings.setdefault(fold(text), " ".join(text.removesuffix(".").split()))
+            found[spelling] = sorted({*found.get(spelling, []), named[fold(typed)]})
+    return found

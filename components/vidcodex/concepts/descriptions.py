@@ -1,21 +1,16 @@
 """Descriptions: what a user says that one would see for each label. Each becomes a concept."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
 
 import numpy as np
 
-from vidcodex.concepts.curation import Curation
+from vidcodex.concepts.curation import Descriptions
 from vidcodex.concepts.entailment import Entails
 from vidcodex.concepts.naming import slug
 from vidcodex.concepts.vocabulary import Concept, Vocabulary
 from vidcodex.concepts.words import content_stems
 from vidcodex.data.annotations import CLIP_KEY
-from vidcodex.data.spelling import fold
-from vidcodex.errors import InputError
-
-Descriptions = Mapping[str, list[str]]  # For each text, the labels that it describes.
 
 # A text's direction is taken from what all texts share. A few descriptions cannot tell what that
 # is: they may all be of one label. So these are embedded beside them.
@@ -33,26 +28,6 @@ BACKGROUND = [
     ),
     *(f"something {does}" for does in ("moves", "falls", "turns", "is still")),
 ]
-
-
-def read_descriptions(
-    curation: Curation, labels: Sequence[str], *, ignored: Sequence[str] = ()
-) -> Descriptions:
-    """Match `describe` to the labels, and make one of the texts that are only spelled apart."""
-    named = {fold(label): label for label in labels}
-    spellings, found = dict[str, str](), dict[str, list[str]]()
-    for typed, texts in curation.describe.items():
-        if fold(typed) in map(fold, ignored):
-            continue
-        if fold(typed) not in named:
-            raise InputError(
-                f"In curation.yaml, 'describe' names the label '{typed}', which no training clip "
-                f"has. The labels are: {', '.join(labels)}."
-            )
-        for text in texts:
-            spelling = spellings.setdefault(fold(text), " ".join(text.removesuffix(".").split()))
-            found[spelling] = sorted({*found.get(spelling, []), named[fold(typed)]})
-    return found
 
 
 def with_descriptions(

@@ -229,11 +229,10 @@ def _lost_and_total(data: Annotations) -> tuple[int, int]:
 
 def with_warnings(data: Annotations) -> Annotations:
     clips = data.clips()
-    if clips["explained"].any() and (silent := unexplained_labels(clips)):
-        remedy = "So they cannot be told apart" if silent[1:] else "If its clips do show something"
+    if (silent := unexplained_labels(clips))[1:]:  # One such label, like "normal", is by design.
         data = data.noting(
-            f"No training clip labelled {' or '.join(map(repr, silent))} has an explanation. "
-            f"Such a label is taken to mean that no concept is there. {remedy}: explain them."
+            f"No training clip labelled {some(list(map(repr, silent)))} has an explanation, so "
+            "these labels cannot be told apart, unless curation.yaml describes them."
         )
     return noting_shared_recordings(with_label_warnings(data))
 

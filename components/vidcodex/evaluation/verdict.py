@@ -1,6 +1,6 @@
 """How often a model's reasons are right, and what to do next, in words that need no ML."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,18 +18,20 @@ MAX_KEPT_WHEN_SHUFFLED = 0.5  # Of the lead over the commonest label.
 MAX_SAMPLE_GAP_S = 0.5
 MIN_CLIPS = 5  # Fewer are no ground for advice.
 MAX_NAMED = 5
+DEFAULT = VideoParams().backbone
+EXPLAIN_NEXT = "reports/explain_next.csv"
 
 
 def describe_reasons(metrics: dict[str, Any]) -> str:
     """Give the verdict on a model's reasons, with the figures that it rests on."""
     if not metrics["concepts"]:
-        return "This model was set to give no reasons."
+        return "It has no reasons yet: it learned from labels alone."
     reasons, explained = metrics["reasons"], metrics["model"]["explained"]
     if not explained:
         return "It has no reason that it can stand behind, for any test clip."
     share = f"It gives a reason for {explained:.0%} of the test clips."
     if not (clips := reasons["clips"]):
-        return f"Nobody’s words could check its reasons. {share}"
+        return f"Nobody has checked its reasons. {share}"
     figures = (
         f"people’s own words bear out {reasons['precision']:.0%} of them "
         f"(likely {reasons['low']:.0%} to {reasons['high']:.0%}, from {clips} "
@@ -52,6 +54,26 @@ class Situation:
     repeats_label: float  # The share of explanations that say little else.
     unexplained: int  # Training clips.
     clip_s: float  # The longest of those.
+    has_few_explanations: bool = False
+    has_text_tower: bool = True
+    is_described: bool = False
+    not_borne_out: Sequence[tuple[str, str]] = ()  # Descriptions, each with its label.
+
+
+def next_step(metrics: dict[str, Any], situation: Situation) -> str:
+    """Say what the next step would give, from labels to descriptions to explanations."""
+    if not situation.has_few_explanations or situation.params.train.bottleneck == "none":
+        return ""
+    explain = f"Explain the clips in {EXPLAIN_NEXT}"
+    if metrics["concepts"]:
+        return f"{explain}. That measures its reasons, withholds weak ones, and adds new ones."
+    if situation.is_described:
+        return f"The clips bear out none of the descriptions. Describe other things. Or: {explain}."
+    describe = (
+        "For reasons, list under “describe” in curation.yaml a few things that one would see for "
+        "each label, and run again."
+    )
+    return describe + f" That needs {DEFAULT} as video.backbone." * (not situation.has_text_tower)
 
 
 def advise(assessment: Assessment, situation: Situation) -> list[str]:
@@ -68,10 +90,12 @@ def _on_failures(assessment: Assessment, situation: Situation) -> Iterator[str]:
         yield f"Label more clips: {clips} test clips are too few to be sure of any figure here."
     is_far_behind = paired_interval(right["model"], right["black_box"])[1] < -MAX_COST_OF_REASONS
     if is_far_behind and assessment.metrics["concepts"]:
-        yield (
-            "Check that each explanation is in its own clip’s row, and tells what is seen there. "
-            f"A model that ignores the explanations gets {right['black_box'].mean():.0%} right."
+        remedy = (
+            "Describe each label in curation.yaml, by more things that one would see."
+            if situation.has_few_explanations
+            else "Check that each explanation is in its own clip’s row, and tells what is seen."
         )
+        yield f"{remedy} A model that gives no reasons gets {right['black_box'].mean():.0%} right."
     if paired_interval(right["model"], right["majority_label"])[0] <= 0:
         yield (
             "Check that the frames show what decides the label, with vidcodex check --preview "
@@ -79,23 +103,34 @@ def _on_failures(assessment: Assessment, situation: Situation) -> Iterator[str]:
         )
     is_missed = counts.diagonal() < LOW_RECALL * counts.sum(axis=1)
     if missed := [situation.labels[n] for n in np.flatnonzero(is_missed)]:
-        yield f"Add explained clips of {_listed(missed)}, most of which it misses."
+        kind = "clips" if situation.has_few_explanations else "explained clips"
+        yield f"Add {kind} of {_listed(missed)}, most of which it misses."
     if clips >= MIN_JUDGED_CLIPS and high - low > WIDE_INTERVAL:
         yield f"Label more clips: with {clips} test clips, the figures here are rough."
 
 
 def _on_reasons(assessment: Assessment, situation: Situation) -> Iterator[str]:
     metrics, params = assessment.metrics, situation.params
+    if step := next_step(metrics, situation):
+        yield step
     if not metrics["concepts"]:
         return
+    if situation.not_borne_out:
+        texts = _listed(list(dict.fromkeys(text for text, _ in situation.not_borne_out)))
+        yield f"Reword or remove the descriptions that the clips do not bear out: {texts}."
     verdict, truth = metrics["reasons"]["verdict"], assessment.truth
-    if (count := truth.explained.sum()) < MIN_JUDGED_CLIPS and not truth.known.all():
-        yield f"Explain more test clips, so that its reasons can be checked. Only {count} are."
+    if (count := truth.explained.sum()) < MIN_JUDGED_CLIPS and not (truth.known.all() or step):
+        yield (
+            f"Explain more test clips, so that its reasons can be checked. Only {count} are, and "
+            f"{EXPLAIN_NEXT} lists others."
+        )
     could_be_explained = truth.explained | ~truth.known
     with_reasons = assessment.decisions.shown.any(axis=1)[could_be_explained]
     if verdict == "poor" and params.concepts.method == "paper":
         yield "Set concepts.method to vidcodex, which withholds reasons that are likely wrong."
-    elif verdict == "poor" or with_reasons.sum() < FEW_WITH_REASONS * len(with_reasons):
+    elif not step and (
+        verdict == "poor" or with_reasons.sum() < FEW_WITH_REASONS * len(with_reasons)
+    ):
         yield (
             f"Explain the {situation.unexplained} training clips that have no explanation."
             if situation.unexplained >= MIN_CLIPS
@@ -127,8 +162,8 @@ def _on_accuracy(assessment: Assessment, situation: Situation) -> Iterator[str]:
         )
     if max(right["model"].mean(), right["black_box"].mean()) >= GOOD_ACCURACY:
         return
-    if video.backbone != (default := VideoParams().backbone):
-        yield f"Try {default} as video.backbone, which sees actions better than most."
+    if video.backbone != DEFAULT:
+        yield f"Try {DEFAULT} as video.backbone, which sees actions better than most."
     if (gap := situation.clip_s / video.frames) > MAX_SAMPLE_GAP_S:
         yield f"If what decides is brief, raise video.frames: they are up to {gap:.1f} s apart."
     yield "Look at its worst mistakes for wrong labels, and add clips like the others."
@@ -142,7 +177,7 @@ def _on_labels(assessment: Assessment, situation: Situation) -> Iterator[str]:
     never_explained = truth.labels[truth.known & ~truth.explained]
     is_bare = ~assessment.rates.any(axis=1)
     bare = [labels[n] for n in np.setdiff1d(np.flatnonzero(is_bare), never_explained)]
-    if bare and assessment.metrics["concepts"]:
+    if bare and assessment.metrics["concepts"] and not situation.has_few_explanations:
         yield f"Explain more clips of {_listed(bare)}, which no concept describes."
     mix_ups = np.triu(counts + counts.T, k=1)
     if len(labels) > 2 and mix_ups.max() >= MIN_CLIPS:

@@ -34,10 +34,10 @@ def require_usable_backbone(params: VideoParams, project: Path) -> None:
 def require_text_tower(params: VideoParams, project: Path) -> None:
     """Raise `InputError` unless the backbone can take descriptions."""
     if params.backbone not in (DEFAULT, SECOND):
-        from vidcodex.features.encoders import load_backbone
+        from vidcodex.features.export import streams_of
 
-        own = params.with_backbone(_locate("backbone", params.backbone, project))
-        if not load_backbone(own).streams.embedding:
+        alone = {"backbone": _locate("backbone", params.backbone, project), "second_backbone": None}
+        if not streams_of(params.model_copy(update=alone)).embedding:
             raise no_text_tower(params.backbone)
 
 

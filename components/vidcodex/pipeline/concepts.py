@@ -9,11 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
-from vidcodex.concepts.curation import Curation, read_curation
+from vidcodex.concepts.curation import Curation, Descriptions, read_curation, read_descriptions
 from vidcodex.concepts.descriptions import (
     BACKGROUND,
-    Descriptions,
-    read_descriptions,
     with_descriptions,
 )
 from vidcodex.concepts.discovery import Discovery, Visibility, discover_concepts

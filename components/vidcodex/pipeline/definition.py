@@ -53,7 +53,7 @@ BLACK_BOX = sorted(set(TrainParams.model_fields) - {"bottleneck", "beta", "targe
 STAGES = {  # Each comes after those that it depends on.
     "prepare": Stage(
         "prepare",
-        CodeVersion(2),
+        CodeVersion(3),
         params=["data"],
         outs=[at.versions, at.fixed, *TABLES],
         uncached=[at.watched / name for name in ("table", "splits", "videos")],
@@ -111,6 +111,7 @@ STAGES = {  # Each comes after those that it depends on.
         CodeVersion(3),
         deps=[*TESTED, at.features, *VOCABULARY, at.model, *JUDGED_BY, at.recipe],
         params=["data.annotations", "phrases", "video"],
+        outs=[at.next_step],
         uncached=[at.findings],
         metrics=[at.metrics],
         plots=[at.plots],

@@ -5,10 +5,11 @@ from numpy.typing import NDArray
 
 from vidcodex.concepts.vocabulary import Vocabulary
 from vidcodex.data.footage import clips_at
-from vidcodex.data.split import concepts_known, label_numbers, split_rows
+from vidcodex.data.split import concepts_known, has_few_explanations, label_numbers, split_rows
+from vidcodex.data.suggestions import suggest, write_suggestions
 from vidcodex.errors import InputError
 from vidcodex.evaluation.metrics import Assessment, Truth, label_only_reasons
-from vidcodex.evaluation.verdict import Situation
+from vidcodex.evaluation.verdict import Situation, next_step
 from vidcodex.features.shards import FeatureShards
 from vidcodex.params import Params, Recipe
 from vidcodex.pipeline.concepts import read_testimony
@@ -26,6 +27,7 @@ def evaluate(layout: Layout, params: Params) -> None:
     clips, vocabulary = labelled_clips(layout), Vocabulary.load(layout.concepts)
     names, testimony = [c.name for c in bundle.manifest.concepts], read_testimony(layout, params)
 
+    known = concepts_known(clips, described=vocabulary.described_labels)
     answers: set[int] = set()  # The bundle's own, where validation has each fold's model.
 
     def look_at(rows: NDArray[np.intp], out_of_fold: Decisions | None = None) -> HeldOut:
@@ -38,7 +40,7 @@ def evaluate(layout: Layout, params: Params) -> None:
         truth = Truth(
             label_numbers(part["label"], bundle.labels),
             vocabulary.matrix[rows],
-            concepts_known(clips)[rows],
+            known[rows],
             testimony.bears_out(rows, claims, names),
             part["explained"].to_numpy(),
         )
@@ -71,7 +73,18 @@ def evaluate(layout: Layout, params: Params) -> None:
         repeats_label=vocabulary.repeats_label,
         unexplained=int(((clips["split"] == "train") & ~concepts_known(clips)).sum()),
         clip_s=bundle.manifest.training.longest_clip_s,
+        has_few_explanations=has_few_explanations(clips),
+        has_text_tower=bool(features.streams.embedding),
+        is_described=bool(vocabulary.described_labels),
+        not_borne_out=[
+            (concept.name, label)
+            for concept, rates in zip(vocabulary.concepts, assessment.rates.T, strict=True)
+            for label in concept.describes
+            if not rates[bundle.labels.index(label)]
+        ],
     )
+    write_text(layout.next_step, next_step(assessment.metrics, situation))
+    write_suggestions(layout.explain_next, suggest(clips[features.readable], seed=params.seed))
     write_model_report(
         layout.findings, assessment, validation, bundle, situation, plots=layout.plots
     )

@@ -22,6 +22,7 @@ class Layout:
         self.metrics = root / "reports" / "metrics.json"
         self.report = root / "reports" / "report.html"
         self.plots = root / "reports" / "plots"
+        self.explain_next = root / "reports" / "explain_next.csv"
         self.ablation = root / "reports" / "ablation"
 
         state = root / ".vidcodex"
@@ -58,6 +59,7 @@ class Layout:
         self.losses = build / "losses.json"
         self.concept_baselines = build / "concept_baselines.npz"
         self.findings = build / "findings.html"
+        self.next_step = build / "next_step.txt"
         self.black_boxes = build / "black_boxes.npy"
 
     def table(self, params: DataParams) -> Path:

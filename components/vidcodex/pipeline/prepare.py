@@ -9,10 +9,12 @@ from pathlib import Path
 import pandas as pd
 from filelock import FileLock
 
+from vidcodex.concepts.curation import read_curation, read_descriptions
 from vidcodex.data.annotations import CLIP_KEY, NO_ROW, Annotations
 from vidcodex.data.formats import table_files
 from vidcodex.data.recordings import SHARED
 from vidcodex.data.sample.generate import NO_LABEL, generate_sample
+from vidcodex.data.split import label_names
 from vidcodex.data.validate import require_usable, usable_annotations
 from vidcodex.params import SAMPLE, Params
 from vidcodex.pipeline.definition import STAGES
@@ -28,6 +30,9 @@ def prepare(layout: Layout, params: Params) -> None:
     require_usable(data)
     store_splits(layout, data.splits)
     clips = data.clips(also=HASHES)
+    # A misspelled label should not wait for the slow stages.
+    curation = read_curation(layout.curation)
+    read_descriptions(curation, label_names(clips), ignored=params.data.ignore_labels)
     layout.rows.parent.mkdir(parents=True, exist_ok=True)
     data.ledger().to_parquet(layout.rows)
     is_test = clips["split"] == "test"

@@ -11,6 +11,7 @@ from vidcodex.concepts.edits import Edits, resolve
 from vidcodex.concepts.phrases import Phrases, find_phrases, find_words
 from vidcodex.data.annotations import Annotations
 from vidcodex.data.validate import require_usable
+from vidcodex.errors import InputError
 from vidcodex.evaluation import ablation
 from vidcodex.features.export import export_backbone
 from vidcodex.features.shards import FeatureShards
@@ -19,7 +20,7 @@ from vidcodex.model.corpus import Corpus, fit_pca
 from vidcodex.ops.mlflow.tracking import Tracker
 from vidcodex.ops.ray.cluster import map_on_ray
 from vidcodex.params import Params, Recipe
-from vidcodex.pipeline.concepts import phrases_to_ground
+from vidcodex.pipeline.concepts import phrases_to_ground, read_phrases
 from vidcodex.pipeline.features import write_features
 from vidcodex.pipeline.layout import Layout
 from vidcodex.pipeline.prepare import read_data
@@ -31,6 +32,8 @@ from vidcodex.utils.files import read_json
 
 def ablate(layout: Layout, params: Params, backbones: list[str]) -> pd.DataFrame:
     """With no `backbones`, open no video. Otherwise the first is the project's own."""
+    if backbones and not read_phrases(layout):
+        raise InputError("The tables vary how concepts come from explanations, and there are none.")
     if backbones:
         clips, phrases = pd.read_parquet(layout.clips), Phrases.load(layout.phrases)
     else:

@@ -12,11 +12,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from vidcodex.concepts.curation import Curation, read_descriptions
 from vidcodex.data.annotations import NO_ROW, Annotations
 from vidcodex.data.footage import clips_at
+from vidcodex.data.split import label_names
 from vidcodex.data.validate import Check
 from vidcodex.errors import InputError, VideoError
-from vidcodex.features.validate import require_usable_backbone
+from vidcodex.features.validate import require_text_tower, require_usable_backbone
 from vidcodex.params import Params, VideoParams
 from vidcodex.reports.clip_pages import write_preview
 from vidcodex.reports.page import page_path
@@ -46,6 +48,7 @@ def check_data(
     preview: PathLike | None,
     rows: list[int],
     project: Path = Path(),
+    curation: Curation | None = None,
 ) -> Check:
     if preview is None and rows:
         raise InputError("Rows are chosen for a preview. Name its file too.")
@@ -58,6 +61,11 @@ def check_data(
         return Check.of(data, estimate_s=None)
     try:
         require_usable_backbone(params.video, project)
+        if curation and curation.describe:
+            require_text_tower(params.video, project)
+            read_descriptions(
+                curation, label_names(data.clips()), ignored=params.data.ignore_labels
+            )
     except InputError as error:
         found = Check.of(data, estimate_s=None)
         return replace(found, obstacles=[*found.obstacles, str(error).replace("\n", " ")])

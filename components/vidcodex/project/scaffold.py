@@ -13,7 +13,7 @@ from vidcodex.params import Params, assign, read_params
 from vidcodex.pipeline.layout import Layout
 from vidcodex.project.gitignore import keep_out_of_git
 from vidcodex.project.upgrade import MANAGED, TEMPLATE, write_managed_files
-from vidcodex.utils.files import atomic_write
+from vidcodex.utils.files import atomic_write, write_text
 
 OWN = ("params.yaml", "curation.yaml", "splits.csv", "vidcodex.json", "build", *MANAGED)
 
@@ -38,7 +38,7 @@ def create_project(folder: Path, params: Params, *, own_files: Mapping[str, str]
         (folder / name).write_text(text, encoding="utf-8", newline="")
     keep_out_of_git(folder, params)
     link_launcher(layout)
-    layout.params.write_text(_params_text(params), encoding="utf-8")
+    write_text(layout.params, _params_text(params, like=TEMPLATE / "params.yaml"))
 
 
 def require_plain_path(folder: Path) -> None:
@@ -58,11 +58,17 @@ def model_name(folder: Path) -> str:
     return re.sub(r"[^\w.-]+", "-", folder.name) or "vidcodex"
 
 
-def _params_text(params: Params) -> str:
-    """Give the template, comments and all, with the values that differ from its own."""
-    yaml, own = YAML(), read_params(TEMPLATE / "params.yaml").flat()
+def set_params(layout: Layout, values: Mapping[str, object]) -> None:
+    """Save values in a project's params.yaml, as `init` would have. A bad one changes nothing."""
+    text = _params_text(read_params(layout.params).fixing(values), like=layout.params)
+    write_text(layout.params.resolve(), text)
+
+
+def _params_text(params: Params, *, like: Path) -> str:
+    """Give the file `like`, comments and all, with the values that differ from its own."""
+    yaml, own = YAML(), read_params(like).flat()
     yaml.width = 1000
-    tree = yaml.load(TEMPLATE / "params.yaml")
+    tree = yaml.load(like)
     assign(tree, {name: value for name, value in params.flat().items() if value != own[name]})
     yaml.dump(tree, text := io.StringIO())
     return text.getvalue()

@@ -14,6 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from vidcodex.concepts.entailment import Testimony
+from vidcodex.concepts.vocabulary import Vocabulary
 from vidcodex.data.copies import family_of
 from vidcodex.data.split import concepts_known, split_rows
 from vidcodex.data.split_file import content_id
@@ -76,7 +77,11 @@ def compare(layout: Layout, params: Params, champion: Champion | None) -> GateRe
             False, " ".join(["A person must decide.", *doubts, *changes, *objections])
         )
 
-    testimony = read_testimony(layout, params)
+    testimony, described = (
+        read_testimony(layout, params),
+        Vocabulary.load(layout.concepts).described_labels,
+    )
+    clips = clips.assign(known=concepts_known(clips, described=described))
     with _features_for(rival, champion.bundle, bundle, layout, params, rows) as (own, places):
         rows, places = rows[own.readable[places]], places[own.readable[places]]
         before = _measure(rival, rival.decide(own.batches(places))[0], clips, rows, testimony)
@@ -84,6 +89,8 @@ def compare(layout: Layout, params: Params, champion: Champion | None) -> GateRe
     comparison = gates.Comparison(before, after, champion.losses)
     basis = f"Compared with version {champion.number} on {len(rows)} test clips"
     if objections := objections + gates.worse(comparison, params.promotion):
+        gain = ["But it gives reasons, and the champion gives none."]
+        changes += gain if after["explained"] and not before["explained"] else []
         return GateResult(False, " ".join([f"{basis}.", *objections, *changes]))
     figures = ", ".join(map(comparison.figures, comparison.losses))
     reason = " ".join([f"{basis}, it passed: {figures}.", *changes])
@@ -127,7 +134,7 @@ def _measure(
     """Judge each model's reasons by their names alone, so that no vocabulary is favoured."""
     shown, names = decisions.shown_present, [concept.name for concept in bundle.manifest.concepts]
     borne_out = testimony.bears_out(rows, shown, names)
-    known, explained = concepts_known(clips)[rows], clips["explained"].to_numpy()[rows]
+    known, explained = (clips[name].to_numpy()[rows] for name in ("known", "explained"))
     truth = Truth(decisions.labels, borne_out, known, borne_out, explained)
     judged = judge_reasons(shown, truth)
     return {

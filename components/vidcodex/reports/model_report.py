@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from vidcodex.errors import VideoError
 from vidcodex.evaluation.metrics import Assessment, Truth, reliability
-from vidcodex.evaluation.verdict import Situation, advise, describe_reasons
+from vidcodex.evaluation.verdict import Situation, advise, describe_reasons, next_step
 from vidcodex.params import SAMPLE
 from vidcodex.reports.page import data_url, picture, spread, write_page
 from vidcodex.reports.plots import plot_calibration, plot_concept_aucs, plot_confusion
@@ -147,7 +147,9 @@ def write_model_report(
         leads={name: paired_interval(right["model"], r) for name, r in right.items()},
         verdict=describe_reasons(assessment.metrics),
         reliable=calibration.reliable if calibration else [True] * len(names),
-        checked=bool(calibration and calibration.checked),
+        checked=list(map(bundle.manifest.is_checked, range(len(names)))),
+        situation=situation,
+        next_step=next_step(assessment.metrics, situation),
         shown=judged.sum(axis=0),
         borne_out=(judged & assessment.truth.borne_out).sum(axis=0),
         calibration=data_url((plots / "calibration.svg").read_bytes(), "image/svg+xml"),

@@ -11,6 +11,7 @@ from vidcodex.concepts.discovery import Discovery
 from vidcodex.concepts.group import UNGROUPED
 from vidcodex.concepts.phrases import Phrases
 from vidcodex.concepts.vocabulary import Vocabulary
+from vidcodex.data.annotations import NO_ROW
 from vidcodex.reports.page import write_page
 from vidcodex.utils.files import as_text, write_text
 
@@ -33,6 +34,7 @@ def write_vocabulary_page(
     by_clips = phrases.sort_values("clips", ascending=False, kind="stable")
     _write_csv(folder / "phrases.csv", by_clips)
     listed = rows.assign(
+        row=rows["row"].astype(object).replace(NO_ROW, ""),
         phrases=["; ".join(texts[index] for index in held) for held in rows["phrases"]],
         concepts=rows["concepts"].map("; ".join),
     )
@@ -47,7 +49,12 @@ def write_vocabulary_page(
         "concepts": [{"name": c.name, "phrases": c.phrases} for c in discovered],
         "phrases": phrases.loc[list(shown)].to_numpy().tolist(),
         "rows": [
-            [row.row, row.explanation, row.fate, [place[index] for index in row.phrases]]
+            [
+                row.row or row.video,
+                row.explanation,
+                row.fate,
+                [place[index] for index in row.phrases],
+            ]
             for row in shown_rows.itertuples()
         ],
     }
