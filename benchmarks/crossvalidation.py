@@ -60,7 +60,7 @@ def main() -> None:
         for fold in folds_of(project, options, seed):
             phrases = phrases_of(project, fold, anew=bool(options.all or options.clips))
             fold, phrases = keep_explained(fold, phrases, options.explained or len(fold))
-            corpus, pca = corpus_of(project, fold, phrases, grounded=not options.ungrounded)
+            corpus, pca = corpus_of(project, fold, None if options.ungrounded else phrases)
             other = replace(corpus, inputs=pca.transform(backward)) if backward else None
             jobs.append(partial(measure, corpus, phrases, recipe, other))
             sizes.append(len(corpus.rows("val")))
@@ -103,7 +103,7 @@ def keep_explained(
 
 
 def corpus_of(
-    project: vidcodex.Project, fold: pd.DataFrame, phrases: Phrases, *, grounded: bool
+    project: vidcodex.Project, fold: pd.DataFrame, phrases: Phrases | None = None
 ) -> tuple[Corpus, FeaturePCA]:
     """Reduce the features as a project would, for which the held-out clips are test clips."""
     layout, features = project.layout, FeatureShards(project.layout.features)
@@ -115,7 +115,7 @@ def corpus_of(
     with tempfile.TemporaryDirectory() as scratch:
         pca = fit_pca(inner, features, Path(scratch))
         corpus = Corpus.load(fold, Path(scratch))
-    if grounded and features.streams.embedding:
+    if phrases and features.streams.embedding:
         texts, name = phrases_to_ground(phrases, Edits()), project.params.video.backbone
         corpus = replace(corpus, phrases=embed_phrases(texts, backbone=name, graph=layout.backbone))
     return corpus, pca
