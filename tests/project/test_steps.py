@@ -44,7 +44,8 @@ def test_labels_alone_give_a_champion_that_says_it_has_no_reasons(labelled):
     told = " ".join(done.stdout.split())
     assert "It has no reasons yet" in told
     assert "“describe” in curation.yaml" in told
-    assert "Warning" not in "".join(line for line in done.stderr.splitlines() if "expla" in line)
+    (warning,) = (line for line in done.stderr.splitlines() if line.startswith("Warning"))
+    assert "share a recording" in warning  # The sample has one backdrop.
     scores = vidcodex.load_model(project=folder).score(folder / "clips/steal")
     assert {(len(s.concepts), s.warnings[-1]) for s in scores} == {(0, NO_CONCEPTS)}
     assert "no reasons yet" in (folder / "reports/report.html").read_text()

@@ -29,7 +29,9 @@ from vidcodex.utils.progress import track
 GRAPH, TOKENIZER = "model.onnx", "tokenizer.json"
 MAX_TOKENS = 256
 MIN_CHANCE = 0.7  # At 0.5, this small model bears out more than a large one would.
-SENTENCES_READ = 3  # Of a clip's explanations, for each claim: those worded most like it.
+MAX_MISSES = (
+    3  # A clip's explanations are read, the most like a claim first, until so many fail it.
+)
 # Among so many explanations, one can be found that seems to imply almost anything near the truth.
 MANY_SENTENCES = 10
 
@@ -64,14 +66,16 @@ class Testimony:
             return sorted(texts, key=lambda text: (-len(stems(text) & stems(name)), len(text)))
 
         unread = {(n, k): likeliest(clips[n], names[k]) for n, k in np.argwhere(claims).tolist()}
-        for rank in range(SENTENCES_READ):
-            left = SENTENCES_READ - rank
-            unread = {
-                at: own for at, own in unread.items() if own[rank:] and 0 < lacking[at] <= left
-            }
-            pairs = [(texts[rank], names[k]) for (_, k), texts in unread.items()]
+        misses = np.zeros_like(lacking)
+        while unread := {
+            at: texts
+            for at, texts in unread.items()
+            if texts and lacking[at] and misses[at] < MAX_MISSES
+        }:
+            pairs = [(texts.pop(0), names[k]) for (_, k), texts in unread.items()]
             for at, holds in zip(unread, self.entails(pairs), strict=True):
                 lacking[at] -= holds
+                misses[at] += not holds
         return claims & (lacking == 0)
 
 

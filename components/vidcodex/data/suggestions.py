@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 def suggest(clips: pd.DataFrame, *, seed: int) -> pd.DataFrame:
     """Draw unexplained clips at random: some to learn from, and then some to measure on.
 
+    Choosing clips that cover the model's commonest claims gave no truer reasons, and less accuracy.
     Once explaining is well under way, a label that nobody explains is taken to be so on purpose.
     """
     is_done = clips["explained"] if has_few_explanations(clips) else concepts_known(clips)

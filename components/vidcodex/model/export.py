@@ -26,14 +26,20 @@ class ConceptDetector(nn.Module):
     """From backbone features to concept probabilities, curves over the frames, and novelty."""
 
     def __init__(
-        self, pca: FeaturePCA, network: Network, localizer: ConceptLocalizer, novelty: Novelty
+        self,
+        pca: FeaturePCA,
+        network: Network,
+        localizer: ConceptLocalizer | None,
+        novelty: Novelty,
     ) -> None:
         super().__init__()
         self.pca, self.network, self.localizer, self.novelty = pca, network, localizer, novelty
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         concepts = self.network.encode(*self.pca(features))
-        return concepts, self.localizer(features), self.novelty(features)
+        # A black box has nothing to time, but a graph's output cannot be empty.
+        curves = self.localizer(features) if self.localizer else 0 * features[:, :, None, :2]
+        return concepts, curves, self.novelty(features)
 
 
 @torch.no_grad()

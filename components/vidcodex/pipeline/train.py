@@ -16,7 +16,7 @@ from vidcodex.evaluation.baselines import shuffled_concepts, train_black_boxes
 from vidcodex.features.shards import FeatureShards
 from vidcodex.model.corpus import PCA_WEIGHTS, Corpus, fit_pca
 from vidcodex.model.export import ConceptDetector, concept_entries, export_bundle
-from vidcodex.model.localizer import train_localizer
+from vidcodex.model.localizer import ConceptLocalizer, train_localizer
 from vidcodex.model.network import Network, classifier_of
 from vidcodex.model.novelty import fit_novelty
 from vidcodex.model.pca import FeaturePCA
@@ -113,12 +113,17 @@ def _train(
     """Yield the network with its losses, the localizer, each fold's network, and a baseline."""
     examples, test = corpus.examples("train", concepts), corpus.inputs[corpus.rows("test")]
 
+    def localizer() -> ConceptLocalizer | None:
+        if recipe.train.bottleneck == "none":
+            return None
+        return train_localizer(examples, features, corpus.rows("train"), recipe)
+
     def stand_in(fold: Corpus) -> Network:
         return train_network(fold.examples("train", concepts), recipe)[0]
 
     jobs: list[Callable[[], Any]] = [
         partial(train_network, examples, recipe, on_epoch=partial(progress.report, "Training")),
-        partial(train_localizer, examples, features, corpus.rows("train"), recipe),
+        localizer,
         *(partial(stand_in, fold) for fold in folds),
         partial(shuffled_concepts, examples, test, recipe),
     ]
