@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from helpers import REPOSITORY
@@ -13,7 +15,11 @@ def read(tmp_path, text):
 def test_the_template_is_empty_and_its_examples_are_valid(tmp_path):
     template = (REPOSITORY / "curation.yaml").read_text()
     assert read(tmp_path, template) == Curation()
-    assert all(read(tmp_path, template.replace("  # ", "  ")).model_dump().values())
+    assert all(
+        read(tmp_path, re.sub(r"(?m)^# (?=describe|  )|(?<=^  )# ", "", template))
+        .model_dump()
+        .values()
+    )
 
 
 def test_values_stay_text_and_one_phrase_needs_no_list(tmp_path):

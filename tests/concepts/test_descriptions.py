@@ -10,10 +10,26 @@ from vidcodex.params import PhraseParams
 
 
 def test_labels_and_descriptions_are_read_as_people_type_them(tmp_path):
-    text = "describe:\n  Fight: [Someone  falls., a punch lands]\n  no: someone falls\n  007:\n"
+    text = (
+        "describe:\n  Fight: [Someone  falls., a punch lands]\n  no: [someone falls, .]\n  007:\n"
+    )
     (path := tmp_path / "curation.yaml").write_text(text)
     found = read_descriptions(read_curation(path), ["007", "fight", "no"])
     assert found == {"Someone falls": ["fight", "no"], "a punch lands": ["fight"]}
+
+
+@pytest.mark.parametrize(
+    ("text", "remedy"),
+    [
+        ("  fight: someone falls, a punch lands", "such as fight: \\["),
+        ("  fight:\n    someone falls\n    a punch lands", "such as fight: \\["),
+        ("fight: [someone falls]", "indent it"),
+    ],
+)
+def test_descriptions_that_would_run_together_or_go_unread_are_refused(tmp_path, text, remedy):
+    (path := tmp_path / "curation.yaml").write_text(f"describe:\n{text}\n")
+    with pytest.raises(vidcodex.InputError, match=remedy):
+        read_curation(path)
 
 
 def test_an_unknown_label_is_refused_with_the_choices_unless_it_is_ignored():

@@ -24,6 +24,7 @@ SAID = {
     "line": ["a slowly moving belt", "a belt is stopped", "the belt is moving"] * 3,
     "range": ["man shooting gun", "a boy is shooting a gun using both hands"] * 3,
     "bottles": ["the cap is cracked"] * 6 + ["the label is cracked"] * 4,
+    "pan": ["the onions are burning", "the carrots are burning", "the potatoes are burning"] * 3,
     "yard": ["a woman looks at a dog eating food"] * 3,
     "pipes": ["the pipe is leaking oil"] * 6 + ["the pipe is leaking gas"] * 4,
     "field": ["the batter is sliding", "the runner is sliding"] * 4,
@@ -59,6 +60,7 @@ def test_who_runs_and_what_they_wear_are_left_out(concepts):
 @pytest.mark.slow
 def test_wordings_that_are_each_too_rare_are_generalised(concepts):
     assert of_label(concepts, "kitchen")["someone is cutting food"].support == len(FOODS)
+    assert not any("food are" in text for concept in concepts for text in concept.phrases)
 
 
 @pytest.mark.slow

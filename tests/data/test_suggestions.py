@@ -1,7 +1,9 @@
 import numpy as np
 import pandas as pd
+import pytest
 
-from vidcodex.data.suggestions import suggest, write_suggestions
+from vidcodex.data.split import can_judge_reasons
+from vidcodex.data.suggestions import suggest, warn_if_filled_in, write_suggestions
 
 
 def clips_with(explained):
@@ -36,9 +38,23 @@ def test_a_label_that_goes_unexplained_on_purpose_is_not_suggested(tmp_path):
     assert not path.exists()
 
 
+def test_explaining_one_label_of_many_is_only_a_beginning():
+    clips = clips_with(range(20)).assign(label=np.arange(400) % 300 // 20)
+    assert suggest(clips, seed=0)["label"].nunique() > 10
+
+
+@pytest.mark.parametrize(("explained", "judged"), [(0, 0), (15, 15), (150, 150)])
+def test_a_label_that_nobody_explains_counts_against_reasons_in_proportion(explained, judged):
+    clips = clips_with(range(1, 2 * explained, 2))[:300]
+    calm = clips["label"] == "=calm"
+    assert can_judge_reasons(clips, described=[])[calm].sum() == judged
+    assert not can_judge_reasons(clips, described=["=calm"])[calm].any()
+
+
 def test_a_list_that_someone_has_written_in_is_never_replaced(tmp_path, caplog):
     write_suggestions(path := tmp_path / "next.csv", suggest(clips_with([]), seed=0))
     assert ",'=calm," in path.read_text()
     path.write_text(typed := path.read_text().replace("learn,\n", "learn,a punch lands\n", 1))
     write_suggestions(path, suggest(clips_with([]), seed=1))
-    assert (path.read_text(), "left as it is" in caplog.text) == (typed, True)
+    warn_if_filled_in(path)
+    assert (path.read_text(), "does not read it there" in caplog.text) == (typed, True)

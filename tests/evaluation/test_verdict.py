@@ -48,7 +48,7 @@ def test_nothing_is_claimed_from_nine_clips_or_from_none_that_is_explained():
         (0, {}, "list under “describe”"),
         (0, {"has_text_tower": False}, "as video.backbone"),
         (0, {"is_described": True}, "bear out none"),
-        (4, {"is_described": True}, "Explain the clips in reports/explain_next.csv"),
+        (4, {"is_described": True}, "explain the clips that reports/explain_next.csv lists"),
     ],
 )
 def test_each_step_towards_checked_reasons_names_the_next(concepts, changes, step):

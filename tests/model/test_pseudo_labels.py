@@ -62,3 +62,18 @@ def test_a_model_gives_the_description_that_a_new_clip_shows(explained, checked)
     assert shows[300:][shown].mean() > 0.95
     assert shown.any(axis=1).mean() > 0.9
     assert (calibration.checked, calibration.unchecked) == (checked, [2])
+
+
+def test_a_description_that_only_people_see_is_learned_from_explained_clips_alone():
+    embedding, labels, _ = scenes(400)
+    explained = np.arange(400) < 40
+    names = np.array(["fight", "quiet"])[labels]
+    corpus = Corpus(
+        pd.DataFrame({"label": names, "split": "train", "explained": explained}),
+        np.ones(400, bool),
+        Inputs(embedding, np.zeros((400, 1, 2), np.float32), embedding),
+        PhraseEmbeddings(["gun", "no gun"], np.stack([TEXTS[2], -TEXTS[2]])),
+    )
+    said = (explained & (labels == 0)).astype(np.float32)[:, None]
+    examples = corpus.examples("train", ConceptMatrix(said, [["gun"]], [["fight"]]))
+    assert examples.label_rates().tolist() == [[1], [0]]

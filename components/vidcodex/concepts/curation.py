@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Mapping, Sequence
+from itertools import filterfalse
 from pathlib import Path
 from typing import Annotated
 
@@ -9,11 +10,13 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints, 
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from vidcodex.data.spelling import fold
+from vidcodex.data.spelling import fold, is_placeholder
 from vidcodex.errors import InputError
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Texts = Annotated[list[Text], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+# Only a list, since descriptions that are typed in any other way would run together as one.
+Described = Annotated[list[Text], BeforeValidator(lambda v: [] if v in ("", "null", "~") else v)]
 Descriptions = Mapping[str, list[str]]  # For each text, the labels that it describes.
 
 SHAPES = {
@@ -23,7 +26,7 @@ SHAPES = {
     "drop": "a list of phrases",
     "pin": "a list of phrases",
     "add": "a name, a colon and a list of wordings on each line",
-    "describe": "a label, a colon and a list of things that one would see on each line",
+    "describe": "a label and a list on each line, such as fight: [someone falls, a punch lands]",
 }
 
 
@@ -36,7 +39,7 @@ class Curation(BaseModel):
     drop: Texts = []
     pin: Texts = []
     add: dict[Text, Texts] = {}
-    describe: dict[Text, Annotated[Texts, BeforeValidator(lambda v: v or [])]] = {}
+    describe: dict[Text, Described] = {}
 
 
 def read_curation(path: Path) -> Curation:
@@ -50,6 +53,10 @@ def read_curation(path: Path) -> Curation:
     if not isinstance(content, dict):
         raise InputError(f"{path} must hold sections such as 'rename:' and 'drop:'.")
     for section in set(content) - set(SHAPES):
+        if content.get("describe") == "":
+            raise InputError(
+                f"{path} has a section '{section}'. To describe that label, indent it."
+            )
         nearest = difflib.get_close_matches(str(section).lower(), SHAPES, n=1, cutoff=0)[0]
         raise InputError(f"{path} has a section '{section}'. Did you mean '{nearest}'?")
     try:
@@ -76,7 +83,7 @@ def read_descriptions(
                 f"In curation.yaml, 'describe' names the label '{typed}', which no training clip "
                 f"has. The labels are: {', '.join(labels)}."
             )
-        for text in texts:
+        for text in filterfalse(is_placeholder, texts):
             spelling = spellings.setdefault(fold(text), " ".join(text.removesuffix(".").split()))
             found[spelling] = sorted({*found.get(spelling, []), named[fold(typed)]})
     return found

@@ -33,6 +33,9 @@ def generalisations(tokens: Tokens) -> Iterator[Swaps]:
         is_head = token.dep_ in ("nsubj", "nsubjpass", "dobj") or word(token.head) == "with"
         is_game = (_lemma(token.head), word(token)) == ("play", "ball")  # "Playing foot ball".
         if is_head and not is_game and _lemma(token) in nouns:
+            is_plural_subject = token.tag_ == "NNS" and token.dep_.startswith("nsubj")
+            if is_plural_subject and len(nouns[_lemma(token)]) == 1:  # Not "food are put".
+                continue
             things |= _replacing(token, nouns[_lemma(token)][-(token.tag_ == "NNS")], tokens)
         elif token.pos_ == "VERB" and token.dep_ != "amod" and _lemma(token) in verbs:
             actions[token.i] = verbs[_lemma(token)][VERB_FORMS.get(token.tag_, 0)]

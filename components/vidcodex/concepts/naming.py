@@ -20,6 +20,9 @@ COST_PER_WORD = 0.15
 # A garbled or rare wording is no name, however true. It needs these shares: of the clearest one's
 # clarity, of the commonest one's clips, and for each of its words, of the group's mentions.
 MIN_SHARE_OF_CLARITY, MIN_SHARE_OF_USE, MIN_SHARE_OF_WORD = 0.15, 0.2, 0.15
+# The entailment model takes "plays with an animal" to imply "holds an animal". So a name's rarest
+# word also needs this share of the use that the commonest wording's has.
+MIN_SHARE_OF_USUAL = 0.7
 MENTIONS_READ = 16
 CLEAREST_TRIED, COMMONEST_TRIED = 3, 4
 ENOUGH = 0.9  # A name that this share of the mentions implies ends the search.
@@ -93,7 +96,8 @@ class Namer:
         for n in members:
             uses.update(dict.fromkeys(stems[n], self.counts[n]))
         rarest = np.array([min((uses[stem] for stem in stems[n]), default=0) for n in named])
-        return named[rarest >= min(MIN_SHARE_OF_WORD * self.counts[members].sum(), rarest.max())]
+        least = max(MIN_SHARE_OF_WORD * self.counts[members].sum(), MIN_SHARE_OF_USUAL * rarest[0])
+        return named[rarest >= min(least, rarest.max())]
 
     def _imply(self, questions: list[tuple[list[str], str]]) -> list[NDArray[np.bool_]]:
         """For each list of premises and its name, tell which of them imply it."""

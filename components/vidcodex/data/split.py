@@ -59,16 +59,31 @@ def unexplained_labels(clips: pd.DataFrame) -> list[str]:
     return sorted(set(label_names(clips)) - set(explained)) if len(explained) else []
 
 
-def concepts_known(clips: pd.DataFrame, *, described: Collection[str] = ()) -> NDArray[np.bool_]:
-    """Mark the explained clips, and those of a label that is neither explained nor `described`."""
-    silent = set(unexplained_labels(clips)).difference(described)
-    return (clips["explained"] | clips["label"].isin(silent)).to_numpy()
+def concepts_known(clips: pd.DataFrame) -> NDArray[np.bool_]:
+    return (clips["explained"] | clips["label"].isin(unexplained_labels(clips))).to_numpy()
+
+
+def can_judge_reasons(clips: pd.DataFrame, *, described: Collection[str]) -> NDArray[np.bool_]:
+    """Mark the explained clips, and some of any label that is neither explained nor `described`.
+
+    A claim about the latter is wrong. Were they all to count where few others are explained, such
+    claims would outweigh the rest. So the same share of each split counts.
+    """
+    is_silent = clips["label"].isin(set(unexplained_labels(clips)).difference(described))
+    share = (
+        clips["explained"].astype(float).mask(is_silent).groupby(clips["split"]).transform("mean")
+    )
+    place = is_silent.groupby(clips["split"]).cumsum()
+    is_due = np.floor(place * share.fillna(1)) > np.floor((place - 1) * share.fillna(1))
+    return (clips["explained"] | is_silent & is_due).to_numpy()
 
 
 def has_few_explanations(clips: pd.DataFrame) -> bool:
     """Tell whether explaining has only begun, so that it is no fault if no concept is found."""
-    training = clips[(clips["split"] == "train") & ~clips["label"].isin(unexplained_labels(clips))]
-    return bool(training["explained"].sum() < min(ENOUGH_EXPLAINED, len(training) / 2))
+    silent = unexplained_labels(clips)
+    on_purpose = clips["label"].isin(silent if len(silent) == 1 else [])
+    explained = clips["explained"][(clips["split"] == "train") & ~on_purpose]
+    return bool(explained.sum() < min(ENOUGH_EXPLAINED, len(explained) / 2))
 
 
 def label_names(clips: pd.DataFrame) -> list[str]:

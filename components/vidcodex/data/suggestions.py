@@ -31,17 +31,25 @@ def suggest(clips: pd.DataFrame, *, seed: int) -> pd.DataFrame:
 
 
 def write_suggestions(path: Path, table: pd.DataFrame) -> None:
-    """Write the table, or remove it if it is empty. One that a person has filled in stays."""
-    if path.exists() and not all(
-        line.endswith(b",") for line in path.read_bytes().splitlines()[1:]
-    ):
-        log.warning(
-            "%s has been written in, so it is left as it is. A run does not read it: put its "
-            "sentences with your annotations, and delete it.",
-            path,
-        )
-    elif table.empty:
+    """Write the table, or remove it if it is empty. One that a person has written in stays."""
+    if _is_filled_in(path):
+        return
+    if table.empty:
         path.unlink(missing_ok=True)
     else:
         safe = table.assign(video=table["video"].map(as_key), label=table["label"].map(as_text))
         write_text(path, safe.to_csv(index=False))
+
+
+def warn_if_filled_in(path: Path) -> None:
+    if _is_filled_in(path):
+        log.warning(
+            "%s has been written in, but a run does not read it there. Move it beside the labels' "
+            "folders, or copy its sentences into your table and delete it.",
+            path,
+        )
+
+
+def _is_filled_in(path: Path) -> bool:
+    rows = path.read_bytes().splitlines()[1:] if path.exists() else []
+    return not all(row.endswith(b",") for row in rows)

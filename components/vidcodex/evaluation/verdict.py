@@ -64,11 +64,13 @@ def next_step(metrics: dict[str, Any], situation: Situation) -> str:
     """Say what the next step would give, from labels to descriptions to explanations."""
     if not situation.has_few_explanations or situation.params.train.bottleneck == "none":
         return ""
-    explain = f"Explain the clips in {EXPLAIN_NEXT}"
+    explain = (
+        f"explain the clips that {EXPLAIN_NEXT} lists, and put those rows with your annotations"
+    )
     if metrics["concepts"]:
-        return f"{explain}. That measures its reasons, withholds weak ones, and adds new ones."
+        return f"To measure its reasons, withhold weak ones and gain new ones, {explain}."
     if situation.is_described:
-        return f"The clips bear out none of the descriptions. Describe other things. Or: {explain}."
+        return f"The clips bear out none of the descriptions. Describe other things, or {explain}."
     describe = (
         "For reasons, list under “describe” in curation.yaml a few things that one would see for "
         "each label, and run again."

@@ -12,7 +12,13 @@ from torch import Tensor
 
 from vidcodex.concepts.vocabulary import ConceptMatrix
 from vidcodex.data.folds import FOLDS, fold_views
-from vidcodex.data.split import concepts_known, label_names, label_numbers, split_rows
+from vidcodex.data.split import (
+    can_judge_reasons,
+    concepts_known,
+    label_names,
+    label_numbers,
+    split_rows,
+)
 from vidcodex.data.validate import require_splits
 from vidcodex.features.shards import FeatureShards
 from vidcodex.features.text_tower import PhraseEmbeddings
@@ -110,9 +116,12 @@ class Corpus:
         """Training clips' mentions include their pseudo-labels. The others keep them apart."""
         rows, names, is_training = self.rows(split), label_names(self.clips), split == "train"
         described = {label for own in concepts.describes for label in own}
-        known = concepts_known(self.clips, described=() if is_training else described)[rows]
+        known = concepts_known(self.clips)
+        if not is_training:
+            known = can_judge_reasons(self.clips, described=described)
         mentions, texts = concepts.mentions[rows], self.phrases.of_concepts(concepts.phrases)
-        found = Examples(self.inputs[rows], self.labels(split), mentions, known, len(names), texts)
+        by_clip = self.inputs[rows], self.labels(split), mentions, known[rows]
+        found = Examples(*by_clip, len(names), texts)
         if not described or texts is None:
             return found
         describes = np.array([np.isin(names, own) for own in concepts.describes]).T
@@ -120,7 +129,9 @@ class Corpus:
         labels = label_numbers(self.clips["label"].iloc[seen], names)
         guessed = pseudo_labels(self.inputs.embedding[seen], labels, texts, describes)
         if is_training:
-            return replace(found, mentions=mentions.clip(min=guessed), described=describes.any(0))
+            # Where only people see a description, an unexplained clip is no evidence against it.
+            is_guessed = describes.any(axis=0) & (guessed.any(axis=0) | ~mentions.any(axis=0))
+            return replace(found, mentions=mentions.clip(min=guessed), described=is_guessed)
         return replace(found, pseudo_labels=guessed[seen.searchsorted(rows)])
 
     def folds(self, count: int = FOLDS) -> list[Corpus]:

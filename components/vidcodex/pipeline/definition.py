@@ -86,7 +86,7 @@ STAGES = {  # Each comes after those that it depends on.
     ),
     "concepts": Stage(
         "concepts",
-        CodeVersion(3, "fastcluster"),
+        CodeVersion(4, "fastcluster"),
         deps=[at.clips, at.rows, at.phrases, at.pca, at.curation],
         params=["phrases"],
         recipe=["concepts"],

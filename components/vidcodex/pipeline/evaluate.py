@@ -5,7 +5,13 @@ from numpy.typing import NDArray
 
 from vidcodex.concepts.vocabulary import Vocabulary
 from vidcodex.data.footage import clips_at
-from vidcodex.data.split import concepts_known, has_few_explanations, label_numbers, split_rows
+from vidcodex.data.split import (
+    can_judge_reasons,
+    concepts_known,
+    has_few_explanations,
+    label_numbers,
+    split_rows,
+)
 from vidcodex.data.suggestions import suggest, write_suggestions
 from vidcodex.errors import InputError
 from vidcodex.evaluation.metrics import Assessment, Truth, label_only_reasons
@@ -27,7 +33,7 @@ def evaluate(layout: Layout, params: Params) -> None:
     clips, vocabulary = labelled_clips(layout), Vocabulary.load(layout.concepts)
     names, testimony = [c.name for c in bundle.manifest.concepts], read_testimony(layout, params)
 
-    known = concepts_known(clips, described=vocabulary.described_labels)
+    known = can_judge_reasons(clips, described=vocabulary.described_labels)
     answers: set[int] = set()  # The bundle's own, where validation has each fold's model.
 
     def look_at(rows: NDArray[np.intp], out_of_fold: Decisions | None = None) -> HeldOut:

@@ -15,6 +15,7 @@ from vidcodex.data.formats import table_files
 from vidcodex.data.recordings import SHARED
 from vidcodex.data.sample.generate import NO_LABEL, generate_sample
 from vidcodex.data.split import label_names
+from vidcodex.data.suggestions import warn_if_filled_in
 from vidcodex.data.validate import require_usable, usable_annotations
 from vidcodex.params import SAMPLE, Params
 from vidcodex.pipeline.definition import STAGES
@@ -30,6 +31,7 @@ def prepare(layout: Layout, params: Params) -> None:
     require_usable(data)
     store_splits(layout, data.splits)
     clips = data.clips(also=HASHES)
+    warn_if_filled_in(layout.explain_next)
     # A misspelled label should not wait for the slow stages.
     curation = read_curation(layout.curation)
     read_descriptions(curation, label_names(clips), ignored=params.data.ignore_labels)

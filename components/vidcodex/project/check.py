@@ -57,19 +57,19 @@ def check_data(
             raise InputError("A preview needs the videos, so it cannot be text-only.")
         shown, sampling = _to_preview(data, rows), params.video.sampling
         write_preview(page_path(preview), shown.itertuples(), clips_at(shown, videos), sampling)
-    if videos is None:
-        return Check.of(data, estimate_s=None)
     try:
-        require_usable_backbone(params.video, project)
-        if curation and curation.describe:
-            require_text_tower(params.video, project)
+        if curation:
             read_descriptions(
                 curation, label_names(data.clips()), ignored=params.data.ignore_labels
             )
+        if videos is not None:
+            require_usable_backbone(params.video, project)
+            if curation and curation.describe:
+                require_text_tower(params.video, project)
     except InputError as error:
         found = Check.of(data, estimate_s=None)
         return replace(found, obstacles=[*found.obstacles, str(error).replace("\n", " ")])
-    return Check.of(data, estimate_s=estimate_seconds(data, videos, params))
+    return Check.of(data, estimate_s=estimate_seconds(data, videos, params) if videos else None)
 
 
 def _to_preview(data: Annotations, rows: list[int]) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from pathlib import Path
 from ruamel.yaml import YAML
 
 from vidcodex.errors import InputError
+from vidcodex.features.validate import require_usable_backbone
 from vidcodex.params import Params, assign, read_params
 from vidcodex.pipeline.layout import Layout
 from vidcodex.project.gitignore import keep_out_of_git
@@ -60,8 +61,10 @@ def model_name(folder: Path) -> str:
 
 def set_params(layout: Layout, values: Mapping[str, object]) -> None:
     """Save values in a project's params.yaml, as `init` would have. A bad one changes nothing."""
-    text = _params_text(read_params(layout.params).fixing(values), like=layout.params)
-    write_text(layout.params.resolve(), text)
+    params = (before := read_params(layout.params)).fixing(values)
+    if params.video != before.video:
+        require_usable_backbone(params.video, layout.root)
+    write_text(layout.params.resolve(), _params_text(params, like=layout.params))
 
 
 def _params_text(params: Params, *, like: Path) -> str:

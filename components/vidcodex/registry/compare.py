@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from vidcodex.concepts.entailment import Testimony
 from vidcodex.concepts.vocabulary import Vocabulary
 from vidcodex.data.copies import family_of
-from vidcodex.data.split import concepts_known, split_rows
+from vidcodex.data.split import can_judge_reasons, split_rows
 from vidcodex.data.split_file import content_id
 from vidcodex.evaluation.metrics import Metrics, Truth, judge_reasons, reason_metrics
 from vidcodex.features.shards import FeatureShards
@@ -81,7 +81,7 @@ def compare(layout: Layout, params: Params, champion: Champion | None) -> GateRe
         read_testimony(layout, params),
         Vocabulary.load(layout.concepts).described_labels,
     )
-    clips = clips.assign(known=concepts_known(clips, described=described))
+    clips = clips.assign(known=can_judge_reasons(clips, described=described))
     with _features_for(rival, champion.bundle, bundle, layout, params, rows) as (own, places):
         rows, places = rows[own.readable[places]], places[own.readable[places]]
         before = _measure(rival, rival.decide(own.batches(places))[0], clips, rows, testimony)

@@ -37,7 +37,7 @@ class CodeVersion(NamedTuple):
 FEATURES = CodeVersion(2, "av onnxruntime onnxruntime-gpu")
 TEXT_TOWER = CodeVersion(1, "torch transformers")
 ENTAILMENT = CodeVersion(2, "onnxruntime onnxruntime-gpu")
-PHRASES = CodeVersion(6, "spacy sentence-transformers transformers onnxruntime onnxruntime-gpu")
+PHRASES = CodeVersion(7, "spacy sentence-transformers transformers onnxruntime onnxruntime-gpu")
 
 
 def installed_versions(distributions: str) -> dict[str, str]:
