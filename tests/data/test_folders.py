@@ -8,7 +8,7 @@ import vidcodex
 from helpers import counting_images, write_table, write_video
 from vidcodex import InputError
 from vidcodex.data.clean import read_annotations
-from vidcodex.params import DataParams
+from vidcodex.params import Columns, DataParams
 from vidcodex.pipeline.prepare import labelled_clips, prepare
 
 CLIPS = [f"{label}/{label}{n}.mp4" for label in ("cat", "dog") for n in range(4)]
@@ -69,6 +69,8 @@ def test_train_may_be_a_label(tmp_path):
         (["cat/a/001.jpg", "dog/b/001.jpg"], "Folders of frames are not read"),
         ([f"clips/{clip}" for clip in CLIPS], "name .*clips instead"),
         (["train/cat/a.mp4", "extra/cat/b.mp4"], "splits, train, beside others: extra"),
+        ([f"{top}01/{c}" for top in ("train", "test") for c in CLIPS], "If they are cat, dog: "),
+        ([f"cam{n}/{clip}" for n in (1, 2) for clip in CLIPS], "If they are cam1, cam2: "),
     ],
 )
 def test_another_layout_is_told_its_remedy(tmp_path, names, message):
@@ -117,6 +119,74 @@ def test_a_table_of_labels_lists_all_the_clips_and_the_rest_are_mentioned(tmp_pa
     write_table(make(tmp_path, CLIPS) / "week1.csv", [(c, c[:3], "why") for c in CLIPS[1:]])
     assert list(read(tmp_path)) == CLIPS[1:]
     assert "and not cat/cat0.mp4" in report(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["explanations-1.csv", "Explanations (1).csv", "explain_next.csv"])
+def test_several_tables_of_explanations_join_the_folders(tmp_path, name):
+    make(tmp_path, CLIPS)
+    write_table(tmp_path / "explanations.csv", [(c, "sofa") for c in CLIPS[:2]], ("video", "group"))
+    rows = [(CLIPS[0], "cat", "learn", "It purrs."), (CLIPS[4], "dog", "measure", "")]
+    write_table(tmp_path / name, rows, ("video", "label", "purpose", "explanation"))
+    write_table(tmp_path / "explanations2.csv", [(CLIPS[0], "It naps.")], ("video", "explanation"))
+    data = read_annotations(tmp_path, DataParams(), videos=tmp_path)
+    clips = data.clips()
+    assert (clips["video"].tolist(), data.dropped, data.notes) == (CLIPS, (), ())
+    assert clips["video"][clips["group"] == "sofa"].tolist() == CLIPS[:2]
+    assert data.explanations().to_numpy().tolist() == [[0, "It naps."], [0, "It purrs."]]
+
+
+@pytest.mark.parametrize("label", ["cat", ""])
+def test_an_unexplained_row_does_not_undo_a_corrected_label(tmp_path, label):
+    write_table(make(tmp_path, CLIPS) / "explanations.csv", [(CLIPS[0], "dog", "Woof.")])
+    write_table(tmp_path / "explain_next.csv", [(CLIPS[0], label, "")])
+    assert read(tmp_path) == {clip: clip[:3] for clip in CLIPS} | {CLIPS[0]: "dog"}
+
+
+def test_explanations_of_trains_alone_join_the_folders(tmp_path):
+    make(tmp_path, clips := [clip.replace("cat", "train") for clip in CLIPS])
+    write_table(tmp_path / "explanations.csv", [(clips[0], "train", "It is on rails.")])
+    assert read(tmp_path) == {clip: clip.partition("/")[0] for clip in clips}
+
+
+def test_a_table_may_list_clips_in_any_layout(tmp_path):
+    rows = [(f"{top}/{c}", c[:3], "") for top in ("train", "test", "extra") for c in CLIPS]
+    write_table(make(tmp_path, [row[0] for row in rows]) / "all.csv", rows)
+    assert read(tmp_path) == {video: label for video, label, _ in rows}
+
+
+def test_one_labelled_row_says_that_the_top_folders_are_the_labels(tmp_path):
+    make(tmp_path, clips := [c.replace("/", f"/day{n}/") for c in CLIPS for n in (1, 2)])
+    write_table(tmp_path / "explanations.csv", [(clips[0], "cat")], ("video", "label"))
+    assert read(tmp_path) == {clip: clip[:3] for clip in clips}
+
+
+def test_a_table_of_no_clips_is_passed_over_unless_it_should_explain_them(tmp_path):
+    write_table(make(tmp_path, CLIPS) / "classes.csv", [(0, "cat"), (1, "dog")], ("id", "name"))
+    assert list(read(tmp_path)) == CLIPS
+    assert "classes.csv has no 'video' column, and is passed over" in report(tmp_path)
+    with pytest.raises(InputError, match="no 'nmae' column"):
+        read_annotations(tmp_path, DataParams(columns=Columns(video="nmae")))
+    (tmp_path / "classes.csv").rename(tmp_path / "explanations-1.csv")
+    with pytest.raises(InputError, match="Rename the column"):
+        read(tmp_path)
+
+
+def test_a_list_without_labels_is_named_and_so_are_its_clips(tmp_path):
+    make(tmp_path, CLIPS)
+    lines = (f"{clip} {int('dog' in clip)}\n" for clip in CLIPS[1:])
+    (tmp_path / "trainlist01.txt").write_text("".join(lines))
+    (tmp_path / "testlist01.txt").write_text(CLIPS[0])
+    assert "and not cat/cat0.mp4" in report(tmp_path)
+    assert "Passed over: testlist01.txt" in report(tmp_path)
+
+
+def test_lists_of_several_ways_to_split_are_told_to_keep_one(tmp_path):
+    for way, names in ((1, ("train", "val")), (2, ("val", "train"))):
+        for split, clips in zip(names, (CLIPS[::2], CLIPS[1::2]), strict=True):
+            lines = (f"{clip} {int('dog' in clip)}\n" for clip in clips)
+            (tmp_path / f"ucf101_{split}_split_{way}_videos.txt").write_text("".join(lines))
+    with pytest.raises(InputError, match="Keep one split's lists, such as ucf101_train_split_1"):
+        read(make(tmp_path, CLIPS))
 
 
 def test_folders_that_are_not_the_tables_labels_add_no_clip(tmp_path):

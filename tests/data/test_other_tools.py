@@ -100,6 +100,9 @@ def test_a_path_list_may_have_spaces_in_names_and_labels(tmp_path):
     ("text", "message"),
     [
         ("a.mp4 1\nb.mp4 1 3 5", "Row 2 .* labels 1 3 5. A clip can have only one"),
+        ("a.mp4 0.0 5.0 1", "Row 1 .* several numbers after its path: 0.0 5.0 1"),
+        ("a.mp4 0.0 5.0 cat", "several numbers"),
+        ("a.mp4 cat train\nb.mp4 dog Test", "end in the names of splits: test, train"),
         ("some/folder 163 1", "Folders of frames are not read"),
         ('id video_id frame_id path labels\na 0 0 a/1.jpg ""\na 0 1 a/2.jpg ""', "of frames"),
         ("movie,seen\na.mp4,It purrs.\nb.mp4,It barks.", "no 'video' column"),
@@ -110,3 +113,11 @@ def test_a_list_of_another_kind_is_refused(tmp_path, text, message):
     (tmp_path / "list.txt").write_text(text)
     with pytest.raises(InputError, match=message):
         rows_of(tmp_path / "list.txt")
+
+
+@pytest.mark.parametrize(
+    "labels", [["steam train", "toy train"], ["steam train", "eye test", "car", "1.5"]]
+)
+def test_a_label_may_end_like_a_split(tmp_path, labels):
+    (tmp_path / "list.txt").write_text("".join(f"a.mp4 {label}\n" for label in labels))
+    assert [row[2] for row in rows_of(tmp_path / "list.txt")] == labels

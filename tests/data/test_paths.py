@@ -42,3 +42,16 @@ def test_addresses_of_different_videos_are_not_merged_but_signatures_are():
     different = [f"https://example.com/{path}" for path in ("1/b.mp4", "2/b.mp4", "v?i=1", "v?i=2")]
     videos, reasons = resolved(None, *same, *different, "s3://one/c.mp4", "s3://two/c.mp4")
     assert (videos, len(reasons)) == (["a.mp4"] * 2, 6)
+
+
+def test_another_machines_path_is_cut_to_the_longest_tail_that_is_there(tmp_path):
+    for name in (names := ["cat/0.mp4", "dog/0.mp4", "0.mp4"]):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    typed = ["/gone/cat/0.mp4", "D:\\gone\\dog\\0", "/gone/bird/0.mp4"]
+    assert resolved(tmp_path, *typed) == (names, [])
+
+
+def test_with_no_folder_to_look_in_paths_that_share_a_name_stay_apart():
+    typed = ["/gone/cat/0.mp4", "/gone/dog/0.mp4"]
+    assert resolved(None, *typed, "/gone/dog/1.mp4") == ([*typed, "1.mp4"], [])

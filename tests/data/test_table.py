@@ -80,6 +80,17 @@ def test_odd_utf8_is_never_taken_for_windows_text(tmp_path, text):
     assert set(table["explanation"]) == {text}
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [*((text, "utf-8") for text in ("don’t", "café", "“so”", "да", "文字")), ("a", "utf-8-sig")],
+)
+def test_a_windows_row_added_to_utf8_is_refused(tmp_path, text, encoding):
+    first = f"video,label,explanation\na,b,{text}\n".encode(encoding)
+    (tmp_path / "t.csv").write_bytes(first + "c,d,café\n".encode("cp1252"))
+    with pytest.raises(InputError, match=r"mixes UTF-8 with Windows-1252|in another encoding"):
+        read_table(tmp_path / "t.csv", Columns())
+
+
 def test_usual_other_names_are_taken_and_told(tmp_path):
     (tmp_path / "t.csv").write_text("Week 3\nFile Name,class,caption\na,b,c")
     data = read_table(tmp_path / "t.csv", Columns())

@@ -80,7 +80,6 @@ def test_every_problem_is_reported_at_once_by_row(tmp_path, sound):
         ("it was " * 10, "why", "looks like a sentence"),
         ("strike; foul", "why", "looks like several labels"),
         ("foul", "why", "has 3 clips to learn from and 0 to test on"),
-        ("normal", "", "is taken to mean that no concept is there"),
     ],
 )
 def test_a_doubtful_label_is_kept_with_a_warning(tmp_path, label, explanation, warning):
@@ -89,6 +88,14 @@ def test_a_doubtful_label_is_kept_with_a_warning(tmp_path, label, explanation, w
     found = check(tmp_path, rows, text_only=True)
     assert found.labels[label.strip()] == 3
     assert warning in repr(found)
+
+
+@pytest.mark.parametrize("silent", [["normal"], ["normal", "foul"]])
+def test_one_unexplained_label_is_by_design_and_two_get_a_warning(tmp_path, silent):
+    rows = [(n, "strike", "why", SPLITS[n % 7]) for n in range(14)]
+    rows += [(f"{label}{n}", label, "") for label in silent for n in range(3)]
+    found = check(tmp_path, rows, text_only=True)
+    assert ("cannot be told apart" in repr(found)) == (len(silent) == 2)
 
 
 @pytest.mark.parametrize(

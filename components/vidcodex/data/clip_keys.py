@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
@@ -37,6 +37,9 @@ def with_video_paths(data: Annotations, folder: Path | None) -> Annotations:
         data = data.without(data.rows["files"].notna(), "{video} could be {files}")
     typed = data.rows["video"]
     tidied = {name: _path_and_address(name) for name in typed.unique()}
+    elsewhere = {name: path for name, (_, path) in tidied.items() if path and not URL.match(name)}
+    tails = _tails(set(elsewhere.values()), folder)
+    tidied |= {name: (tails[path], path) for name, path in elsewhere.items()}
     tidied |= {name: (files[0], name) for name, files in found.items()}
     data = data.assign(
         video=typed.map(lambda name: tidied[name][0]),
@@ -91,8 +94,23 @@ def _path_and_address(typed: str) -> tuple[str, str | None]:
     return (posixpath.basename(path), path) if on_another_machine else (path, None)
 
 
-def _with_real_files(data: Annotations, folder: Path) -> Annotations:
-    """Find files that are named without their ending, or in another case."""
+def _tails(paths: set[str], folder: Path | None) -> dict[str, str]:
+    """Cut each of another machine's paths to the longest tail that is in the folder."""
+    if folder is None:  # Nothing can be looked up, so paths that share a name stay apart.
+        uses = Counter(names := list(map(posixpath.basename, paths)))
+        return {p: p if uses[name] > 1 else name for p, name in zip(paths, names, strict=True)}
+    files_named = _file_finder(folder)
+
+    def tail(path: str) -> str:
+        parts = [part for part in path.split("/")[1:] if part]
+        tails = ("/".join(parts[start:]) for start in range(len(parts) - 1))
+        return next(filter(files_named, tails), posixpath.basename(path))
+
+    return {path: tail(path) for path in paths}
+
+
+def _file_finder(folder: Path) -> Callable[[str], list[str]]:
+    """Make a function that finds files, also if named without their ending, or in another case."""
 
     @cache
     def listing(directory: str) -> dict[str, list[str]]:
@@ -107,12 +125,17 @@ def _with_real_files(data: Annotations, folder: Path) -> Annotations:
         directory, name = posixpath.split(video)
         if "\0" in video or os.path.isfile(folder / video):  # noqa: PTH113  # Path's can raise.
             return [video]
-        files = sorted(listing(directory).get(fold(name), [video]))
+        files = sorted(listing(directory).get(fold(name), []))
         # A camera's preview or a recorder's own file may lie beside the MP4 of the same name.
         return [file for file in files if Path(file).suffix.lower() in COMMON_ENDINGS] or files
 
+    return candidates
+
+
+def _with_real_files(data: Annotations, folder: Path) -> Annotations:
+    files_named = _file_finder(folder)
     found = data.rows["video"].map(
-        {video: candidates(video) for video in data.rows["video"].unique()}
+        {video: files_named(video) or [video] for video in data.rows["video"].unique()}
     )
     data = data.assign(files=found.str.join(" or "))
     data = data.without(found.str.len() > 1, "{video} could be {files}")

@@ -2,12 +2,13 @@
 
 import os
 import posixpath
+import re
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
-from vidcodex.data.annotations import NO_FRAMES, NO_ROW, Annotations, Finding, some
+from vidcodex.data.annotations import CLIP_KEY, NO_FRAMES, NO_ROW, Annotations, Finding, some
 from vidcodex.data.clip_keys import finder
 from vidcodex.data.formats import METADATA, Source, is_project, table_files
 from vidcodex.data.spelling import fold, split_in, split_of_folder
@@ -17,7 +18,9 @@ from vidcodex.params import Columns
 from vidcodex.utils.files import COMMON_ENDINGS, IMAGE_ENDINGS, TABLE_ENDINGS
 from vidcodex.video.sources import videos_in
 
-JOINED = "explanations"  # A table of this name adds to the label folders, even if it has labels.
+# A table whose name starts so adds to the label folders, even if it has labels.
+JOINED = ("explanations", "explain_next")
+NUMBERED_SPLIT = re.compile(r"(?:split|list)[_-]?0*(\d+)", re.IGNORECASE)
 LAYOUTS = "Put each clip in LABEL/ or in train|val|test/LABEL/"
 
 
@@ -29,20 +32,31 @@ def read_source(source: Source, columns: Columns, *, videos: Path | None = None)
     if not isinstance(source, Path) or not source.is_dir():
         return read_table(source, columns)
     clips, passed_over = _walk(source)
-    listed = None
+    clips, listed = _with_labels_named_like_splits(clips), None
+
+    def may_be_stray(table: str) -> bool:
+        return len(_folder_labels(clips)) > 1 and not _is_joined(table)
+
     if table_files(source):
-        listed = read_table(source, columns, required=("video",), may_be_empty=True)
+        listed = read_table(
+            source, columns, required=("video",), may_be_empty=True, may_be_stray=may_be_stray
+        )
+        if listed.rows.empty and columns.video != "video":  # The setting may be misspelled.
+            read_table(source, columns, required=("video",), may_be_empty=True)
         listed = _with_places_of_tables(listed)
         if not _adds_to(listed, clips):
             if listed.rows.empty or _unlabelled_tables(listed):
-                read_table(source, columns)  # It says what a table lacks.
-            return _noting_unlisted(listed, clips)
+                read_table(source, columns, may_be_stray=may_be_stray)  # It says what is lacking.
+            _require_one_way_to_split(source, listed)
+            return _noting_unlisted(listed, clips, passed_over)
     if videos is not None and videos.resolve() != source.resolve():
         raise InputError(
             f"{source} has no table of labels, so its own clips are read. "
             "Leave out --videos, or set data.videos to null."
         )
     data = _from_folders(source, clips, passed_over)
+    if listed is None or (listed.rows["label"] == "").all():  # Else they confirm the top folders.
+        _require_one_level_of_labels(source, clips)
     return data if listed is None else _joined(data, listed)
 
 
@@ -83,7 +97,7 @@ def _from_folders(folder: Path, clips: pd.DataFrame, passed_over: list[str]) -> 
             f"{folder} holds no clip and no table. {LAYOUTS}, or name a table's own file. "
             f"In a folder, these endings count: {' '.join(TABLE_ENDINGS)}"
         )
-    clips = _with_labels_named_like_splits(folder, clips)
+    _require_one_layout(folder, clips)
     depth = clips["video"].str.count("/") - (clips["split"] != "")
     labels = sorted(set(clips["label"]) - {""})
     if not labels:
@@ -107,21 +121,61 @@ def _from_folders(folder: Path, clips: pd.DataFrame, passed_over: list[str]) -> 
     return data.without(rows["label"] == "", "it is in no label's folder", intended=True)
 
 
-def _with_labels_named_like_splits(folder: Path, clips: pd.DataFrame) -> pd.DataFrame:
-    """Beside car/ and bus/, the clips in train/ are trains."""
+def _top_folders(clips: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
+    """Give each clip's top folder, and whether that marks its split."""
     top = clips["video"].str.extract("^([^/]*)/", expand=False).fillna("")
-    in_split = top.map(split_of_folder) != ""
-    if not (others := sorted(set(top[~in_split]) - {""})) or not in_split.any():
+    return top, (top.map(split_of_folder) != "") & (clips["split"] != "")
+
+
+def _with_labels_named_like_splits(clips: pd.DataFrame) -> pd.DataFrame:
+    """Beside car/ and bus/, the clips in train/ are trains."""
+    top, in_split = _top_folders(clips)
+    is_beside_labels = top[in_split].nunique() == 1 and (top[~in_split] != "").any()
+    if not is_beside_labels or (clips["label"][in_split] != "").all():
         return clips
-    splits = sorted(set(top[in_split]))
-    if splits[1:] or (clips["label"][in_split] != "").all():
+    return clips.assign(
+        label=clips["label"].mask(in_split, top), split=clips["split"].mask(in_split, "")
+    )
+
+
+def _require_one_layout(folder: Path, clips: pd.DataFrame) -> None:
+    top, in_split = _top_folders(clips)
+    splits, others = sorted(set(top[in_split])), sorted(set(top[~in_split]) - {""})
+    if splits and others:
         raise InputError(
             f"{folder} has folders for splits, {some(splits)}, beside others: {some(others)}. "
             f"{LAYOUTS}, the same way for all."
         )
-    return clips.assign(
-        label=clips["label"].mask(in_split, top), split=clips["split"].mask(in_split, "")
-    )
+
+
+def _require_one_level_of_labels(folder: Path, clips: pd.DataFrame) -> None:
+    """cam1/fight/ and fight/cam1/ look alike, so either level could be the labels."""
+    top, in_split = _top_folders(clips)
+    below = clips["video"].str.extract("^[^/]*/([^/]*)/", expand=False).fillna("")[top != ""]
+    held = {frozenset(map(fold, names.unique())) for _, names in below.groupby(top)}
+    if in_split.any() or len(held) != 1 or top[top != ""].nunique() < 2:
+        return
+    if len(names := held.pop()) > 1 and "" not in names and not all(map(split_of_folder, names)):
+        outer, inner = some(sorted(set(top) - {""})), some(sorted(set(below)))
+        video, label = clips[top != ""].iloc[0][["video", "label"]]
+        raise InputError(
+            f"Each folder in {folder} holds the same subfolders, so the labels are unclear.\n"
+            f"If they are {inner}: move the clips to LABEL/ or to train|val|test/LABEL/, or list "
+            "them all in a table with the columns video and label.\n"
+            f"If they are {outer}: move the clips up out of the subfolders, or say so in "
+            f"{JOINED[0]}.csv, with the header video,label and one row such as {video},{label}"
+        )
+
+
+def _require_one_way_to_split(folder: Path, listed: Annotations) -> None:
+    """UCF101 and HMDB51 come with three ways to split the same clips."""
+    ways = {table: found[1] for table in listed.foreign if (found := NUMBERED_SPLIT.search(table))}
+    if ways and (listed.rows["table"].map(ways).groupby(listed.rows["video"]).nunique() > 1).any():
+        first = sorted(table for table, way in ways.items() if way == min(ways.values()))
+        raise InputError(
+            f"The lists in {folder} split the same clips in {len(set(ways.values()))} ways. "
+            f"Keep one split's lists, such as {some(first)}, and move the others out."
+        )
 
 
 def _with_places_of_tables(data: Annotations) -> Annotations:
@@ -155,24 +209,44 @@ def _unlabelled_tables(data: Annotations) -> set[str]:
     return set(data.rows["table"]) - set(data.rows["table"][data.rows["label"] != ""])
 
 
+def _is_joined(table: str) -> bool:
+    return _stem(table).startswith(JOINED)
+
+
+def _folder_labels(clips: pd.DataFrame) -> set[str]:
+    return set(map(fold, clips["label"].unique())) - {""}
+
+
 def _adds_to(listed: Annotations, clips: pd.DataFrame) -> bool:
-    folders = set(map(fold, clips["label"].unique())) - {""}
-    labelled = listed.rows[listed.rows["label"] != ""]
+    folders, labelled = _folder_labels(clips), listed.rows[listed.rows["label"] != ""]
     if labelled.empty:
         return len(folders) > 1
-    is_named = {_stem(table) for table in labelled["table"].unique()} == {JOINED}
+    is_named = all(map(_is_joined, labelled["table"].unique()))
     return is_named and labelled["label"].map(fold).isin(folders).mean() > 0.5
 
 
-def _noting_unlisted(listed: Annotations, clips: pd.DataFrame) -> Annotations:
-    labels = set(map(fold, listed.rows["label"].unique()))
-    find = finder(videos := clips["video"][clips["label"].map(fold).isin(labels)].tolist())
-    named = {*listed.rows["video"], *(drop.video for drop in listed.dropped)} if videos else set()
-    if unlisted := sorted(set(videos) - {video for name in named for video in find(name)}):
-        return listed.noting(
+def _noting_unlisted(
+    listed: Annotations, clips: pd.DataFrame, passed_over: list[str]
+) -> Annotations:
+    """Warn of other clips in a label's folder or beside listed ones, and of what may list them."""
+    if clips.empty:
+        return listed
+    videos, find = clips["video"], finder(clips["video"])
+    named = {*listed.rows["video"], *(drop.video for drop in listed.dropped)}
+    is_listed = videos.isin({video for name in named for video in find(name)})
+    homes, labels = videos.map(posixpath.dirname), set(map(fold, listed.rows["label"].unique()))
+    is_near = homes.isin(homes[is_listed]) | clips["label"].map(fold).isin(labels - {""})
+    if unlisted := sorted(videos[is_near & ~is_listed]):
+        listed = listed.noting(
             f"The tables give labels, so only the clips that they list are used, and not "
-            f"{some(unlisted)}. To use every clip in the labels' folders, keep one table, and "
-            f"name it {JOINED}.csv."
+            f"{some(unlisted)}. List these too. Or, to use every clip in the labels' folders, keep "
+            f"only tables whose names start with '{JOINED[0]}'."
+        )
+    texts = sorted(name for name in passed_over if "/" not in name and name.lower()[-4:] == ".txt")
+    if (unlisted and texts) or (not is_listed.all() and any(map(split_in, texts))):
+        listed = listed.noting(
+            f"Passed over: {some(texts)}. A .txt list needs a split in its name, a label after "
+            "each path, and no other kind of table beside it."
         )
     return listed
 
@@ -199,7 +273,13 @@ def _joined(data: Annotations, listed: Annotations) -> Annotations:
         spelled = own.map(split_of_folder if field == "split" else fold)
         differs = (own != "") & (folders != "") & (spelled != folders.map(fold))
         listed = listed.noting(f"its {field} is not its folder's. The table's is used.", at=differs)
-        listed = listed.assign(**{field: own.where(differs | (folders == ""), folders)})
+        # A row that says nothing of its own must not vote against one that corrects the folder.
+        is_silent = ~differs & ((own == "") | (listed.rows["explanation"] == ""))
+        corrected = (
+            own.where(differs).groupby([listed.rows[n] for n in CLIP_KEY]).transform("first")
+        )
+        values = own.where(differs | (folders == ""), folders)
+        listed = listed.assign(**{field: values.mask(is_silent & corrected.notna(), corrected)})
     unlisted = data.rows[~data.rows["video"].isin(listed.rows["video"])]
     return replace(
         listed,

@@ -15,6 +15,10 @@ OTHER_NAMES = {
 }
 
 
+class NoVideoColumnError(InputError):
+    """The table may be about something other than clips."""
+
+
 @dataclass(frozen=True)
 class Header:
     sheet: Sheet
@@ -63,7 +67,7 @@ def find_header(
     if any("video" in c.fits and not c.sheet.is_headless for c in candidates):
         candidates = [c for c in candidates if not c.sheet.is_headless]
     if not candidates:
-        raise InputError(f"{table} is empty.")
+        raise NoVideoColumnError(f"{table} is empty.")
     best = max(
         candidates, key=lambda c: (len(c.fits), len(_as_named(c, fields)), -c.row, len(c.typed))
     )
@@ -78,7 +82,7 @@ def find_header(
         if found[1:]:
             raise InputError(f"{table} has two columns named '{tidy(found[0])}'. Rename one.")
         if not found and (field in required or (settable and name not in (field, ""))):
-            raise InputError(
+            raise (NoVideoColumnError if field == "video" else InputError)(
                 f"{table} has no '{name}' column. It has: {', '.join(filter(None, best.typed))}.\n"
                 f"Rename the column{option}"
             )

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from vidcodex.data.annotations import NO_FRAMES, ONE_LABEL
 from vidcodex.data.sheet import ROWS_ABOVE_HEADER, Row, Sheet
+from vidcodex.data.spelling import SPLIT_NAMES
 from vidcodex.errors import InputError
 from vidcodex.utils.files import IMAGE_ENDINGS, VIDEO_ENDINGS
 
@@ -15,6 +16,8 @@ ENTRY = re.compile(rf'"?([^\t"]+(?:{VIDEO}))"?\s*[\s,;]\s*"?([^\t,;|"]+|[\d, ]+)
 BARE_ENTRY = re.compile(r"([^\t,;|]*[^\s,;|])\s+(\d+)")
 FRAMES = re.compile(rf"\S+(\s+\d+){{2,}}|.*(?:{IMAGE})\s.*", re.IGNORECASE)
 SEVERAL_LABELS = re.compile(r"\d+([\s,]+\d+)+")
+SEVERAL_NUMBERS = re.compile(r"-?[\d.]+(\s+-?[\d.]+)+|(\d+\.\d+\s+){2}.+")
+TWO_FIELDS = "With no header, a line holds only a path and a label. Make it a CSV with the header"
 MAX_LINE_LENGTH = 5_000
 
 
@@ -41,10 +44,23 @@ def _entry(line: str) -> re.Match[str] | None:
 
 
 def _rows(path: Path, lines: list[str]) -> Iterator[Row]:
+    last_words = list[str]()
     for number, line in enumerate(map(str.strip, lines), start=1):
         entry = _entry(line)
         if FRAMES.fullmatch(line) and not ENTRY.fullmatch(line):
             raise InputError(f"Row {number} of {path} lists frames: {line}\n{NO_FRAMES}")
         if entry and SEVERAL_LABELS.fullmatch(entry[2]):
             raise InputError(f"Row {number} of {path} has the labels {entry[2]}. {ONE_LABEL}")
+        if entry and SEVERAL_NUMBERS.fullmatch(entry[2]):
+            raise InputError(
+                f"Row {number} of {path} has several numbers after its path: {entry[2]}\n"
+                f"{TWO_FIELDS} video,clip_start_s,clip_end_s,label if they are times."
+            )
+        last_words += entry[2].casefold().split()[-1:] if entry else []
         yield [] if line.startswith("# ") else entry.groups() if entry else [line]
+    splits = [SPLIT_NAMES[word] for word in last_words if word in SPLIT_NAMES]
+    if len(set(splits)) > 1 and 2 * len(splits) > len(last_words):  # "steam train" is a label.
+        raise InputError(
+            f"The lines of {path} end in the names of splits: {', '.join(sorted(set(splits)))}.\n"
+            f"{TWO_FIELDS} video,label,split."
+        )

@@ -3,6 +3,7 @@
 import gzip
 import io
 import math
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -16,6 +17,9 @@ MAX_ROWS = 2_000_000
 MAX_BYTES = 1_000_000_000  # Once uncompressed.
 ROWS_ABOVE_HEADER = 20
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# What UTF-8 looks like in Windows-1252: "donâ€™t", "cafÃ©", or two letters of another script.
+SIGN = r"[^\x00-\x7fÀ-ÿ]"
+GARBLED = re.compile(rf"ï»¿|(â€|[ÂÃ]){SIGN}|([Â-ß]{SIGN}|[à-ï]{SIGN}{{2}}){{2}}")
 
 Row = Sequence[object]
 
@@ -65,7 +69,16 @@ def read_text(path: Path) -> tuple[str, tuple[str, ...]]:
         preemptive_behaviour=False,
     ).best()
     if found is None or "\0" in (text := str(found)):
-        raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.")
+        raise InputError(
+            f"{path} is not UTF-8 text, or has rows that were added in another encoding. "
+            "Save all of it as 'CSV UTF-8'."
+        )
+    if found.encoding == "cp1252" and (garbled := GARBLED.search(text)):
+        line = text.count("\n", 0, garbled.start()) + 1
+        raise InputError(
+            f"{path} mixes UTF-8 with Windows-1252, so line {line} would show '{garbled[0]}'.\n"
+            "Open it as UTF-8, retype the characters that look wrong, and save it as 'CSV UTF-8'."
+        )
     remark = f"{path.name} is Western European Windows text. If not, save it as 'CSV UTF-8'."
     return text, (remark,) if found.encoding == "cp1252" else ()
 

@@ -1,7 +1,7 @@
 """Read an annotation table as text, with nothing guessed about its values."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from vidcodex.data.annotations import CLIP_KEY, Annotations, Finding
 from vidcodex.data.cells import cell_text
 from vidcodex.data.formats import Source, read_sheets
-from vidcodex.data.header import Header, find_header, tidy
+from vidcodex.data.header import Header, NoVideoColumnError, find_header, tidy
 from vidcodex.data.sheet import Row, require_within_limits
 from vidcodex.errors import InputError
 from vidcodex.params import Columns
@@ -32,19 +32,27 @@ def read_table(
     required: tuple[str, ...] = REQUIRED,
     settable: bool = True,
     may_be_empty: bool = False,
+    may_be_stray: Callable[[str], bool] = lambda _: False,
 ) -> Annotations:
     """Give a column of stripped text for each field, with `table` and `row` to say where it is.
 
     Rows are numbered as a spreadsheet would. `table` is empty unless the source is a folder.
-    `required` and `settable` are as for `find_header`.
+    `required` and `settable` are as for `find_header`. A table with no video column is passed
+    over if `may_be_stray` holds for its name.
     """
     rows: list[list[object]] = []
     fields, unread_times = columns.model_dump(), set()
     prose, remarks, foreign = list[str](), list[str](), set[str]()
     for name, sheets in read_sheets(source):
-        header = find_header(name, sheets, fields, required=required, settable=settable)
         is_folder = isinstance(source, Path) and source.is_dir()
         table = Path(name).relative_to(str(source)).as_posix() if is_folder else ""
+        try:
+            header = find_header(name, sheets, fields, required=required, settable=settable)
+        except NoVideoColumnError:
+            if not may_be_stray(table):
+                raise
+            remarks.append(f"{table} has no '{fields['video']}' column, and is passed over.")
+            continue
         if is_folder and "explanation" not in header.fits and {*header.typed} >= SCORES:
             remarks.append(f"{table} holds a model's scores, and is passed over.")
             continue
