@@ -32,11 +32,14 @@ def report(folder):
 
 def test_each_folder_is_a_label_and_what_is_no_clip_is_passed_over(tmp_path):
     strays = ["cat/.x.mp4", ".trash/a.mp4", "cat/Thumbs.db", "cat/cat0.LRV", "test_notes.txt"]
-    make(tmp_path, [*CLIPS, *strays, "dog/day 2/é.MOV", "loose.mp4"])
+    make(
+        tmp_path,
+        [*CLIPS, *strays, "dog/day 2/é.MOV", "loose.mp4", "dog/@eaDir/dog0.mp4/preview.mp4"],
+    )
     assert read(tmp_path) == {clip: clip[:3] for clip in [*CLIPS, "dog/day 2/é.MOV"]}
     found = vidcodex.check(tmp_path, text_only=True)
     assert "loose.mp4: it is in no label's folder" in repr(found)
-    assert "cat/Thumbs.db, cat/cat0.LRV, test_notes.txt" in repr(found)
+    assert "cat/Thumbs.db, cat/cat0.LRV, dog/@eaDir, test_notes.txt" in repr(found)
     assert "Row" not in repr(found)
     assert found.to_dict()["dropped"][0]["video"] == "loose.mp4"
 

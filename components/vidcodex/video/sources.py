@@ -115,7 +115,7 @@ def _walk(folder: Path, seen: set[Path], passed_over: Listener) -> Iterator[Path
     if not names and len(seen) > 1:
         passed_over(folder)
     for entry in (folder / name for name in names):
-        is_hidden = entry.name.startswith(".")
+        is_hidden = _is_hidden(entry.name)
         if not is_hidden and is_folder(entry):
             if entry.resolve() not in seen:
                 yield from _walk(entry, seen, passed_over)
@@ -130,7 +130,7 @@ def _walk_storage(folder: Remote, passed_over: Listener) -> Iterator[Remote]:
         entries = sorted(storage.ls(folder.path, detail=True), key=lambda entry: entry["name"])
     for entry in entries:
         place = Remote(folder.protocol, entry["name"].rstrip("/"))
-        is_hidden = posixpath.basename(place.path).startswith(".")
+        is_hidden = _is_hidden(posixpath.basename(place.path))
         if place.path == folder.path.rstrip("/"):
             continue
         if not is_hidden and entry["type"] == "directory":
@@ -145,6 +145,11 @@ def _described(video: Remote, facts: dict[str, Any]) -> Remote:
     """Each store has its own names for an object's tag and time, so all its facts count."""
     lasting = {name: str(fact) for name, fact in facts.items() if "access" not in name.lower()}
     return Remote(video.protocol, video.path, value_hash(lasting)[:32])
+
+
+def _is_hidden(name: str) -> bool:
+    """A NAS and Windows hide their previews and deleted files, but without a dot."""
+    return name.startswith(".") or name in ("@eaDir", "#recycle", "@Recycle", "$RECYCLE.BIN")
 
 
 def _is_video(name: str) -> bool:
