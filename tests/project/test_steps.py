@@ -80,7 +80,7 @@ def test_the_suggested_clips_explanations_join_the_descriptions(project, labelle
     described = {c.name: c.describes for c in concepts if c.describes}
     assert described == {"the runner": ["foul", "retreat", "steal"], "a ball": ["retreat", "steal"]}
     assert any(concept.support for concept in concepts)
-    assert outcome.champion == 2
+    assert (outcome.champion, "version 1 gives none" in outcome.reason) == (2, True)
     assert "explain_next.csv" in outcome.next_step
     again = pd.read_csv(project.layout.explain_next)
     assert set(suggested["video"][20:]).isdisjoint(again["video"])

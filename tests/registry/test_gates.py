@@ -42,6 +42,13 @@ def test_a_champion_with_a_few_flawless_reasons_sets_no_bar_of_precision():
     assert gates.worse(gates.Comparison(shy, GOOD, {}), RULES) == []
 
 
+@pytest.mark.parametrize(("clips", "allowed"), [(60, 0.1), (1000, 0.02 + 1.96 * 200**0.5 / 1000)])
+def test_the_first_model_with_reasons_may_lose_what_could_be_luck_up_to_a_limit(clips, allowed):
+    old, new = (np.arange(clips) % 10 != missed for missed in (0, 1))
+    rules = gates.allowing_for_first_reasons(RULES, old, new)
+    assert rules.max_f1_loss == pytest.approx(allowed, abs=0.001)
+
+
 def test_with_no_explained_test_clip_a_model_must_still_give_reasons():
     blind = dict.fromkeys(GOOD) | {"macro_f1": 0.8, "explained": 0.9}
     silent, quieter = (gates.Comparison(blind, blind | {"explained": n}, {}) for n in (0, 0.5))

@@ -84,13 +84,17 @@ def compare(layout: Layout, params: Params, champion: Champion | None) -> GateRe
     clips = clips.assign(known=can_judge_reasons(clips, described=described))
     with _features_for(rival, champion.bundle, bundle, layout, params, rows) as (own, places):
         rows, places = rows[own.readable[places]], places[own.readable[places]]
-        before = _measure(rival, rival.decide(own.batches(places))[0], clips, rows, testimony)
-    after = _measure(bundle, rows_of(decided, tested.searchsorted(rows)), clips, rows, testimony)
+        old = rival.decide(own.batches(places))[0]
+    new, rules = rows_of(decided, tested.searchsorted(rows)), params.promotion
+    pairs = (rival, old), (bundle, new)
+    before, after = (_measure(*pair, clips, rows, testimony) for pair in pairs)
+    if after["explained"] and not rival.manifest.concepts:
+        right = (np.array(b.labels)[d.labels] == _labels(clips, rows) for b, d in pairs)
+        rules = gates.allowing_for_first_reasons(rules, *right)
+        changes.append(f"It gives reasons, and version {champion.number} gives none.")
     comparison = gates.Comparison(before, after, champion.losses)
     basis = f"Compared with version {champion.number} on {len(rows)} test clips"
-    if objections := objections + gates.worse(comparison, params.promotion):
-        gain = ["But it gives reasons, and the champion gives none."]
-        changes += gain if after["explained"] and not before["explained"] else []
+    if objections := objections + gates.worse(comparison, rules):
         return GateResult(False, " ".join([f"{basis}.", *objections, *changes]))
     figures = ", ".join(map(comparison.figures, comparison.losses))
     reason = " ".join([f"{basis}, it passed: {figures}.", *changes])

@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 
 from vidcodex.evaluation.metrics import MIN_JUDGED_CLIPS, Metrics
 from vidcodex.params import PromotionParams
+from vidcodex.utils.stats import paired_interval
 
 # Neither rewards a reason for being there, so a truer model may explain fewer clips.
 EXPLANATION_METRICS = ("shown_precision", "reason_balance")
+MAX_COST_OF_FIRST_REASONS = 0.1  # In macro F1.
 ROUNDING = 1e-9
 MAX_NAMED = 5
 
@@ -71,6 +73,18 @@ def missed_labels(answers: NDArray[np.str_], labels: NDArray[np.str_]) -> list[s
     told = [f"'{n}' (it finds {hits} of {size})" for n, hits, size in missed.itertuples()]
     more = f" and {len(told) - MAX_NAMED} more" if len(told) > MAX_NAMED else ""
     return [f"It misses most test clips of {', '.join(told[:MAX_NAMED])}{more}."] if told else []
+
+
+def allowing_for_first_reasons(
+    params: PromotionParams, old_right: NDArray[np.bool_], new_right: NDArray[np.bool_]
+) -> PromotionParams:
+    """Give the rules for the first model with reasons, which may lose what could be luck.
+
+    Its owner has just asked for reasons, and on few clips, noise alone would often refuse them.
+    """
+    low, high = paired_interval(new_right, old_right)
+    allowed = min(params.max_f1_loss + (high - low) / 2, MAX_COST_OF_FIRST_REASONS)
+    return params.model_copy(update={"max_f1_loss": max(params.max_f1_loss, round(allowed, 3))})
 
 
 def worse(comparison: Comparison, params: PromotionParams) -> list[str]:
