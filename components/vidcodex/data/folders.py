@@ -1,6 +1,5 @@
 """Read a folder: the clips in a subfolder for each label, the tables that lie in it, or both."""
 
-import os
 import posixpath
 import re
 from dataclasses import replace
@@ -8,20 +7,23 @@ from pathlib import Path
 
 import pandas as pd
 
-from vidcodex.data.annotations import CLIP_KEY, NO_FRAMES, NO_ROW, Annotations, Finding, some
+from vidcodex.data.annotations import CLIP_KEY, Annotations, some
 from vidcodex.data.clip_keys import finder
-from vidcodex.data.formats import METADATA, Source, is_project, table_files
+from vidcodex.data.formats import METADATA, Source, table_files
+from vidcodex.data.label_folders import (
+    find_clips,
+    label_by_folder,
+    require_one_level_of_labels,
+    with_labels_named_like_splits,
+)
 from vidcodex.data.spelling import fold, split_in, split_of_folder
 from vidcodex.data.table import read_table
 from vidcodex.errors import InputError
 from vidcodex.params import Columns
-from vidcodex.utils.files import COMMON_ENDINGS, IMAGE_ENDINGS, TABLE_ENDINGS
-from vidcodex.video.sources import videos_in
 
 # A table whose name starts so adds to the label folders, even if it has labels.
 JOINED = ("explanations", "explain_next")
 NUMBERED_SPLIT = re.compile(r"(?:split|list)[_-]?0*(\d+)", re.IGNORECASE)
-LAYOUTS = "Put each clip in LABEL/ or in train|val|test/LABEL/"
 
 
 def read_source(source: Source, columns: Columns, *, videos: Path | None = None) -> Annotations:
@@ -31,8 +33,8 @@ def read_source(source: Source, columns: Columns, *, videos: Path | None = None)
     """
     if not isinstance(source, Path) or not source.is_dir():
         return read_table(source, columns)
-    clips, passed_over = _walk(source)
-    clips, listed = _with_labels_named_like_splits(clips), None
+    clips, passed_over = find_clips(source)
+    clips, listed = with_labels_named_like_splits(clips), None
 
     def may_be_stray(table: str) -> bool:
         return len(_folder_labels(clips)) > 1 and not _is_joined(table)
@@ -54,117 +56,10 @@ def read_source(source: Source, columns: Columns, *, videos: Path | None = None)
             f"{source} has no table of labels, so its own clips are read. "
             "Leave out --videos, or set data.videos to null."
         )
-    data = _from_folders(source, clips, passed_over)
+    data = label_by_folder(source, clips, passed_over)
     if listed is None or (listed.rows["label"] == "").all():  # Else they confirm the top folders.
-        _require_one_level_of_labels(source, clips)
+        require_one_level_of_labels(source, clips)
     return data if listed is None else _joined(data, listed)
-
-
-def _walk(folder: Path) -> tuple[pd.DataFrame, list[str]]:
-    """Give each clip's video, label and split, and the other files that are not hidden."""
-    projects = [path for path in folder.iterdir() if is_project(path)]
-    skipped = [folder / name for name in ("build", "mlruns")] if is_project(folder) else projects
-    others = list[object]()
-    found = list[object](videos_in(folder, passed_over=others.append, skip=skipped))
-    videos, files = ([_relative(path, folder) for path in paths] for paths in (found, others))
-    # A camera's preview or a recorder's own file may lie beside the MP4 of the same name.
-    parts = list(map(posixpath.splitext, videos))
-    stems = {stem for stem, ending in parts if ending.lower() in COMMON_ENDINGS}
-    previews = {s + e for s, e in parts if s in stems and e.lower() not in COMMON_ENDINGS}
-    rows = [(video, *_label_and_split(video)) for video in videos if video not in previews]
-    tables = {_relative(table, folder) for table in table_files(folder)}
-    files = [name for name in files if "/." not in f"/{name}" and name not in tables]
-    return pd.DataFrame(rows, columns=["video", "label", "split"], dtype=str), [*files, *previews]
-
-
-def _relative(path: object, folder: Path) -> str:
-    name = Path(str(path)).relative_to(folder).as_posix()
-    return os.fsencode(name).decode("utf-8", "backslashreplace")
-
-
-def _label_and_split(video: str) -> tuple[str, str]:
-    folders = [*video.split("/")[:-1], "", ""]
-    if split := split_of_folder(folders[0]):
-        return folders[1], split
-    return folders[0], split_of_folder(folders[1])
-
-
-def _from_folders(folder: Path, clips: pd.DataFrame, passed_over: list[str]) -> Annotations:
-    if clips.empty:
-        if images := [n for n in passed_over if Path(n).suffix.lower() in IMAGE_ENDINGS]:
-            raise InputError(f"{folder} holds pictures, such as {images[0]}. {NO_FRAMES}")
-        raise InputError(
-            f"{folder} holds no clip and no table. {LAYOUTS}, or name a table's own file. "
-            f"In a folder, these endings count: {' '.join(TABLE_ENDINGS)}"
-        )
-    _require_one_layout(folder, clips)
-    depth = clips["video"].str.count("/") - (clips["split"] != "")
-    labels = sorted(set(clips["label"]) - {""})
-    if not labels:
-        raise InputError(
-            f"The clips in {folder} have no labels. {LAYOUTS}, or name a table that lists them."
-        )
-    if len(labels) == 1 and (depth > 1).any():
-        raise InputError(
-            f"{folder} has one folder of clips, {labels[0]}. If the folders in that are the "
-            f"labels, name {folder / labels[0]} instead."
-        )
-    blank = dict.fromkeys(["explanation", "group", "clip_start_s", "clip_end_s"], "")
-    remarks = ["Each clip's label is the name of its folder."]
-    if (deeper := clips[depth > 1]).size:
-        video, label = deeper.iloc[0][["video", "label"]]
-        remarks.append(f"Deeper folders give no label, so {video} is '{label}'.")
-    if passed_over and not is_project(folder):
-        remarks.append(f"Passed over, as no clips: {some(sorted(passed_over))}")
-    rows = clips.assign(table=clips["video"], row=NO_ROW, overflow=False, **blank)
-    data = Annotations(rows, remarks=tuple(map(Finding, remarks)))
-    return data.without(rows["label"] == "", "it is in no label's folder", intended=True)
-
-
-def _top_folders(clips: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
-    """Give each clip's top folder, and whether that marks its split."""
-    top = clips["video"].str.extract("^([^/]*)/", expand=False).fillna("")
-    return top, (top.map(split_of_folder) != "") & (clips["split"] != "")
-
-
-def _with_labels_named_like_splits(clips: pd.DataFrame) -> pd.DataFrame:
-    """Beside car/ and bus/, the clips in train/ are trains."""
-    top, in_split = _top_folders(clips)
-    is_beside_labels = top[in_split].nunique() == 1 and (top[~in_split] != "").any()
-    if not is_beside_labels or (clips["label"][in_split] != "").all():
-        return clips
-    return clips.assign(
-        label=clips["label"].mask(in_split, top), split=clips["split"].mask(in_split, "")
-    )
-
-
-def _require_one_layout(folder: Path, clips: pd.DataFrame) -> None:
-    top, in_split = _top_folders(clips)
-    splits, others = sorted(set(top[in_split])), sorted(set(top[~in_split]) - {""})
-    if splits and others:
-        raise InputError(
-            f"{folder} has folders for splits, {some(splits)}, beside others: {some(others)}. "
-            f"{LAYOUTS}, the same way for all."
-        )
-
-
-def _require_one_level_of_labels(folder: Path, clips: pd.DataFrame) -> None:
-    """cam1/fight/ and fight/cam1/ look alike, so either level could be the labels."""
-    top, in_split = _top_folders(clips)
-    below = clips["video"].str.extract("^[^/]*/([^/]*)/", expand=False).fillna("")[top != ""]
-    held = {frozenset(map(fold, names.unique())) for _, names in below.groupby(top)}
-    if in_split.any() or len(held) != 1 or top[top != ""].nunique() < 2:
-        return
-    if len(names := held.pop()) > 1 and "" not in names and not all(map(split_of_folder, names)):
-        outer, inner = some(sorted(set(top) - {""})), some(sorted(set(below)))
-        video, label = clips[top != ""].iloc[0][["video", "label"]]
-        raise InputError(
-            f"Each folder in {folder} holds the same subfolders, so the labels are unclear.\n"
-            f"If they are {inner}: move the clips to LABEL/ or to train|val|test/LABEL/, or list "
-            "them all in a table with the columns video and label.\n"
-            f"If they are {outer}: move the clips up out of the subfolders, or say so in "
-            f"{JOINED[0]}.csv, with the header video,label and one row such as {video},{label}"
-        )
 
 
 def _require_one_way_to_split(folder: Path, listed: Annotations) -> None:

@@ -10,10 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
 from vidcodex.concepts.curation import Curation, Descriptions, read_curation, read_descriptions
-from vidcodex.concepts.descriptions import (
-    BACKGROUND,
-    with_descriptions,
-)
+from vidcodex.concepts.descriptions import BACKGROUND, with_descriptions
 from vidcodex.concepts.discovery import Discovery, Visibility, discover_concepts
 from vidcodex.concepts.edits import Edits, resolve
 from vidcodex.concepts.entailment import Testimony, load_entailment
