@@ -17,7 +17,7 @@ def export_backbone(params: VideoParams, path: Path) -> None:
     """Write a graph that takes frames or, for a video backbone, whole clips."""
     encoder = load_backbone(params)
     images = _examples(encoder, params)
-    streams = _measure(encoder, images)
+    streams, width = _measure(encoder, images)
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         export_graph(encoder, path, examples=images, takes="images", gives=["features"])
@@ -27,7 +27,7 @@ def export_backbone(params: VideoParams, path: Path) -> None:
         raise unusable(params, f"it does not export to ONNX. {error}") from error
 
     graph = onnx.load(path)
-    graph.graph.output[0].type.tensor_type.shape.dim[-1].dim_value = sum(streams)
+    graph.graph.output[0].type.tensor_type.shape.dim[-1].dim_value = width
     onnx.helper.set_model_props(graph, streams.as_metadata())
     onnx.save(graph, path)
 
@@ -36,12 +36,13 @@ def export_backbone(params: VideoParams, path: Path) -> None:
 def streams_of(params: VideoParams) -> Streams:
     """Give the widths of a backbone's streams, without exporting it."""
     encoder = load_backbone(params)
-    return _measure(encoder, _examples(encoder, params))
+    return _measure(encoder, _examples(encoder, params))[0]
 
 
-def _measure(encoder: Encoder, images: torch.Tensor) -> Streams:
+def _measure(encoder: Encoder, images: torch.Tensor) -> tuple[Streams, int]:
+    """Give the streams, and the width of all features, whose moments belong to no stream."""
     widths = {name: part.shape[-1] for name, part in encoder.parts(images[:1]).items()}
-    return Streams(*(widths.get(name, 0) for name in Streams._fields))
+    return Streams(*(widths.get(name, 0) for name in Streams._fields)), sum(widths.values())
 
 
 def _examples(encoder: Encoder, params: VideoParams) -> torch.Tensor:
