@@ -252,7 +252,7 @@ PRESETS: dict[str, dict[str, object]] = {
         "search.trials": 0,
     },
 }
-# What the demo adds to the fast preset, to end within two minutes on two cores.
+# What the demo adds to the fast preset, to end within a few minutes on two cores.
 DEMO: dict[str, object] = {"video.size": 160, "search.trials": 4}
 
 
