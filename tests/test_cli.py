@@ -58,3 +58,8 @@ def test_the_command_line_and_scoring_load_no_heavy_library():
     )
     loaded = set(command(sys.executable, "-c", program).stdout.split())
     assert not loaded & {"torch", "spacy", "ray", "prefect", "mlflow", "sklearn"}
+
+
+def test_the_python_api_starts_without_pandas():
+    program = "import sys, vidcodex.api; print(*sys.modules)"
+    assert "pandas" not in command(sys.executable, "-c", program).stdout.split()

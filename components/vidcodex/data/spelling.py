@@ -3,8 +3,10 @@
 import re
 import unicodedata
 from collections import Counter
+from typing import TYPE_CHECKING
 
-import pandas as pd
+if TYPE_CHECKING:
+    import pandas as pd
 
 PLACEHOLDERS = frozenset(
     "none null nil nan na n/a #n/a #ref! #value! #name "
